@@ -1,0 +1,32 @@
+# Builds build/libgpumemtrace.so and build/gpumemtrace. It installs nothing: scripts/setup does.
+
+VERSION := 0.1.0
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+CUDA_INCLUDE ?= $(shell scripts/find-cuda-headers)
+CUDA_INCLUDE := $(CUDA_INCLUDE)
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
+BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DGPUMEMTRACE_VERSION='"$(VERSION)"' -I. -Iinclude \
+	$(WARNINGS) -MMD -MP
+CUDA_FLAGS := $(addprefix -isystem ,$(CUDA_INCLUDE))
+
+sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.S' 2>/dev/null))
+objects = $(patsubst %,$(BUILD)/obj/$(1)/%.o,$(2))
+
+.PHONY: all clean install uninstall requirements
+.DELETE_ON_ERROR:
+all: $(BUILD)/libgpumemtrace.so $(BUILD)/gpumemtrace
+
+include preload/library.mk
+include report/command.mk
+include $(wildcard tests/*/*.mk examples/*.mk scripts/*.mk)
+
+requirements:
+	@CC='$(CC)' CUDA_INCLUDE='$(CUDA_INCLUDE)' scripts/check-requirements
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,17 @@
+# The preloaded library. It needs libc alone, and exports only what the sources mark EXPORT.
+
+LIBRARY_SOURCES := $(call sources,common collector preload)
+LIBRARY_OBJECTS := $(call objects,library,$(LIBRARY_SOURCES))
+# No stack protector or fortified calls: the collector thread has no libc thread state.
+LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt \
+	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE \
+	-ffunction-sections -fdata-sections
+
+$(BUILD)/obj/library/%.o: % | requirements
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(CUDA_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LIBRARY_FLAGS) -c $< -o $@
+
+$(BUILD)/libgpumemtrace.so: $(LIBRARY_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libgpumemtrace.so -Wl,--gc-sections \
+		-Wl,-z,now,-z,defs,-z,nodelete,-z,noexecstack,--hash-style=gnu,--as-needed \
+		$^ -ldl -lpthread -o $@
