@@ -1,0 +1,17 @@
+/* The library's allocator. Any thread. A forked child starts with an empty heap and must not touch
+ * its parent's blocks. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Zeroed and aligned to 16 bytes. NULL when there is no memory, except inside heap_guard. */
+void *heap_alloc(size_t bytes);
+/* `block` may be NULL. The new part is zeroed; on failure the block is left as it was. */
+void *heap_grow(void *block, size_t old_bytes, size_t new_bytes);
+/* `block` may be NULL. */
+void heap_free(void *block, size_t bytes);
+
+/* Calls `work`, and abandons it, returning false, if an allocation inside it fails. All ledger work
+ * runs this way, which is why it never checks for NULL. */
+bool heap_guard(void (*work)(void *), void *argument);

@@ -1,0 +1,45 @@
+/* Everything known about the process, as a plain function of its events in order. No hooks or
+ * threads are in here. Under the drain lock and inside heap_guard, so allocations never return
+ * NULL.
+ *
+ * This code may run on the collector thread, which has no libc thread state, or on a program's
+ * smallest stack: it calls nothing of libc but <string.h>, and keeps its frames small. */
+#pragma once
+
+#include "collector/action.h"
+#include "collector/event_log.h"
+#include "collector/host_blocks.h"
+#include "collector/mappings.h"
+#include "collector/space.h"
+#include "common/settings.h"
+
+struct note {
+    char *text;
+    uint32_t unmeasured_kinds;
+};
+
+struct collector {
+    const struct settings *settings;
+    /* Of the event being applied; between drains, the time is that of the last one. */
+    uint64_t time_ns;
+    uint32_t thread;
+
+    struct host_blocks host;
+    struct mappings mappings;
+    struct gpu *gpu;       /* NULL until its first event */
+    struct scopes *scopes; /* NULL until its first event */
+    VECTOR(struct space *) spaces;
+    struct event_log log;
+    VECTOR(struct note) notes;
+};
+
+void collector_init(struct collector *collector, const struct settings *settings);
+void collector_deinit(struct collector *collector);
+
+/* `payload` is aligned to 8 bytes, and lasts for this call only. */
+void collector_apply(struct collector *collector, const struct memory_action *action,
+                     const void *payload);
+/* The scope to name for the event being applied, or 0. */
+uint32_t collector_scope(struct collector *collector);
+/* Adds a note to the report, unless it is there already. */
+void collector_note(struct collector *collector, uint32_t unmeasured_kinds, const char *text);

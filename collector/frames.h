@@ -1,0 +1,18 @@
+/* Interned stacks. Hooks add to these tables from any thread; the collector reads any entry that an
+ * event has named, without a lock. Entries never change or move, and a forked child keeps them.
+ * Ids count from 1, and 0 is "none". */
+#pragma once
+
+#include "common/capture/format.h"
+
+#include <stdint.h>
+
+/* A stack is its leaf frame. Equal stacks have equal ids. */
+struct frame {
+    uint32_t caller, location;
+};
+
+struct frame frames_get(uint32_t frame);
+/* The record's `module` is an id of this table, not yet a capture's. */
+struct capture_location frames_location(uint32_t location);
+struct capture_module frames_module(uint32_t module);

@@ -1,0 +1,98 @@
+/* One space's figures, as a plain function of the changes made to it. Under the drain lock.
+ *
+ * A mark is an instant. Taking one only raises the epoch; a site saves what it held at the marks
+ * that it has not seen on its next change, so each change costs O(1). */
+#pragma once
+
+#include "collector/base/map.h"
+#include "collector/base/vector.h"
+#include "common/capture/format.h"
+#include "common/space_kind.h"
+
+struct holding {
+    uint64_t bytes, blocks;
+};
+
+struct site {
+    struct holding live;
+    uint64_t allocations, total_bytes;
+    uint64_t epoch; /* of its last change */
+    uint32_t stack;
+    uint8_t tag;
+    bool is_changed; /* it is in the ledger's `changed` */
+};
+
+/* Kept apart from the sites, which are changed far more often. */
+struct site_marks {
+    struct holding at[MARK_COUNT];
+};
+
+struct mark {
+    uint64_t epoch; /* 0: never taken */
+    uint64_t time_ns;
+    struct holding held;
+    uint32_t scope;
+};
+
+/* Zero is empty. */
+struct ledger {
+    struct holding live;
+    uint64_t total_bytes, allocations;
+    uint64_t epoch;
+    VECTOR(struct site) sites;
+    VECTOR(struct site_marks) site_marks;
+    VECTOR(uint32_t) changed; /* sites changed since ledger_forget_changes */
+    struct map site_ids;
+    struct mark marks[MARK_COUNT];
+};
+
+void ledger_deinit(struct ledger *ledger);
+/* Finds or adds a site. Adding moves the sites. */
+uint32_t ledger_site(struct ledger *ledger, uint32_t stack, enum site_tag tag);
+void ledger_take_mark(struct ledger *ledger, enum mark_id mark, uint64_t time_ns, uint32_t scope);
+struct holding ledger_site_at(const struct ledger *ledger, uint32_t site, enum mark_id mark);
+void ledger_forget_changes(struct ledger *ledger);
+void ledger_save_marks(struct ledger *ledger, uint32_t site);
+
+static inline uint64_t ledger_peak(const struct ledger *ledger)
+{
+    return ledger->marks[MARK_PEAK].held.bytes;
+}
+
+static inline uint64_t ledger_frees(const struct ledger *ledger)
+{
+    return ledger->allocations - ledger->live.blocks;
+}
+
+static inline struct site *ledger_touch(struct ledger *ledger, uint32_t id)
+{
+    struct site *site = &ledger->sites.items[id];
+    if (site->epoch != ledger->epoch || !site->is_changed)
+        ledger_save_marks(ledger, id);
+    return site;
+}
+
+/* Puts back what ledger_remove took, without counting an allocation. */
+static inline void ledger_restore(struct ledger *ledger, uint32_t id, struct holding amount)
+{
+    struct site *site = ledger_touch(ledger, id);
+    site->live.bytes += amount.bytes;
+    site->live.blocks += amount.blocks;
+    ledger->live.bytes += amount.bytes;
+    ledger->live.blocks += amount.blocks;
+}
+
+static inline void ledger_add(struct ledger *ledger, uint32_t id, struct holding amount)
+{
+    ledger_restore(ledger, id, amount);
+    struct site *site = &ledger->sites.items[id];
+    site->allocations += amount.blocks;
+    site->total_bytes += amount.bytes;
+    ledger->allocations += amount.blocks;
+    ledger->total_bytes += amount.bytes;
+}
+
+static inline void ledger_remove(struct ledger *ledger, uint32_t id, struct holding amount)
+{
+    ledger_restore(ledger, id, (struct holding){-amount.bytes, -amount.blocks});
+}

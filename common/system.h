@@ -1,0 +1,33 @@
+/* Direct system calls. They touch no errno, are no cancellation points, and pass through neither
+ * our hooks nor another preload's. Errors are negative errno values. Any thread. */
+#pragma once
+
+#ifndef __x86_64__
+#error "gpumemtrace supports x86-64 Linux only"
+#endif
+#include "common/system_x86_64.h"
+
+#include <stddef.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#define SYS_PADDED(number, a, b, c, d, e, f, ...) \
+    system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+/* SYS(close, descriptor) */
+#define SYS(name, ...) SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+uint64_t system_clock_ns(clockid_t clock);
+/* Reads up to size - 1 bytes and terminates them. Returns their number. */
+long system_read_file(const char *path, char *buffer, size_t size);
+/* Returns 0 once every byte is written. */
+int system_write_all(int descriptor, const void *bytes, size_t length);
+/* Returns the mask to restore. */
+uint64_t system_block_signals(void);
+void system_restore_signals(uint64_t mask);
+
+struct process_status {
+    char state;
+    uint64_t threads, start_ticks;
+};
+/* Reads /proc/PID/stat, or our own for pid 0. */
+int system_process_status(int pid, struct process_status *status);

@@ -1,0 +1,31 @@
+/* System calls and the cycle counter on x86-64. Any thread. */
+#pragma once
+
+#include <stdint.h>
+
+static inline long system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    long result;
+    __asm__ volatile("syscall"
+                     : "=a"(result)
+                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
+static inline uint64_t cycles_read(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+/* No later instruction starts until every earlier one has its result. */
+static inline void instruction_fence(void)
+{
+    __asm__ volatile("lfence" ::: "memory");
+}
+
+static inline void spin_pause(void)
+{
+    __builtin_ia32_pause();
+}

@@ -1,0 +1,53 @@
+/* A program thread's way into the profiler: its ring and its stack walker. Each thread uses its
+ * own. Nothing here changes errno. */
+#pragma once
+
+#include "collector/inlet.h"
+#include "preload/stack/stack.h"
+
+enum thread_state {
+    THREAD_NEW, /* also what a forked child reads */
+    THREAD_READY,
+    THREAD_INSIDE,
+};
+
+struct thread {
+    enum thread_state state;
+    struct stack_walker *walker;
+    struct ring ring;
+};
+
+/* Never NULL: it starts at a shared object that stays THREAD_NEW. */
+extern __thread struct thread *this_thread;
+
+struct thread *thread_enter_slowly(void);
+
+/* Starts the profiler if need be. NULL if it is off, or this thread is inside it already. Until
+ * thread_leave, every hook lets this thread's calls pass unseen. */
+static inline struct thread *thread_enter(void)
+{
+    struct thread *thread = this_thread;
+    if (__builtin_expect(thread->state != THREAD_READY, 0))
+        return thread_enter_slowly();
+    thread->state = THREAD_INSIDE;
+    atomic_signal_fence(memory_order_seq_cst);
+    return thread;
+}
+
+static inline void thread_leave(struct thread *thread)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->state = THREAD_READY;
+}
+
+static inline uint32_t thread_stack(struct thread *thread, struct stack_start start)
+{
+    return stack_take(thread->walker, start);
+}
+
+/* Stamps and publishes an event. `payload` holds action.payload_bytes bytes. */
+static inline void thread_push(struct thread *thread, struct memory_action action,
+                               const void *payload)
+{
+    inlet_push(&thread->ring, action, payload);
+}

@@ -1,0 +1,21 @@
+"""Runs each test of each Check suite."""
+
+import re
+from pathlib import Path
+
+import pytest
+from harness import BUILD, execute
+
+CASES = [
+    (source.stem, name)
+    for source in sorted(Path(__file__).parent.glob("test_*.c"))
+    for name in re.findall(r"^START_TEST\((\w+)\)", source.read_text(), re.MULTILINE)
+]
+
+
+@pytest.mark.parametrize(("suite", "case"), CASES)
+def test_check(suite, case):
+    # Older sanitizer runtimes cannot cope with the address randomisation of newer kernels.
+    fixed_layout = ["setarch", "-R"] if execute("setarch", "-R", "true").returncode == 0 else []
+    result = execute(*fixed_layout, BUILD / "unit" / suite, env={"CK_RUN_CASE": case}, timeout=300)
+    assert result.returncode == 0, result.stdout + result.stderr
