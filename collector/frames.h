@@ -16,3 +16,11 @@ struct frame frames_get(uint32_t frame);
 /* The record's `module` is an id of this table, not yet a capture's. */
 struct capture_location frames_location(uint32_t location);
 struct capture_module frames_module(uint32_t module);
+
+/* Each of these returns the id of the equal entry, which it adds if need be, or 0 when there is no
+ * memory. Texts are copied. Not for a signal handler that has interrupted one of them. */
+uint32_t frames_intern(struct frame frame);
+uint32_t frames_intern_location(const struct capture_location *location);
+uint32_t frames_intern_module(const struct capture_module *module);
+/* The number of frames so far. */
+uint32_t frames_count(void);

@@ -8,11 +8,13 @@
 
 /* Where a walk begins: the program's call of a hook. */
 struct stack_start {
-    void *frame;
+    uintptr_t sp, bp; /* the caller's stack and frame pointers */
 };
 
 /* Use it in the function that the program called, or in one inlined into it. */
-#define STACK_START() ((struct stack_start){__builtin_frame_address(0)})
+#define STACK_START()                                       \
+    ((struct stack_start){(uintptr_t)__builtin_dwarf_cfa(), \
+                          *(const uintptr_t *)__builtin_frame_address(0)})
 
 /* One thread's memory of its last stack. It passes to another thread when its own has ended. */
 struct stack_walker;
