@@ -1,0 +1,256 @@
+#include "collector/gpu/blocks.h"
+
+#include "collector/gpu/breakdown.h"
+#include "collector/gpu/model.h"
+
+enum index origin_index(enum origin origin)
+{
+    switch (origin) {
+    case ORIGIN_ARRAY:
+    case ORIGIN_MIPMAP:
+        return BY_ARRAY;
+    case ORIGIN_HANDLE:
+        return BY_HANDLE;
+    case ORIGIN_TILE:
+        return BY_TILE;
+    case ORIGIN_DESCRIPTOR:
+        return BY_DESCRIPTOR;
+    case ORIGIN_EXTERNAL:
+        return BY_EXTERNAL;
+    default:
+        return BY_ADDRESS;
+    }
+}
+
+/* The last block that shares a key with the range. Only addresses have an extent. */
+static struct block *overlapping(const struct tree *trees, enum index index, uint64_t key,
+                                 uint64_t bytes)
+{
+    bool has_extent = index == BY_ADDRESS;
+    uint64_t last = has_extent && bytes ? key + bytes - 1 : key;
+    struct block *block = (struct block *)tree_floor(&trees[index], last);
+    return block && (block->node.key >= key || (has_extent && block_end(block) > key)) ? block
+                                                                                       : NULL;
+}
+
+struct block *blocks_live(const struct blocks *blocks, enum index index, uint64_t key)
+{
+    return overlapping(blocks->live, index, key, 1);
+}
+
+struct block *blocks_freed(const struct blocks *blocks, enum index index, uint64_t key)
+{
+    return overlapping(blocks->freed, index, key, 1);
+}
+
+struct block *blocks_from(const struct blocks *blocks, enum index index, uint64_t key)
+{
+    return (struct block *)tree_ceiling(&blocks->live[index], key);
+}
+
+static struct block *rival(const struct tree *trees, const struct block *block)
+{
+    return overlapping(trees, origin_index(block->origin), block->node.key, block->bytes);
+}
+
+static void index_add(struct tree *trees, struct block *block)
+{
+    tree_insert(&trees[origin_index(block->origin)], &block->node);
+    block->is_indexed = true;
+}
+
+static void index_remove(struct tree *trees, struct block *block)
+{
+    if (block->is_indexed)
+        tree_remove(&trees[origin_index(block->origin)], &block->node);
+    block->is_indexed = false;
+}
+
+static void forget_freed_under(struct blocks *blocks, const struct block *block)
+{
+    for (struct block *old; (old = rival(blocks->freed, block));)
+        index_remove(blocks->freed, old);
+}
+
+/* Keeps the device's figures in step with a block that comes (1) or goes (-1). */
+static void count_on_device(struct collector *collector, const struct block *block, int sign)
+{
+    if (!block->is_imported && !(block->space && block->space->kind == KIND_DEVICE))
+        return;
+    struct device *device = device_get(collector, block->device);
+    int64_t bytes = sign * (int64_t)block->bytes;
+    if (block->is_imported)
+        device_import(device, bytes);
+    else if (block->origin == ORIGIN_STREAM_ORDERED)
+        device->pooled_bytes += bytes;
+    else if (block->origin == ORIGIN_GRAPH)
+        device->graph_bytes += bytes;
+}
+
+static struct change change_of(const struct block *block, uint32_t stack)
+{
+    return (struct change){block->node.key, {block->bytes, 1}, block->site, stack};
+}
+
+static void charge(struct collector *collector, struct block *block, uint32_t stack,
+                   typeof(space_alloc) *add)
+{
+    count_on_device(collector, block, 1);
+    if (block->space && add(collector, block->space, change_of(block, stack)) &&
+        block->space->kind == KIND_DEVICE)
+        breakdown_mark_peak(collector, device_get(collector, block->device));
+}
+
+void block_drop(struct collector *collector, struct block *block, uint32_t stack)
+{
+    if (--block->references)
+        return;
+    index_remove(collector->gpu->blocks.live, block);
+    block->free_stack = stack;
+    count_on_device(collector, block, -1);
+    if (block->space)
+        space_free(collector, block->space, change_of(block, stack));
+}
+
+/* The driver gave out this block's key, so what had it before was released where we cannot see. */
+static void make_room(struct collector *collector, const struct block *block)
+{
+    struct blocks *blocks = &collector->gpu->blocks;
+    for (struct block *old; (old = rival(blocks->live, block));) {
+        if (old->origin == ORIGIN_HANDLE) {
+            /* Mappings may still hold its memory. It stays, under a key that no driver uses. */
+            index_remove(blocks->live, old);
+            old->node.key = ~(uintptr_t)old;
+            index_add(blocks->live, old);
+        } else {
+            block_free(collector, old, 0);
+        }
+    }
+    forget_freed_under(blocks, block);
+}
+
+void block_revive(struct collector *collector, struct block *block, uint32_t stack)
+{
+    struct blocks *blocks = &collector->gpu->blocks;
+    if (block->references++)
+        return;
+    make_room(collector, block);
+    index_add(blocks->live, block);
+    charge(collector, block, stack, space_restore);
+}
+
+void block_bury(struct blocks *blocks, struct block *block)
+{
+    struct block **slot = &blocks->remembered[blocks->frees++ % REMEMBERED_FREES];
+    if (*slot) {
+        index_remove(blocks->freed, *slot);
+        heap_free(*slot, sizeof **slot);
+    }
+    *slot = block;
+    block->backing = NULL;
+    /* Another thread may have been given the address while the release was under way. */
+    if (block->origin != ORIGIN_FOREIGN && !rival(blocks->live, block)) {
+        forget_freed_under(blocks, block);
+        index_add(blocks->freed, block);
+    }
+}
+
+void block_free(struct collector *collector, struct block *block, uint32_t stack)
+{
+    while (block) {
+        struct block *backing = block->backing;
+        block_drop(collector, block, stack);
+        if (block->references)
+            return;
+        block_bury(&collector->gpu->blocks, block);
+        block = backing;
+    }
+}
+
+static struct block *place(struct collector *collector, struct block value)
+{
+    make_room(collector, &value);
+    struct block *block = heap_alloc(sizeof *block);
+    *block = value;
+    block->references = 1;
+    block->allocated_ns = collector->time_ns;
+    index_add(collector->gpu->blocks.live, block);
+    return block;
+}
+
+void blocks_allocate(struct collector *collector, const struct memory_action *action,
+                     const struct gpu_allocation *allocation)
+{
+    struct blocks *blocks = &collector->gpu->blocks;
+    enum origin origin = allocation->origin;
+    struct block *same = blocks_live(blocks, origin_index(origin), action->address);
+    if (same && origin == ORIGIN_FOREIGN)
+        return;
+    if (same && same->node.key == action->address && same->origin == origin &&
+        allocation->is_imported && origin != ORIGIN_EXTERNAL) {
+        same->references++;
+        return;
+    }
+    struct block *block = place(collector, (struct block){
+                                               .node.key = action->address,
+                                               .bytes = action->bytes,
+                                               .stack = action->stack,
+                                               .device = allocation->device,
+                                               .origin = origin,
+                                               .is_imported = allocation->is_imported,
+                                           });
+    if (allocation->context)
+        block->context = context_owner(collector, allocation->device, allocation->context)->id;
+    /* An array of no size is sparse, and gets its memory from VMM. */
+    if (!block->is_imported && origin != ORIGIN_FOREIGN && block->bytes) {
+        enum space_kind kind = action->kind;
+        block->space =
+            space_get(collector, kind, kind == KIND_DEVICE ? block->device : NO_DEVICE, NULL);
+        block->site = ledger_site(&block->space->ledger, action->stack,
+                                  allocation->is_estimated ? TAG_ESTIMATED : TAG_NONE);
+        blocks->allocations_total += kind != KIND_PINNED;
+        ooms_see_success(collector, block->space, block->bytes, action->stack);
+    }
+    charge(collector, block, action->stack, space_alloc);
+}
+
+void blocks_hold(struct collector *collector, const struct memory_action *action,
+                 const struct gpu_hold *hold)
+{
+    /* Memory that we do not know, such as a multicast object's, still makes addresses valid. */
+    struct block *backing = blocks_live(&collector->gpu->blocks, BY_HANDLE, hold->handle);
+    if (backing)
+        backing->references++;
+    /* An imported handle shows its size only when it is mapped. */
+    if (backing && backing->is_imported && action->bytes > backing->bytes) {
+        device_import(device_get(collector, backing->device), action->bytes - backing->bytes);
+        backing->bytes = action->bytes;
+    }
+    place(collector, (struct block){
+                         .node.key = action->address,
+                         .bytes = action->bytes,
+                         .backing = backing,
+                         .array = hold->array,
+                         .stack = action->stack,
+                         .device = backing ? backing->device : NO_DEVICE,
+                         .origin = hold->origin,
+                     });
+}
+
+void blocks_retain(struct collector *collector, uint64_t handle)
+{
+    struct block *block = blocks_live(&collector->gpu->blocks, BY_HANDLE, handle);
+    if (block)
+        block->references++;
+}
+
+void blocks_deinit(struct blocks *blocks)
+{
+    for (enum index index = 0; index < INDEX_COUNT; index++)
+        for (struct block *block; (block = blocks_from(blocks, index, 0));) {
+            index_remove(blocks->live, block);
+            heap_free(block, sizeof *block);
+        }
+    for (int slot = 0; slot < REMEMBERED_FREES; slot++)
+        heap_free(blocks->remembered[slot], sizeof(struct block));
+}

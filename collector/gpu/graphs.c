@@ -1,0 +1,154 @@
+#include "collector/gpu/graphs.h"
+
+#include "collector/gpu/model.h"
+
+enum { MAX_NODE_STACKS = 1 << 16 };
+
+struct step {
+    struct gpu_step node;
+    struct kernel *kernel;
+    uint32_t stack;
+    bool is_disabled;
+};
+
+struct graph {
+    VECTOR(struct step) steps;
+    uint64_t flags;
+    uint32_t stack; /* of its instantiation */
+};
+
+/* Nodes whose lives do not overlap can share an address, so the size helps to tell them apart. */
+static uint64_t node_key(uint64_t address, uint64_t bytes)
+{
+    return (address ^ bytes * 0x9e3779b97f4a7c15) | (uint64_t)1 << 63;
+}
+
+static void free_graph(struct graph *graph)
+{
+    vector_deinit(&graph->steps);
+    heap_free(graph, sizeof *graph);
+}
+
+static void destroy(struct graphs *graphs, uint64_t handle)
+{
+    struct map_entry *entry = map_find(&graphs->by_handle, handle);
+    if (entry) {
+        free_graph(entry->pointer);
+        map_remove(&graphs->by_handle, entry);
+    }
+}
+
+static void begin(struct graphs *graphs, const struct memory_action *action)
+{
+    struct map_entry *entry = map_insert(&graphs->by_handle, action->address);
+    if (!entry->pointer)
+        entry->pointer = heap_alloc(sizeof(struct graph));
+    struct graph *graph = entry->pointer;
+    /* An update replaces the steps, and leaves the flags of the instantiation. */
+    graph->steps.count = 0;
+    graph->flags |= action->bytes;
+    graph->stack = action->stack;
+}
+
+static void add_step(struct gpu *gpu, struct graph *graph, const struct gpu_step *node)
+{
+    struct step step = {.node = *node, .stack = graph->stack};
+    if (node->type == STEP_KERNEL)
+        step.kernel = kernels_find(&gpu->kernels, node->address);
+    const struct map_entry *made =
+        map_find(&gpu->graphs.node_stacks, node_key(node->address, node->bytes));
+    if (node->type == STEP_ALLOC && made)
+        step.stack = made->value;
+    vector_push(&graph->steps, step);
+}
+
+static void free_block(struct collector *collector, uint64_t address, uint32_t stack)
+{
+    struct block *block = blocks_live(&collector->gpu->blocks, BY_ADDRESS, address);
+    if (block && block->node.key == address &&
+        (block->origin == ORIGIN_GRAPH || block->origin == ORIGIN_STREAM_ORDERED))
+        block_free(collector, block, stack);
+}
+
+static void allocate(struct collector *collector, const struct step *step)
+{
+    struct memory_action action = {.address = step->node.address,
+                                   .bytes = step->node.bytes,
+                                   .stack = step->stack,
+                                   .kind = step->node.place.kind};
+    blocks_allocate(
+        collector, &action,
+        &(struct gpu_allocation){.device = step->node.place.device, .origin = ORIGIN_GRAPH});
+}
+
+static void launch(struct collector *collector, const struct graph *graph,
+                   const struct gpu_target *target)
+{
+    struct gpu *gpu = collector->gpu;
+    uint64_t kernels = 0;
+    if (graph->flags & GRAPH_FREES_ON_LAUNCH)
+        vector_for_each (step, &graph->steps)
+            if (step->node.type == STEP_ALLOC)
+                free_block(collector, step->node.address, graph->stack);
+    vector_for_each (step, &graph->steps) {
+        const struct gpu_step *node = &step->node;
+        if (step->is_disabled) {
+            gpu->graphs.is_count_estimated = true;
+        } else if (node->type == STEP_KERNEL) {
+            kernels_launch(&gpu->kernels, step->kernel, &node->shape);
+            kernels++;
+        } else if (node->type == STEP_COPY) {
+            transfers_count(collector, &node->copy, node->bytes);
+        } else if (node->type == STEP_ALLOC) {
+            allocate(collector, step);
+        } else {
+            free_block(collector, node->address, graph->stack);
+        }
+    }
+    streams_launch(collector, target->context, target->stream, kernels);
+}
+
+void graphs_apply(struct collector *collector, const struct memory_action *action,
+                  const void *payload)
+{
+    struct graphs *graphs = &collector->gpu->graphs;
+    struct graph *graph = map_get(&graphs->by_handle, action->address);
+    switch (action->type) {
+    case GPU_GRAPH_SITE:
+        if (graphs->node_stacks.count == MAX_NODE_STACKS) {
+            map_deinit(&graphs->node_stacks);
+            graphs->node_stacks = (struct map){0};
+        }
+        map_insert(&graphs->node_stacks, node_key(action->address, action->bytes))->value =
+            action->stack;
+        return;
+    case GPU_GRAPH:
+        return begin(graphs, action);
+    case GPU_GRAPH_STEP:
+        if (graph)
+            add_step(collector->gpu, graph, payload);
+        return;
+    case GPU_GRAPH_ENABLE:
+        if (graph)
+            vector_for_each (step, &graph->steps)
+                if (step->node.node == action->bytes)
+                    step->is_disabled = !*(const bool *)payload;
+        return;
+    case GPU_GRAPH_LAUNCH:
+        graphs->launches++;
+        graphs->is_count_estimated |= !graph || graph->flags & GRAPH_IS_INEXACT;
+        if (graph)
+            launch(collector, graph, payload);
+        return;
+    case GPU_GRAPH_DESTROY:
+        return destroy(graphs, action->address);
+    }
+}
+
+void graphs_deinit(struct graphs *graphs)
+{
+    map_for_each (entry, &graphs->by_handle)
+        free_graph(entry->pointer);
+    map_deinit(&graphs->by_handle);
+    map_deinit(&graphs->node_stacks);
+}

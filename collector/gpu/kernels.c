@@ -1,0 +1,95 @@
+#include "collector/gpu/kernels.h"
+
+#include "collector/capture/update.h"
+
+static struct kernel *named(struct kernels *kernels, const char *name, size_t length)
+{
+    /* Names whose checksums collide take the next keys. */
+    for (uint64_t key = (uint64_t)capture_crc(name, length) << 32 | 1;; key++) {
+        struct map_entry *entry = map_insert(&kernels->by_name, key);
+        struct kernel *kernel = entry->pointer;
+        if (!kernel) {
+            entry->pointer = kernel = heap_alloc(sizeof *kernel + length);
+            kernel->name_length = length;
+            memcpy(kernel->name, name, length);
+        }
+        if (kernel->name_length == length && memcmp(kernel->name, name, length) == 0)
+            return kernel;
+    }
+}
+
+void kernels_name(struct kernels *kernels, uint64_t function, const char *name, size_t length)
+{
+    if (function)
+        map_insert(&kernels->by_function, function)->pointer = named(kernels, name, length);
+}
+
+void kernels_alias(struct kernels *kernels, uint64_t function, uint64_t original)
+{
+    const struct kernel *kernel = kernels_find(kernels, original);
+    kernels_name(kernels, function, kernel->name, kernel->name_length);
+}
+
+struct kernel *kernels_find(struct kernels *kernels, uint64_t function)
+{
+    struct kernel *kernel = map_get(&kernels->by_function, function);
+    return kernel ? kernel : named(kernels, "", 0);
+}
+
+static uint64_t threads_of(const struct launch_shape *shape)
+{
+    uint64_t threads = 1;
+    for (int axis = 0; axis < 3; axis++)
+        threads *= (uint64_t)shape->grid[axis] * shape->block[axis];
+    return threads;
+}
+
+void kernels_launch(struct kernels *kernels, struct kernel *kernel,
+                    const struct launch_shape *shape)
+{
+    if (!kernel->launches++) {
+        kernel->id = kernels->launched.count;
+        vector_push(&kernels->launched, kernel);
+    }
+    if (threads_of(shape) > threads_of(&kernel->shape))
+        kernel->shape = *shape;
+    kernel->is_changed = true;
+    kernels->total++;
+}
+
+void kernels_time(struct kernels *kernels, uint64_t function, uint64_t duration_ns)
+{
+    struct kernel *kernel = kernels_find(kernels, function);
+    kernel->timed_launches++;
+    kernel->total_ns += duration_ns;
+    kernel->is_changed = true;
+}
+
+void kernels_put(struct kernels *kernels, struct update *update)
+{
+    vector_for_each (slot, &kernels->launched) {
+        struct kernel *kernel = *slot;
+        const struct launch_shape *shape = &kernel->shape;
+        if (kernel->is_changed || update->is_whole)
+            UPDATE_PUT(update, KERNEL, kernel, .id = kernel->id,
+                       .name = {kernel->name, kernel->name_length}, .launches = kernel->launches,
+                       .grid_x = shape->grid[0], .grid_y = shape->grid[1], .grid_z = shape->grid[2],
+                       .block_x = shape->block[0], .block_y = shape->block[1],
+                       .block_z = shape->block[2], .shared_bytes = shape->shared_bytes,
+                       .timed_launches = kernel->timed_launches,
+                       .total_ns =
+                           kernel->timed_launches ? (int64_t)kernel->total_ns : CAPTURE_UNKNOWN);
+        kernel->is_changed = false;
+    }
+}
+
+void kernels_deinit(struct kernels *kernels)
+{
+    map_for_each (entry, &kernels->by_name) {
+        struct kernel *kernel = entry->pointer;
+        heap_free(kernel, sizeof *kernel + kernel->name_length);
+    }
+    map_deinit(&kernels->by_name);
+    map_deinit(&kernels->by_function);
+    vector_deinit(&kernels->launched);
+}

@@ -1,0 +1,35 @@
+/* Launches by kernel name. Under the drain lock. */
+#pragma once
+
+#include "collector/base/map.h"
+#include "collector/base/vector.h"
+#include "collector/gpu/actions.h"
+
+struct update;
+
+struct kernel {
+    uint64_t launches, timed_launches, total_ns;
+    struct launch_shape shape;
+    uint32_t id;
+    bool is_changed;
+    size_t name_length;
+    char name[];
+};
+
+struct kernels {
+    struct map by_function, by_name;
+    VECTOR(struct kernel *) launched;
+    uint64_t total;
+};
+
+void kernels_deinit(struct kernels *kernels);
+void kernels_put(struct kernels *kernels, struct update *update);
+
+/* The driver reuses handles, so a function may be named anew. */
+void kernels_name(struct kernels *kernels, uint64_t function, const char *name, size_t length);
+void kernels_alias(struct kernels *kernels, uint64_t function, uint64_t original);
+/* Functions without a name share one kernel. Kernels never move. */
+struct kernel *kernels_find(struct kernels *kernels, uint64_t function);
+void kernels_launch(struct kernels *kernels, struct kernel *kernel,
+                    const struct launch_shape *shape);
+void kernels_time(struct kernels *kernels, uint64_t function, uint64_t duration_ns);

@@ -1,0 +1,183 @@
+#include "collector/gpu/ooms.h"
+
+#include "collector/gpu/breakdown.h"
+#include "collector/gpu/model.h"
+#include "collector/gpu/queries.h"
+
+enum { FIRST_OOMS = 16, KEPT_OOMS = 64 };
+
+static bool awaits(const struct collector *collector, const struct oom *oom,
+                   const struct space *space)
+{
+    return oom->awaits_retry && oom->record.thread == collector->thread && oom->space == space;
+}
+
+/* The failure that this attempt repeats, or NULL. */
+static const struct oom *retried(const struct collector *collector, const struct space *space,
+                                 uint64_t bytes, uint32_t stack)
+{
+    const struct oom *last = NULL;
+    vector_for_each (oom, &collector->gpu->ooms.list)
+        if (awaits(collector, oom, space))
+            last = oom;
+    return last && (last->record.requested_bytes == (int64_t)bytes ||
+                    (stack && last->record.stack == stack))
+               ? last
+               : NULL;
+}
+
+static void conclude(struct ooms *ooms, struct oom *oom, bool has_recovered)
+{
+    oom->record.recovered = has_recovered;
+    oom->awaits_retry = false;
+    oom->is_changed = true;
+    ooms->awaiting_retry--;
+}
+
+static void conclude_all(struct collector *collector, const struct space *space, bool has_recovered)
+{
+    vector_for_each (oom, &collector->gpu->ooms.list)
+        if (awaits(collector, oom, space))
+            conclude(&collector->gpu->ooms, oom, has_recovered);
+}
+
+void ooms_see_success(struct collector *collector, const struct space *space, uint64_t bytes,
+                      uint32_t stack)
+{
+    if (collector->gpu->ooms.awaiting_retry)
+        conclude_all(collector, space, retried(collector, space, bytes, stack));
+}
+
+static const struct oom *last_unrecovered(const struct ooms *ooms)
+{
+    const struct oom *last = NULL;
+    vector_for_each (oom, &ooms->list)
+        if (!oom->record.recovered)
+            last = oom;
+    return last;
+}
+
+/* Spares the last unrecovered one, and the one that its retry's success would make so. */
+static void forget_an_old_oom(struct ooms *ooms)
+{
+    const struct oom *spared = NULL;
+    vector_for_each (oom, &ooms->list)
+        if (!oom->record.recovered && !oom->awaits_retry)
+            spared = oom;
+    struct oom *old = &ooms->list.items[FIRST_OOMS];
+    while (old == spared || old == last_unrecovered(ooms))
+        old++;
+    ooms->awaiting_retry -= old->awaits_retry;
+    memmove(old, old + 1, (ooms->list.items + --ooms->list.count - old) * sizeof *old);
+}
+
+/* A retry takes the mark of the failure it repeats; any other leaves the last unrecovered one's. */
+static enum mark_id choose_mark(const struct ooms *ooms, const struct oom *repeated)
+{
+    if (repeated)
+        return repeated->record.mark;
+    const struct oom *last = last_unrecovered(ooms);
+    return last && last->record.mark == MARK_OOM_A ? MARK_OOM_B : MARK_OOM_A;
+}
+
+static void consider_block(const struct live_block *block, void *argument)
+{
+    struct oom *oom = argument;
+    if (block->space != oom->space)
+        return;
+    int at = oom->largest_count;
+    if (at < OOM_BLOCKS)
+        oom->largest_count++;
+    for (; at > 0 && oom->largest[at - 1].bytes < (int64_t)block->bytes; at--)
+        if (at < OOM_BLOCKS)
+            oom->largest[at] = oom->largest[at - 1];
+    if (at < OOM_BLOCKS)
+        oom->largest[at] = (struct capture_oom_block){block->space->id, block->address,
+                                                      block->bytes, block->allocated_ns,
+                                                      block->stack};
+}
+
+static struct oom *add(struct collector *collector, const struct memory_action *action,
+                       const struct space *space, int ordinal)
+{
+    struct ooms *ooms = &collector->gpu->ooms;
+    const struct oom *repeated = retried(collector, space, action->bytes, action->stack);
+    enum mark_id mark = choose_mark(ooms, repeated);
+    if (!repeated)
+        conclude_all(collector, space, false);
+    spaces_take_mark(collector, mark);
+    breakdown_mark_all(collector, mark);
+    if (ooms->list.count == KEPT_OOMS)
+        forget_an_old_oom(ooms);
+
+    const struct device *device =
+        ordinal >= 0 && ordinal < MAX_DEVICES ? collector->gpu->devices.by_ordinal[ordinal] : NULL;
+    (void)vector_reserve(&ooms->list, ooms->list.count + 1);
+    struct oom *oom = memset(&ooms->list.items[ooms->list.count++], 0, sizeof *oom);
+    oom->record = (struct capture_oom){
+        .id = ooms->count++,
+        .time_ns = collector->time_ns,
+        .thread = collector->thread,
+        .kind = space->kind,
+        .device = ordinal,
+        .pool = capture_string(space->pool),
+        .requested_bytes = action->bytes > INT64_MAX ? INT64_MAX : (int64_t)action->bytes,
+        .live_bytes = space->ledger.live.bytes,
+        .free_bytes = device ? device->free_bytes : CAPTURE_UNKNOWN,
+        .reserved_bytes = CAPTURE_UNKNOWN,
+        .largest_gap_bytes = CAPTURE_UNKNOWN,
+        .stack = action->stack,
+        .scope = collector_scope(collector),
+        .mark = mark,
+    };
+    oom->space = space;
+    oom->awaits_retry = oom->is_changed = true;
+    ooms->awaiting_retry++;
+    gpu_visit_blocks(collector, consider_block, oom);
+    return oom;
+}
+
+void ooms_add_cuda(struct collector *collector, const struct memory_action *action,
+                   const struct gpu_failure *failure)
+{
+    enum space_kind kind = action->kind;
+    const struct space *space =
+        space_get(collector, kind, kind == KIND_DEVICE ? failure->device : NO_DEVICE, NULL);
+    add(collector, action, space, failure->device)->record.call = capture_string(failure->call);
+    collector->gpu->ooms.cuda_total++;
+}
+
+void ooms_add_pool(struct collector *collector, const struct memory_action *action,
+                   const struct space *space)
+{
+    struct oom *oom = add(collector, action, space, space->device);
+    oom->record.reserved_bytes = action->address;
+    oom->record.largest_gap_bytes = pools_largest_gap(collector, space);
+    /* The pool has given up, so its next request to the driver is no retry, whatever its size. */
+    conclude_all(collector, space_find(collector, KIND_DEVICE, space->device, NULL), false);
+}
+
+void ooms_put(struct ooms *ooms, struct update *update)
+{
+    vector_for_each (oom, &ooms->list) {
+        if (!oom->is_changed && !update->is_whole)
+            continue;
+        /* Stacks first: their records must not part an oom from its blocks. */
+        for (int i = 0; i < oom->largest_count; i++)
+            update_stack(update, oom->largest[i].stack);
+        struct capture_oom record = oom->record;
+        record.stack = update_stack(update, record.stack);
+        update_put(update, RECORD_OOM, &record);
+        for (int i = 0; i < oom->largest_count; i++) {
+            struct capture_oom_block block = oom->largest[i];
+            block.stack = update_stack(update, block.stack);
+            update_put(update, RECORD_OOM_BLOCK, &block);
+        }
+        oom->is_changed = false;
+    }
+}
+
+void ooms_deinit(struct ooms *ooms)
+{
+    vector_deinit(&ooms->list);
+}

@@ -1,0 +1,38 @@
+/* Out-of-memory events, with what was held at each and whether a retry recovered. Under the drain
+ * lock. */
+#pragma once
+
+#include "collector/base/vector.h"
+#include "collector/gpu/actions.h"
+
+struct collector;
+struct space;
+struct update;
+
+enum { OOM_BLOCKS = 10 };
+
+/* The stacks of its records are ids of frames.h. */
+struct oom {
+    struct capture_oom record;
+    struct capture_oom_block largest[OOM_BLOCKS];
+    int largest_count;
+    const struct space *space;
+    bool awaits_retry, is_changed;
+};
+
+struct ooms {
+    VECTOR(struct oom) list; /* the first ones, the latest, and those that hold a mark */
+    uint64_t count, cuda_total;
+    uint32_t awaiting_retry;
+};
+
+void ooms_deinit(struct ooms *ooms);
+void ooms_put(struct ooms *ooms, struct update *update);
+
+void ooms_add_cuda(struct collector *collector, const struct memory_action *action,
+                   const struct gpu_failure *failure);
+void ooms_add_pool(struct collector *collector, const struct memory_action *action,
+                   const struct space *space);
+/* Tells of each allocation that succeeded. */
+void ooms_see_success(struct collector *collector, const struct space *space, uint64_t bytes,
+                      uint32_t stack);

@@ -1,0 +1,21 @@
+/* Releases that are under way. One leaves the ledger before the real call, and is put back if that
+ * fails. Under the drain lock. */
+#pragma once
+
+#include "collector/base/map.h"
+#include "collector/gpu/actions.h"
+
+struct collector;
+
+struct releases {
+    struct map by_thread;
+};
+
+void releases_deinit(struct collector *collector);
+
+void release_begin(struct collector *collector, const struct memory_action *action,
+                   const struct gpu_release *request);
+void release_commit(struct collector *collector);
+/* A bad free counts as an error only if the driver blames it too: a block that came by a route we
+ * cannot see must raise no alarm. */
+void release_undo(struct collector *collector, bool is_blamed);
