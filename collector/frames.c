@@ -45,7 +45,7 @@ static void *allocate(size_t bytes)
     static struct arena {
         size_t used;
         char bytes[ARENA_BYTES - sizeof(size_t)];
-    } * _Atomic arena;
+    } *_Atomic arena;
 
     if (bytes > ARENA_BYTES / 8)
         return pages_map(bytes, PAGES_INHERITED);

@@ -4,6 +4,7 @@
 
 #include "common/settings.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 /* Where a walk begins: the program's call of a hook. */
@@ -31,3 +32,14 @@ void stack_walker_adopt(struct stack_walker *walker);
 /* Returns a frame of collector/frames.h, or 0 for no stack. It is cut to DEPTH, has Python frames
  * in their places, and holds none of our own. */
 uint32_t stack_take(struct stack_walker *walker, struct stack_start start);
+
+extern _Atomic bool stack_has_python_readers;
+void stack_wait_for_python_readers(void);
+
+/* free and munmap call this before they release anything, in every HOST mode and also outside
+ * thread_enter. It keeps an ending Python from freeing frames that another thread is reading. */
+static inline void stack_before_release(void)
+{
+    if (__builtin_expect(atomic_load_explicit(&stack_has_python_readers, memory_order_relaxed), 0))
+        stack_wait_for_python_readers();
+}

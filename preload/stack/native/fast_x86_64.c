@@ -19,17 +19,12 @@ struct walk {
     bool is_reusable, is_interrupted;
 };
 
-static inline bool is_on_own_stack(const struct native_stack *stack, uintptr_t address)
-{
-    return address >= stack->low && address <= stack->high - WORD;
-}
-
 /* Fibers and alternate stacks may be unmapped at any time, so nothing about them is kept. */
 static bool load_word(struct walk *walk, uintptr_t address, uintptr_t *value)
 {
     if (address % WORD)
         return false;
-    if (!is_on_own_stack(walk->stack, address)) {
+    if (!native_stack_holds(walk->stack, address)) {
         walk->is_reusable = false;
         if (!address ||
             (page_of(address) != walk->probed_page && !range_is_readable(address, WORD)))
@@ -75,7 +70,7 @@ static bool leave_frame(struct walk *walk, const struct step *step, struct step 
     default:
         return false;
     }
-    bool stays = is_on_own_stack(walk->stack, step->sp)
+    bool stays = native_stack_holds(walk->stack, step->sp)
                      ? caller->sp <= walk->stack->high
                      : caller->sp - step->sp <= MAX_FOREIGN_FRAME_BYTES;
     caller->bp = step->bp;
@@ -207,7 +202,7 @@ static __attribute__((noinline)) void walk_from(struct native_stack *stack, uint
     struct memo_view rules = memo_view(&rule_memo);
     struct step *step = stack->steps, *limit = step + native_step_limit(stack);
     uintptr_t high = stack->high;
-    if (!likely(is_on_own_stack(stack, sp))) {
+    if (!likely(native_stack_holds(stack, sp))) {
         walk.is_reusable = false;
         old = stack->frames;
         high = 0;
@@ -233,7 +228,7 @@ static __attribute__((noinline)) void walk_from(struct native_stack *stack, uint
             if (end)
                 return finish_anew(&walk, step - stack->steps, end);
             sp = caller.sp, pc = caller.pc, bp = caller.bp;
-            high = is_on_own_stack(stack, sp) ? stack->high : 0;
+            high = native_stack_holds(stack, sp) ? stack->high : 0;
             if (!walk.is_reusable)
                 old = stack->frames;
         }

@@ -17,12 +17,14 @@ struct found_object {
 /* Ends the search of a list that another thread is taking apart. */
 enum { MAX_MODULES = 1 << 16 };
 
+static python_test *is_python;
 static int (*find_object)(uintptr_t address, struct found_object *found);
 static const ElfW(Phdr) * program_segments;
 static size_t program_segment_count;
 
-void modules_init(void)
+void modules_init(python_test *test)
 {
+    is_python = test;
     find_object = symbol_first("_dl_find_object").address;
     /* Both are always present, so errno is left alone. */
     program_segments = (const void *)getauxval(AT_PHDR);
@@ -94,7 +96,7 @@ static bool search_loader_list(uintptr_t address, struct module *module)
     const struct link_map *map = _r_debug.r_map;
     if (map && describe(map, 0, address, module))
         return true;
-    for (int i = 0; i < MAX_MODULES && range_is_readable((uintptr_t)map, sizeof *map); i++) {
+    for (int i = 0; i < MAX_MODULES && map && range_is_readable((uintptr_t)map, sizeof *map); i++) {
         if (map->l_addr <= address && address < (uintptr_t)map->l_ld &&
             describe(map, map->l_addr, address, module))
             return true;
@@ -141,6 +143,7 @@ const struct module *modules_find(struct module_cache *cache, uintptr_t address)
                     : search_loader_list(address, &module)))
         return NULL;
     module.id = module_intern(&module, cache->path);
+    module.is_python = is_python(&module, cache->epoch);
     struct module *slot = &cache->modules[cache->additions++ % CACHED_MODULES];
     *slot = module;
     return slot;

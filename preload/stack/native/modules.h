@@ -27,7 +27,10 @@ struct module_cache {
     char path[PATH_MAX];
 };
 
-void modules_init(void);
+/* Called whenever a module enters a cache. */
+typedef bool python_test(const struct module *module, uint64_t epoch);
+
+void modules_init(python_test *test);
 /* Empties the cache if it was filled in another epoch. */
 void modules_set_epoch(struct module_cache *cache, uint64_t epoch);
 /* NULL for an address in no module. The result lasts until the next call. */

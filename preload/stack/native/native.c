@@ -13,11 +13,16 @@ enum { MAX_REACH_BYTES = 64 << 20 };
 extern void *__libc_stack_end;
 static pthread_t first_thread;
 
-void native_init(void)
+void native_init(python_test *test)
 {
-    modules_init();
+    modules_init(test);
     if (SYS(gettid) == SYS(getpid))
         first_thread = pthread_self();
+}
+
+bool native_is_first_thread(void)
+{
+    return pthread_self() == first_thread;
 }
 
 bool native_stack_init(struct native_stack *stack, size_t depth)
@@ -38,8 +43,7 @@ bool native_stack_init(struct native_stack *stack, size_t depth)
  * pthread_getattr_np would allocate and lock. */
 void native_stack_adopt(struct native_stack *stack)
 {
-    pthread_t self = pthread_self();
-    stack->high = self == first_thread ? (uintptr_t)__libc_stack_end : (uintptr_t)self;
+    stack->high = native_is_first_thread() ? (uintptr_t)__libc_stack_end : pthread_self();
     stack->low = page_of(stack->high - sizeof(uintptr_t));
     stack->floor = 0;
     stack->is_reusable = false;

@@ -54,12 +54,19 @@ struct native_stack {
 };
 
 /* Once, on the first thread. */
-void native_init(void);
+void native_init(python_test *test);
+bool native_is_first_thread(void);
 bool native_stack_init(struct native_stack *stack, size_t depth);
 /* Learns where the calling thread's stack is. */
 void native_stack_adopt(struct native_stack *stack);
 /* Extends the readable part down to `sp`, if that is on the thread's own stack. */
 void native_stack_reach(struct native_stack *stack, uintptr_t sp);
+
+/* Whether a word lies in the readable part of the thread's own stack. */
+static inline bool native_stack_holds(const struct native_stack *stack, uintptr_t address)
+{
+    return address >= stack->low && address <= stack->high - sizeof address;
+}
 
 /* The most steps that a walk takes, and the most frames that a stack holds. */
 static inline size_t native_step_limit(const struct native_stack *stack)

@@ -2,6 +2,7 @@
 
 #include "collector/frames.h"
 #include "preload/loader/symbols.h"
+#include "preload/stack/native/instructions_x86_64.h"
 #include "preload/stack/native/unload.h"
 
 MEMO_DEFINE(rule_memo);

@@ -50,5 +50,3 @@ static inline union rule rule_find(struct module_cache *cache, struct memo_view 
 /* The two ways to a rule's kind, words and saved_bp. `module` may be NULL. */
 union rule rule_from_entry(const struct unwind_entry *entry, uintptr_t address);
 union rule rule_without_entry(const struct module *module, uintptr_t pc);
-/* Whether the bytes before the address can be a call instruction. */
-bool follows_call(uintptr_t pc);

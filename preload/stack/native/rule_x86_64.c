@@ -1,6 +1,6 @@
 /* Runs DWARF call frame instructions as far as one address, following only the frame address, the
  * frame pointer and the return address. */
-#include "preload/stack/native/readable.h"
+#include "preload/stack/native/instructions_x86_64.h"
 #include "preload/stack/native/rule.h"
 
 enum { COLUMN_BP = 6, COLUMN_SP = 7, COLUMN_PC = 16, WORD = 8, MAX_REMEMBERED_ROWS = 4 };
@@ -161,7 +161,9 @@ static bool run_on_column(struct machine *machine, unsigned operation, struct cu
 static bool run_one(struct machine *machine, struct cursor *code)
 {
     unsigned operation = cursor_unsigned(code, 1), operand = operation & CFA_OPERAND_MASK;
-    switch (operation > CFA_OPERAND_MASK ? operation - operand : operation) {
+    if (operation > CFA_OPERAND_MASK)
+        operation -= operand;
+    switch (operation) {
     case CFA_NOP:
         return true;
     case CFA_ADVANCE_LOC:
@@ -250,37 +252,6 @@ union rule rule_from_entry(const struct unwind_entry *entry, uintptr_t address)
     if (!run(&machine, entry->instructions))
         return (union rule){.kind = RULE_UNKNOWN};
     return rule_from_row(&machine.row);
-}
-
-/* The length of `call *operand` from its opcode on, given the two bytes after the opcode. */
-static size_t indirect_call_length(uint8_t modrm, uint8_t sib)
-{
-    unsigned mode = modrm >> 6, base = modrm & 7;
-    if (mode == 3)
-        return 2;
-    bool has_sib = base == 4;
-    bool is_absolute = mode == 0 && (has_sib ? sib & 7 : base) == 5;
-    return 2 + has_sib + (mode == 2 || is_absolute ? 4 : mode);
-}
-
-bool follows_call(uintptr_t pc)
-{
-    enum { DIRECT = 0xe8, DIRECT_LENGTH = 5, INDIRECT = 0xff, INDIRECT_CALL = 2, LONGEST = 7 };
-    size_t available = LONGEST;
-    if (!range_is_readable(pc - LONGEST, LONGEST)) {
-        available = pc % PAGE_BYTES;
-        if (available >= LONGEST || !page_is_readable(page_of(pc)))
-            return false;
-    }
-    for (size_t length = 2; length <= available; length++) {
-        const uint8_t *code = (const uint8_t *)(pc - length);
-        if (code[0] == DIRECT && length == DIRECT_LENGTH)
-            return true;
-        if (code[0] == INDIRECT && (code[1] >> 3 & 7) == INDIRECT_CALL &&
-            indirect_call_length(code[1], length > 2 ? code[2] : 0) == length)
-            return true;
-    }
-    return false;
 }
 
 union rule rule_without_entry(const struct module *module, uintptr_t pc)

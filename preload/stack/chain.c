@@ -1,0 +1,81 @@
+#include "preload/stack/chain.h"
+
+#include "collector/base/heap.h"
+#include "collector/frames.h"
+
+/* One more than DEPTH, for the marker. */
+static size_t array_bytes(size_t depth)
+{
+    return (depth + 1) * (sizeof(struct chain_link) + sizeof(uint32_t));
+}
+
+bool chain_init(struct chain *chain, size_t depth)
+{
+    chain->depth = depth;
+    if (!(chain->links = heap_alloc(array_bytes(depth))))
+        return false;
+    chain->locations = (uint32_t *)(chain->links + depth + 1);
+    return true;
+}
+
+void chain_deinit(struct chain *chain)
+{
+    heap_free(chain->links, array_bytes(chain->depth));
+}
+
+static size_t add_python_frames(struct chain *chain, size_t count, struct python_cursor *python,
+                                const struct native_frame *loop)
+{
+    while (count <= chain->depth && python_cursor_next(python, loop, &chain->locations[count]))
+        count++;
+    return count;
+}
+
+/* Lists at most DEPTH locations, and a marker after them if there is more to the stack. */
+static size_t list_locations(struct chain *chain, const struct native_stack *native,
+                             const void *thread_state)
+{
+    struct python_cursor python = python_cursor_make(thread_state, native, &chain->scratch);
+    size_t count = 0, index = native->count;
+    size_t outside = native->count > native->window ? native->count - native->window : 0;
+    for (; index > outside && count <= chain->depth; index--) {
+        const struct native_frame *frame = &native->frames[index];
+        if (index > 1)
+            count = add_python_frames(chain, count, &python, frame);
+        if (frame->location && count <= chain->depth)
+            chain->locations[count++] = frame->location;
+    }
+    bool is_deeper = index > 0 || native->end == END_OPEN;
+    /* Python's frames are known even where their native ones are not. */
+    if (!is_deeper)
+        count = add_python_frames(chain, count, &python, NULL);
+    if (count > chain->depth) {
+        is_deeper = true;
+        count--;
+    }
+    if (is_deeper || native->end == END_CUT)
+        chain->locations[count++] = frames_intern_location(
+            &(struct capture_location){.kind = is_deeper ? LOCATION_DEPTH : LOCATION_CUT});
+    return count;
+}
+
+uint32_t chain_intern(struct chain *chain, const struct native_stack *native,
+                      const void *thread_state)
+{
+    size_t count = list_locations(chain, native, thread_state);
+    uint32_t frame = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct chain_link *link = &chain->links[i];
+        uint32_t location = chain->locations[count - 1 - i];
+        /* A new stack mostly shares its outer frames with the one before. */
+        if (i >= chain->link_count || link->location != location) {
+            chain->link_count = i;
+            if (!location || !(frame = frames_intern((struct frame){frame, location})))
+                return 0;
+            *link = (struct chain_link){location, frame};
+            chain->link_count++;
+        }
+        frame = link->frame;
+    }
+    return frame;
+}

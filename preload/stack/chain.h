@@ -1,0 +1,23 @@
+/* Turns a thread's native and Python frames into one interned stack. This is the slow part of
+ * taking a stack, which only a new one needs. Each thread uses its own chain. */
+#pragma once
+
+#include "preload/stack/python/python.h"
+
+struct chain_link {
+    uint32_t location, frame;
+};
+
+struct chain {
+    size_t depth;
+    uint32_t *locations;      /* of the stack being interned, innermost first */
+    struct chain_link *links; /* of the one before, outermost first */
+    size_t link_count;
+    struct code_scratch scratch;
+};
+
+bool chain_init(struct chain *chain, size_t depth);
+void chain_deinit(struct chain *chain);
+/* `thread_state` is Python's, or NULL. Returns 0 when there is no memory. */
+uint32_t chain_intern(struct chain *chain, const struct native_stack *native,
+                      const void *thread_state);

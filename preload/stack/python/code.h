@@ -1,0 +1,16 @@
+/* Reads a name, a file and a line out of a code object that the caller keeps alive. Any thread. */
+#pragma once
+
+#include "preload/stack/python/layout.h"
+
+#include <limits.h>
+#include <stddef.h>
+
+/* For texts that are not ASCII. Longer ones are cut between characters. */
+struct code_scratch {
+    char function[1024], file[PATH_MAX];
+};
+
+/* Returns a location of collector/frames.h. `offset` is the instruction's, in bytes. */
+uint32_t code_location(const struct python_layout *layout, const void *code, int64_t offset,
+                       struct code_scratch *scratch);

@@ -1,0 +1,41 @@
+/* The process's CPython, found when a stack first passes through it, and the conditions under which
+ * a thread may read its own Python frames without the GIL. Any thread. */
+#pragma once
+
+#include "preload/stack/native/modules.h"
+#include "preload/stack/python/layout.h"
+
+#include <stdatomic.h>
+
+struct code_range {
+    uintptr_t start, end;
+};
+
+struct interpreter {
+    struct python_layout layout;
+    void *(*this_thread_state)(void);
+    int (*is_finalizing)(void);
+    /* 3.9 only: the evaluation loop, and the part of it that the compiler set aside as cold. */
+    struct code_range loop, cold_loop;
+};
+
+/* Valid once a module has been called Python's. */
+extern struct interpreter interpreter;
+
+/* Looks at a module that a stack passes through. True if it is the interpreter that we can read. */
+bool interpreter_notice(const struct module *module, uint64_t epoch);
+/* For a thread that is not known to be running inside it. */
+bool interpreter_is_loaded(void);
+
+/* A code object's address is reused after its death. Together with this count it names one object.
+ */
+enum { DEATH_COUNTER_BITS = 11 };
+extern _Atomic uint32_t code_deaths[1 << DEATH_COUNTER_BITS];
+
+static inline _Atomic uint32_t *code_death_counter(const void *code)
+{
+    return &code_deaths[(uintptr_t)code * 0x9e3779b97f4a7c15 >> (64 - DEATH_COUNTER_BITS)];
+}
+
+/* Call it with a live code object before remembering anything about one. */
+void interpreter_count_deaths(const void *code);

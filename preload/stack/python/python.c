@@ -1,0 +1,127 @@
+#include "preload/stack/python/python.h"
+
+#include "preload/stack/native/readable.h"
+
+/* From a frame's key to its location. */
+MEMO_DEFINE(python_location_memo);
+
+static const struct python_layout *const layout = &interpreter.layout;
+
+static const void *previous_frame(const void *frame)
+{
+    return PYTHON_MEMBER(void *, frame, layout->frame_previous);
+}
+
+/* From 3.12, each run of the evaluation loop puts a frame of its own under those that it runs. */
+static bool has_shims(void)
+{
+    return layout->minor >= 12;
+}
+
+static bool is_shim(const void *frame)
+{
+    return has_shims() && PYTHON_MEMBER(char, frame, layout->frame_owner) >= OWNER_SHIM;
+}
+
+static uintptr_t next_shim(const void *frame)
+{
+    while (frame && !is_shim(frame))
+        frame = previous_frame(frame);
+    return (uintptr_t)frame;
+}
+
+/* In 3.10 and 3.11, each run has a C frame. Coroutine libraries rewrite the chain of these. */
+static uintptr_t previous_cframe(const struct python_cursor *cursor)
+{
+    uintptr_t member = cursor->anchor + layout->cframe_previous;
+    if (!native_stack_holds(cursor->native, member) && !range_is_readable(member, sizeof member))
+        return 0;
+    return *(const uintptr_t *)member;
+}
+
+struct python_cursor python_cursor_make(const void *thread_state, const struct native_stack *native,
+                                        struct code_scratch *scratch)
+{
+    struct python_cursor cursor = {
+        .native = native, .frames_left = native->window, .scratch = scratch};
+    if (!thread_state)
+        return cursor;
+    cursor.frame = python_innermost_frame(thread_state);
+    if (has_shims())
+        cursor.anchor = next_shim(cursor.frame);
+    else if (layout->thread_cframe)
+        cursor.anchor = PYTHON_MEMBER(uintptr_t, thread_state, layout->thread_cframe);
+    return cursor;
+}
+
+static void advance(struct python_cursor *cursor)
+{
+    const void *frame = cursor->frame;
+    cursor->frame = --cursor->frames_left ? previous_frame(frame) : NULL;
+    if (is_shim(frame))
+        cursor->anchor = next_shim(cursor->frame);
+    else if (layout->minor == 10 ||
+             (layout->minor == 11 && PYTHON_MEMBER(bool, frame, layout->frame_is_entry)))
+        cursor->anchor = previous_cframe(cursor);
+}
+
+static bool is_in(struct code_range range, uintptr_t pc)
+{
+    return pc > range.start && pc <= range.end;
+}
+
+static bool is_run_by(const struct python_cursor *cursor, const struct native_frame *loop)
+{
+    if (layout->minor > 9)
+        return cursor->anchor >= loop->sp && cursor->anchor < loop[-1].sp;
+    return loop != cursor->last_loop &&
+           (is_in(interpreter.loop, loop->pc) || is_in(interpreter.cold_loop, loop->pc));
+}
+
+static int64_t instruction_offset(const void *frame)
+{
+    uint32_t position = python_frame_position(frame);
+    if (layout->code_instructions)
+        position -= (uintptr_t)python_frame_code(frame) + layout->code_instructions;
+    return (int64_t)(int32_t)position * (layout->minor == 10 ? 2 : 1);
+}
+
+/* Tracebacks leave out the same frames: those that have not reached their own code yet. */
+static bool is_hidden(const void *frame)
+{
+    if (!layout->frame_owner)
+        return false;
+    if (is_shim(frame))
+        return true;
+    return PYTHON_MEMBER(char, frame, layout->frame_owner) != OWNER_GENERATOR &&
+           instruction_offset(frame) <
+               2 * PYTHON_MEMBER(int, python_frame_code(frame), layout->code_first_traceable);
+}
+
+static uint32_t location_of(const void *frame, struct code_scratch *scratch)
+{
+    uint64_t key = memo_mix(0, python_frame_key(frame));
+    uint32_t location = memo_get(memo_view(&python_location_memo), key);
+    if (location)
+        return location;
+    const void *code = python_frame_code(frame);
+    interpreter_count_deaths(code);
+    if ((location = code_location(layout, code, instruction_offset(frame), scratch)))
+        memo_put(&python_location_memo, key, location);
+    return location;
+}
+
+bool python_cursor_next(struct python_cursor *cursor, const struct native_frame *loop,
+                        uint32_t *location)
+{
+    while (cursor->frame && (!loop || is_run_by(cursor, loop))) {
+        const void *frame = cursor->frame;
+        cursor->last_loop = loop;
+        advance(cursor);
+        if (!is_hidden(frame)) {
+            *location = location_of(frame, cursor->scratch);
+            return true;
+        }
+    }
+    return false;
+}
