@@ -31,3 +31,5 @@ struct memory_action {
 _Static_assert(sizeof(struct memory_action) == 32, "two events fill a cache line");
 
 enum { MAX_PAYLOAD_BYTES = 16384 };
+/* The `bytes` of a host Free that a Restore may follow. */
+enum { FREE_MAY_FAIL = 1 };

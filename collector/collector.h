@@ -16,6 +16,13 @@
 struct note {
     char *text;
     uint32_t unmeasured_kinds;
+    bool is_written;
+};
+
+/* One thread's latest host and mmap releases, which it may yet take back. Zero is empty. */
+struct host_releases {
+    struct host_block block;
+    struct released_pieces pieces;
 };
 
 struct collector {
@@ -23,6 +30,7 @@ struct collector {
     /* Of the event being applied; between drains, the time is that of the last one. */
     uint64_t time_ns;
     uint32_t thread;
+    struct host_releases *releases; /* that thread's */
 
     struct host_blocks host;
     struct mappings mappings;

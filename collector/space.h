@@ -20,6 +20,7 @@ struct space {
     struct timeline timeline;
     struct history history;
     struct space_sum *sum; /* NULL for a kind that has no devices */
+    struct space_sum own_sum;
     uint32_t id;
     enum space_kind kind;
     int device;

@@ -13,6 +13,7 @@ enum thread_state {
 
 struct thread {
     enum thread_state state;
+    int id; /* the kernel's */
     struct stack_walker *walker;
     struct ring ring;
 };
@@ -21,6 +22,13 @@ struct thread {
 extern __thread struct thread *this_thread;
 
 struct thread *thread_enter_slowly(void);
+/* NULL if the calling thread has no ring. */
+struct thread *thread_current(void);
+/* Makes the calling thread count as inside the profiler for good. */
+void thread_hide(void);
+/* For a forked child, whose rings are gone. */
+void threads_forget(void);
+void thread_forget_own(void);
 
 /* Starts the profiler if need be. NULL if it is off, or this thread is inside it already. Until
  * thread_leave, every hook lets this thread's calls pass unseen. */

@@ -113,6 +113,6 @@ class Run:
 
 
 def preloaded(directory, env=None, **settings):
-    """The variables that profile into a directory; settings are GPUMEMTRACE_ names in lower case."""
+    """The variables that profile into a directory. Settings are named in lower case."""
     variables = {f"GPUMEMTRACE_{k.upper()}": v for k, v in {"report": "off", **settings}.items()}
     return {"LD_PRELOAD": LIBRARY, "GPUMEMTRACE_OUTPUT": directory, **variables, **(env or {})}

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* Zeroed and aligned to 16 bytes. NULL when there is no memory, except inside heap_guard. */
 void *heap_alloc(size_t bytes);
@@ -11,6 +12,17 @@ void *heap_alloc(size_t bytes);
 void *heap_grow(void *block, size_t old_bytes, size_t new_bytes);
 /* `block` may be NULL. */
 void heap_free(void *block, size_t bytes);
+
+static inline char *heap_copy_string(const char *string)
+{
+    char *copy = heap_alloc(strlen(string) + 1);
+    return copy ? memcpy(copy, string, strlen(string) + 1) : NULL;
+}
+
+static inline void heap_free_string(char *string)
+{
+    heap_free(string, string ? strlen(string) + 1 : 0);
+}
 
 /* Calls `work`, and abandons it, returning false, if an allocation inside it fails. All ledger work
  * runs this way, which is why it never checks for NULL. */

@@ -32,8 +32,8 @@
     })
 
 /* `item` points to each element in turn. */
-#define vector_for_each(item, vector)                    \
-    for (typeof((vector)->items) item = (vector)->items; \
+#define vector_for_each(item, vector)                      \
+    for (typeof(&*(vector)->items) item = (vector)->items; \
          item && item < (vector)->items + (vector)->count; item++)
 
 #define vector_deinit(vector)                                                  \

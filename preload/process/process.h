@@ -5,6 +5,7 @@
 #include "common/settings.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct collector;
@@ -22,5 +23,5 @@ void process_flush(void);
 void process_note(uint32_t unmeasured_kinds, const char *format, ...);
 /* Writes to the stderr that the process started with. */
 void process_print(const char *bytes, size_t length);
-/* True once the process has begun to exit, or has finished its capture. */
+/* True once the capture is finished, for an exit, an exec or a fatal signal. */
 bool process_is_finished(void);

@@ -1,0 +1,133 @@
+#include "collector/capture/encode.h"
+
+#include "collector/gpu/gpu.h"
+
+enum { EVENTS_PER_CHUNK = 1 << 16 };
+
+bool encode_needs_whole(const struct collector *collector)
+{
+    vector_for_each (space, &collector->spaces)
+        if ((*space)->timeline.was_thinned || (*space)->history.was_thinned)
+            return true;
+    return event_log_oldest(&collector->log) > collector->log.written;
+}
+
+static void put_site(struct update *update, const struct space *space, uint32_t id)
+{
+    const struct ledger *ledger = &space->ledger;
+    const struct site *site = &ledger->sites.items[id];
+    UPDATE_PUT(update, SITE, site, .space = space->id, .id = id,
+               .stack = update_stack(update, site->stack), .tag = site->tag, .epoch = site->epoch,
+               .allocations = site->allocations, .total_bytes = site->total_bytes,
+               .live_bytes = site->live.bytes, .live_blocks = site->live.blocks);
+    for (int mark = 0; mark < MARK_COUNT; mark++) {
+        uint64_t epoch = ledger->marks[mark].epoch;
+        if (!epoch || epoch > site->epoch)
+            continue;
+        struct holding held = ledger_site_at(ledger, id, mark);
+        if (held.blocks || held.bytes)
+            UPDATE_PUT(update, SITE_MARK, site_mark, mark, held.bytes, held.blocks);
+    }
+}
+
+static void put_ledger(struct update *update, struct space *space)
+{
+    struct ledger *ledger = &space->ledger;
+    UPDATE_PUT(update, SPACE, space, .id = space->id, .kind = space->kind, .device = space->device,
+               .pool = capture_string(space->pool), .sampled = space->is_sampled,
+               .live_bytes = ledger->live.bytes, .live_blocks = ledger->live.blocks,
+               .total_bytes = ledger->total_bytes, .allocations = ledger->allocations,
+               .frees = ledger_frees(ledger));
+    for (int id = 0; id < MARK_COUNT; id++) {
+        const struct mark *mark = &ledger->marks[id];
+        if (mark->epoch)
+            UPDATE_PUT(update, MARK, mark, .space = space->id, .mark = id, .epoch = mark->epoch,
+                       .time_ns = mark->time_ns, .bytes = mark->held.bytes,
+                       .blocks = mark->held.blocks, .scope = mark->scope);
+    }
+    size_t count = update->is_whole ? ledger->sites.count : ledger->changed.count;
+    for (size_t i = 0; i < count; i++)
+        put_site(update, space, update->is_whole ? i : ledger->changed.items[i]);
+    ledger_forget_changes(ledger);
+}
+
+static void put_point(struct update *update, const struct space *space, const struct point *point)
+{
+    UPDATE_PUT(update, POINT, point, .space = space->id, .first_ns = point->first_ns,
+               .high_ns = point->high_ns, .high_bytes = point->high_bytes,
+               .low_bytes = point->low_bytes, .last_ns = point->last_ns,
+               .last_bytes = point->last_bytes);
+}
+
+static void put_timeline(struct update *update, struct space *space)
+{
+    struct timeline *timeline = &space->timeline;
+    for (size_t i = update->is_whole ? 0 : timeline->written; i < timeline->closed.count; i++)
+        put_point(update, space, &timeline->closed.items[i]);
+    if (timeline->open_until_ns)
+        put_point(update, space, &timeline->open);
+    timeline->written = timeline->closed.count;
+    timeline->was_thinned = false;
+}
+
+static void put_history(struct update *update, struct space *space)
+{
+    struct history *history = &space->history;
+    for (size_t i = update->is_whole ? 0 : history->written; i < history->snapshots.count; i++) {
+        const struct snapshot *snapshot = &history->snapshots.items[i];
+        UPDATE_PUT(update, SNAPSHOT, snapshot, .space = space->id, .time_ns = snapshot->time_ns,
+                   .until_ns = snapshot->until_ns, .live_bytes = snapshot->live_bytes,
+                   .omitted_bytes = snapshot->omitted_bytes);
+        vector_for_each (site, &snapshot->sites)
+            UPDATE_PUT(update, SNAPSHOT_SITE, snapshot_site, site->site, site->held.bytes,
+                       site->held.blocks);
+    }
+    history->written = history->snapshots.count;
+    history->was_thinned = false;
+}
+
+static uint64_t first_event_due(const struct event_log *log, const struct update *update)
+{
+    return update->is_whole ? event_log_oldest(log) : log->written;
+}
+
+void encode_state(struct collector *collector, struct update *update)
+{
+    if (update->is_whole)
+        update_put_known_stacks(update);
+    vector_for_each (note, &collector->notes) {
+        if (update->is_whole || !note->is_written)
+            UPDATE_PUT(update, NOTE, note, capture_string(note->text), note->unmeasured_kinds);
+        note->is_written = true;
+    }
+    vector_for_each (space, &collector->spaces) {
+        put_ledger(update, *space);
+        put_timeline(update, *space);
+        put_history(update, *space);
+    }
+    if (collector->gpu)
+        gpu_put(collector, update);
+
+    const struct event_log *log = &collector->log;
+    for (uint64_t number = first_event_due(log, update); number < log->total; number++)
+        update_stack(update, event_log_get(log, number)->stack);
+    UPDATE_PUT(update, PROGRESS, progress, .time_ns = collector->time_ns,
+               .events_logged = log->total);
+}
+
+void encode_events(struct collector *collector, struct update *update)
+{
+    struct event_log *log = &collector->log;
+    for (uint64_t number = first_event_due(log, update); number < log->total;) {
+        update_begin_chunk(update);
+        for (int count = 0; count < EVENTS_PER_CHUNK && number < log->total; count++) {
+            const struct logged_event *event = event_log_get(log, number++);
+            UPDATE_PUT(update, EVENT, event, .is_free = event->is_free, .time_ns = event->time_ns,
+                       .thread = event->thread, .space = event->space, .address = event->address,
+                       .bytes = event->bytes, .scope = event->scope,
+                       .stack = update_stack(update, event->stack), .site = event->site);
+        }
+        update_end_chunk(update, CHUNK_EVENTS);
+    }
+    event_log_mark_written(log);
+}

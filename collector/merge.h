@@ -1,0 +1,24 @@
+/* Feeds the events of many rings to the collector in stamp order. Under the drain lock. Zero is
+ * ready. */
+#pragma once
+
+#include "collector/order.h"
+#include "collector/ring.h"
+
+/* A ring that has events at or before the horizon. */
+struct merge_source {
+    uint64_t stamp; /* of its next event */
+    uint64_t next, end;
+    struct ring *ring;
+};
+
+struct merge {
+    VECTOR(struct merge_source) heap;
+    uint64_t slots; /* read so far */
+    _Alignas(8) char scratch[MAX_PAYLOAD_BYTES];
+};
+
+void merge_deinit(struct merge *merge);
+/* The list of rings must have been read after the horizon was taken. */
+void merge_rings(struct merge *merge, struct ring *rings, struct horizon horizon,
+                 struct collector *collector);

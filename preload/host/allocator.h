@@ -1,0 +1,49 @@
+/* The allocator behind our hooks, and the events that describe its work. Any thread. */
+#pragma once
+
+#include "collector/sampling.h"
+#include "preload/host/sampler.h"
+#include "preload/thread.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+#define ALLOCATOR_FUNCTIONS(X) \
+    X(malloc)                  \
+    X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) X(free)
+
+/* Filled in once allocator_enter has been called. */
+extern struct allocator {
+#define X(name) typeof(name) *name;
+    ALLOCATOR_FUNCTIONS(X)
+#undef X
+} allocator;
+
+void allocator_find(void);
+/* True for code of an allocator other than libc's, whose mappings are not the program's. */
+bool allocator_contains(const void *code);
+
+static inline struct thread *allocator_enter(void)
+{
+    if (__builtin_expect(!allocator.free, 0))
+        allocator_find();
+    return thread_enter();
+}
+
+static inline void push_host(struct thread *thread, enum action_type type, const void *block,
+                             uint64_t bytes, uint32_t stack)
+{
+    if (type != ACTION_FREE && sampler.mode == HOST_SAMPLED)
+        sample_filter_add((uintptr_t)block, 1);
+    struct memory_action action = {.type = type,
+                                   .kind = KIND_HOST,
+                                   .address = (uintptr_t)block,
+                                   .bytes = bytes,
+                                   .stack = stack};
+    thread_push(thread, action, NULL);
+}
+
+/* What passes between operator new and a malloc that it calls. */
+extern __thread struct new_call {
+    size_t asked_plus_one; /* the size that the program asked for, until a malloc takes it; or 0 */
+} new_call;

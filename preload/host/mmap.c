@@ -1,0 +1,118 @@
+/* The program's own anonymous mappings. libc's malloc, thread stacks and loader pass no hook. */
+#include "collector/base/pages.h"
+#include "preload/host/allocator.h"
+#include "preload/loader/symbols.h"
+
+#include <stdarg.h>
+#include <sys/mman.h>
+
+#ifndef MREMAP_DONTUNMAP
+#define MREMAP_DONTUNMAP 4
+#endif
+
+static struct thread *enter(const void *caller)
+{
+    struct thread *thread = allocator_enter();
+    if (thread && (sampler.mode == HOST_OFF || allocator_contains(caller))) {
+        thread_leave(thread);
+        return NULL;
+    }
+    return thread;
+}
+
+#define ENTER() enter(__builtin_return_address(0))
+
+static struct memory_action range(enum action_type type, const void *start, size_t length)
+{
+    return (struct memory_action){
+        .type = type,
+        .kind = KIND_MMAP,
+        .address = (uintptr_t)start,
+        .bytes = (length + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES,
+    };
+}
+
+static void push(struct thread *thread, struct memory_action action)
+{
+    thread_push(thread, action, NULL);
+}
+
+/* A range that the kernel is sure to refuse must not be taken out even for a moment. */
+static bool is_range(const void *start, size_t length)
+{
+    return (uintptr_t)start % PAGE_BYTES == 0 && length < (size_t)1 << 57;
+}
+
+EXPORT void *mmap(void *hint, size_t length, int protection, int flags, int file, off_t offset)
+{
+    struct thread *thread = flags & (MAP_ANONYMOUS | MAP_FIXED) ? ENTER() : NULL;
+    void *start = REAL(mmap)(hint, length, protection, flags, file, offset);
+    if (!thread)
+        return start;
+    if (start != MAP_FAILED) {
+        struct memory_action action = range(ACTION_ALLOC, start, length);
+        if (!(flags & MAP_ANONYMOUS))
+            action.type = ACTION_FREE; /* a file has replaced whatever was there */
+        else if (protection == PROT_NONE)
+            action.type = ACTION_RESERVE;
+        else
+            action.stack = thread_stack(thread, STACK_START());
+        push(thread, action);
+    }
+    thread_leave(thread);
+    return start;
+}
+
+EXPORT __attribute__((alias("mmap"))) typeof(mmap64) mmap64;
+
+EXPORT int munmap(void *start, size_t length)
+{
+    stack_before_release();
+    struct thread *thread = is_range(start, length) ? ENTER() : NULL;
+    if (!thread)
+        return REAL(munmap)(start, length);
+    push(thread, range(ACTION_FREE, start, length));
+    int result = REAL(munmap)(start, length);
+    if (result != 0)
+        push(thread, range(ACTION_RESTORE, start, length));
+    thread_leave(thread);
+    return result;
+}
+
+EXPORT void *mremap(void *old, size_t old_length, size_t length, int flags, ...)
+{
+    va_list rest;
+    va_start(rest, flags);
+    void *target = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+
+    struct thread *thread = is_range(old, old_length) ? ENTER() : NULL;
+    if (!thread)
+        return REAL(mremap)(old, old_length, length, flags, target);
+    push(thread, range(ACTION_FREE, old, old_length));
+    void *start = REAL(mremap)(old, old_length, length, flags, target);
+    if (start != MAP_FAILED) {
+        struct memory_action action = range(ACTION_REMAP, start, length);
+        action.stack = thread_stack(thread, STACK_START());
+        push(thread, action);
+    }
+    if (start == MAP_FAILED || flags & MREMAP_DONTUNMAP)
+        push(thread, range(ACTION_RESTORE, old, old_length));
+    thread_leave(thread);
+    return start;
+}
+
+EXPORT int mprotect(void *start, size_t length, int protection)
+{
+    int result = REAL(mprotect)(start, length, protection);
+    struct thread *thread = result == 0 ? ENTER() : NULL;
+    if (thread) {
+        bool is_accessible = protection != PROT_NONE;
+        struct memory_action action = range(ACTION_PROTECT, start, length);
+        action.stack = is_accessible ? thread_stack(thread, STACK_START()) : 0;
+        action.payload_bytes = sizeof is_accessible;
+        thread_push(thread, action, &is_accessible);
+        thread_leave(thread);
+    }
+    return result;
+}

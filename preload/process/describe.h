@@ -1,0 +1,11 @@
+/* Gathers the record that opens a capture. During start-up only. */
+#pragma once
+
+#include "common/capture/format.h"
+#include "common/run.h"
+
+/* What a forked child shares with its parent. */
+void describe_image(char *const *arguments);
+const struct capture_process *describe_process(char *const *environment,
+                                               struct process_identity identity, bool is_root,
+                                               bool is_fork);

@@ -1,0 +1,69 @@
+/* A child that has called exec always signals its parent, so the command is the child of a
+ * go-between, which ends without a signal and cannot be seen by the program's wait. Both borrow our
+ * memory, as after vfork. */
+#include "preload/process/spawn.h"
+
+#include "collector/base/pages.h"
+#include "common/system.h"
+#include "preload/process/clone.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+enum { STACK_BYTES = 32 << 10 };
+
+struct job {
+    char *const *arguments, *const *environment;
+    int output;
+    char *stacks;
+};
+
+static void set_handler(int signal, sighandler_t handler)
+{
+    uintptr_t action[4] = {(uintptr_t)handler};
+    SYS(rt_sigaction, signal, action, NULL, sizeof(uint64_t));
+}
+
+/* The child's exit status, or 1 if it has none. */
+static int wait_for(long child)
+{
+    int status = 0;
+    if (child < 0 || SYS(wait4, child, &status, __WALL, NULL) != child)
+        return 1;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
+}
+
+static int become_command(void *argument)
+{
+    const struct job *job = argument;
+    int nothing = SYS(openat, AT_FDCWD, "/dev/null", O_RDWR);
+    for (int descriptor = 2; descriptor >= 0; descriptor--) {
+        SYS(dup2, descriptor && job->output >= 0 ? job->output : nothing, descriptor);
+        SYS(fcntl, descriptor, F_SETFD, 0);
+    }
+    system_restore_signals(0);
+    SYS(execve, job->arguments[0], job->arguments, job->environment);
+    return 127;
+}
+
+static int go_between(void *argument)
+{
+    const struct job *job = argument;
+    for (int signal = 1; signal < NSIG; signal++)
+        set_handler(signal, signal == SIGPIPE || signal == SIGXFSZ ? SIG_IGN : SIG_DFL);
+    return wait_for(clone_and_call(CLONE_VM | CLONE_VFORK | SIGCHLD, job->stacks + STACK_BYTES,
+                                   NULL, NULL, become_command, argument));
+}
+
+bool spawn_and_wait(char *const *arguments, char *const *environment, int output)
+{
+    struct job job = {arguments, environment, output, pages_map(2 * STACK_BYTES, PAGES_WIPED)};
+    if (!job.stacks)
+        return false;
+    int status = wait_for(clone_and_call(CLONE_VM | CLONE_VFORK, job.stacks + 2 * STACK_BYTES, NULL,
+                                         NULL, go_between, &job));
+    pages_unmap(job.stacks, 2 * STACK_BYTES);
+    return status == 0;
+}
