@@ -7,7 +7,7 @@ void timeline_deinit(struct timeline *timeline)
     vector_deinit(&timeline->closed);
 }
 
-static void absorb(struct point *point, const struct point *later)
+static void absorb(struct timeline_point *point, const struct timeline_point *later)
 {
     if (later->high_bytes > point->high_bytes) {
         point->high_ns = later->high_ns;
@@ -22,9 +22,9 @@ static void absorb(struct point *point, const struct point *later)
 static void thin(struct timeline *timeline)
 {
     unsigned shift = FIRST_WIDTH_SHIFT + ++timeline->doublings;
-    struct point *kept = timeline->closed.items;
+    struct timeline_point *kept = timeline->closed.items;
     for (size_t i = 1; i < timeline->closed.count; i++) {
-        const struct point *point = &timeline->closed.items[i];
+        const struct timeline_point *point = &timeline->closed.items[i];
         if (point->first_ns >> shift == kept->first_ns >> shift)
             absorb(kept, point);
         else
@@ -43,5 +43,5 @@ void timeline_open_point(struct timeline *timeline, uint64_t time_ns, uint64_t b
             thin(timeline);
     unsigned shift = FIRST_WIDTH_SHIFT + timeline->doublings;
     timeline->open_until_ns = ((time_ns >> shift) + 1) << shift;
-    timeline->open = (struct point){time_ns, time_ns, bytes, bytes, time_ns, bytes};
+    timeline->open = (struct timeline_point){time_ns, time_ns, bytes, bytes, time_ns, bytes};
 }

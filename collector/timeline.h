@@ -8,16 +8,16 @@
 
 enum { TIMELINE_MAX_POINTS = 1024 };
 
-struct point {
+struct timeline_point {
     uint64_t first_ns, high_ns, high_bytes, low_bytes, last_ns, last_bytes;
 };
 
 /* Each point covers one aligned stretch of time, whose length doubles when the points run out. */
 struct timeline {
-    struct point open;
+    struct timeline_point open;
     uint64_t open_until_ns; /* 0 while there is no point */
     unsigned doublings;
-    VECTOR(struct point) closed;
+    VECTOR(struct timeline_point) closed;
     size_t written;   /* closed points that the capture has */
     bool was_thinned; /* since the capture was last written whole */
 };
@@ -27,7 +27,7 @@ void timeline_open_point(struct timeline *timeline, uint64_t time_ns, uint64_t b
 
 static inline void timeline_add(struct timeline *timeline, uint64_t time_ns, uint64_t bytes)
 {
-    struct point *point = &timeline->open;
+    struct timeline_point *point = &timeline->open;
     if (time_ns >= timeline->open_until_ns)
         timeline_open_point(timeline, time_ns, bytes);
     if (bytes > point->high_bytes) {

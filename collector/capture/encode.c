@@ -51,7 +51,8 @@ static void put_ledger(struct update *update, struct space *space)
     ledger_forget_changes(ledger);
 }
 
-static void put_point(struct update *update, const struct space *space, const struct point *point)
+static void put_point(struct update *update, const struct space *space,
+                      const struct timeline_point *point)
 {
     UPDATE_PUT(update, POINT, point, .space = space->id, .first_ns = point->first_ns,
                .high_ns = point->high_ns, .high_bytes = point->high_bytes,
