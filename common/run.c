@@ -43,7 +43,7 @@ static bool add_job(char *const *environment, const struct settings *settings, s
 }
 
 void run_create(char *const *environment, const struct settings *settings, const char *program,
-                struct run *run, struct text *warnings)
+                struct run *run, struct text *messages)
 {
     run->root = run_own_identity();
     run->is_supervised = false;
@@ -64,7 +64,9 @@ void run_create(char *const *environment, const struct settings *settings, const
         text_format(&id, "-%u-%x", run->root.pid, system_clock_ns(CLOCK_REALTIME) / 1000);
     }
     struct text directory = text_in(run->directory, sizeof run->directory);
-    run_directory_make(environment, settings->output, name.bytes, &directory, warnings);
+    run_directory_make(environment, settings->output, name.bytes, &directory, messages);
+    if (directory.length && settings->report == REPORT_STDERR)
+        text_format(messages, "gpumemtrace: recording to %q\n", run->directory);
 }
 
 static uint64_t checksum_of(const char *string)

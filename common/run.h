@@ -26,10 +26,10 @@ struct run {
 struct process_identity run_own_identity(void);
 int run_rank(char *const *environment);
 
-/* Starts a run with this process as its root. Adds a line to `warnings` if the directory cannot be
- * made where it was asked for. */
+/* Starts a run with this process as its root. Adds to `messages` the lines that tell the user
+ * where its directory is. */
 void run_create(char *const *environment, const struct settings *settings, const char *program,
-                struct run *run, struct text *warnings);
+                struct run *run, struct text *messages);
 /* Adds RUN_VARIABLE=... */
 void run_export(const struct run *run, const struct settings *settings, struct text *variable);
 /* False if the environment names no run, or OUTPUT or RUN_ID have been changed since. */

@@ -48,7 +48,8 @@ def program(source, *flags, name=None):
     """Compiles tests/programs/SOURCE (or an absolute path); a name ending in .so is a library."""
     path = PROGRAMS / source
     key = hashlib.sha256(repr((str(path), flags)).encode()).hexdigest()[:12]
-    output = BUILD / "programs" / key / (name or path.stem)
+    worker = os.environ.get("PYTEST_XDIST_WORKER", "main")
+    output = BUILD / "programs" / worker / key / (name or path.stem)
     output.parent.mkdir(parents=True, exist_ok=True)
     compiler = ["g++"] if path.suffix == ".cpp" else ["gcc", "-std=gnu11", "-D_GNU_SOURCE"]
     common = ["-O1", "-g", "-Wall", "-Wextra", "-Werror", "-fno-builtin", "-pthread"]

@@ -64,11 +64,8 @@ static void start_image(char *const *environment, struct text *messages)
     SYS(madvise, &life, sizeof life, MADV_WIPEONFORK);
     settings_read(environment, &settings, messages);
     run_is_new = !run_inherit(environment, &settings, &run);
-    if (run_is_new) {
+    if (run_is_new)
         run_create(environment, &settings, first_arguments()[0] ?: "", &run, messages);
-        if (run.directory[0] && settings.report == REPORT_STDERR)
-            text_format(messages, "gpumemtrace: recording to %q\n", run.directory);
-    }
     if (!run_is_new || run.is_quiet)
         messages->length = 0;
     uses_cycles = kernel_keeps_time_by_cycles();
