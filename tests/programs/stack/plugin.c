@@ -1,0 +1,35 @@
+/* Built with different NAME and FRAME_BYTES, its copies have their calls at the same offsets but
+ * different frames. */
+#include <stdlib.h>
+
+#define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
+
+__attribute__((noinline)) static void *NAME(size_t bytes)
+{
+    char frame[FRAME_BYTES];
+    KEEP(frame);
+    void *block = malloc(bytes);
+    KEEP(frame);
+    return block;
+}
+
+void *leak(size_t bytes)
+{
+    void *block = NAME(bytes);
+    KEEP(block);
+    return block;
+}
+
+void enter(void (*callback)(int), int argument)
+{
+    char frame[FRAME_BYTES];
+    KEEP(frame);
+    callback(argument);
+    KEEP(frame);
+}
+
+/* This runs inside dlclose. */
+__attribute__((destructor)) static void leave(void)
+{
+    free(leak(1));
+}

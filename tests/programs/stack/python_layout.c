@@ -1,0 +1,91 @@
+/* Compiles only against a CPython whose headers agree with the constants of layout.h, and prints
+ * every member of its row that does not. */
+#define Py_BUILD_CORE 1
+#include <Python.h>
+
+#include <frameobject.h>
+#if PY_MINOR_VERSION >= 14
+#include <internal/pycore_interpframe_structs.h>
+#elif PY_MINOR_VERSION >= 11
+#include <internal/pycore_frame.h>
+#endif
+
+#include "preload/stack/python/layout.h"
+
+#include <stddef.h>
+
+_Static_assert(OBJECT_TYPE == offsetof(PyObject, ob_type), "");
+_Static_assert(OBJECT_LENGTH == offsetof(PyVarObject, ob_size), "");
+_Static_assert(OBJECT_LENGTH == offsetof(PyASCIIObject, length), "");
+_Static_assert(TYPE_DEALLOC == offsetof(PyTypeObject, tp_dealloc), "");
+_Static_assert(BYTES_CONTENT == offsetof(PyBytesObject, ob_sval), "");
+_Static_assert(STRING_STATE == offsetof(PyASCIIObject, state), "");
+#if PY_MINOR_VERSION >= 11
+_Static_assert((int)OWNER_GENERATOR == FRAME_OWNED_BY_GENERATOR, "");
+#endif
+#if PY_MINOR_VERSION >= 14
+_Static_assert((int)OWNER_SHIM == FRAME_OWNED_BY_INTERPRETER, "");
+#elif PY_MINOR_VERSION >= 12
+_Static_assert((int)OWNER_SHIM == FRAME_OWNED_BY_CSTACK, "");
+#endif
+
+static const struct python_layout expected = {
+    .minor = PY_MINOR_VERSION,
+    .code_file = offsetof(PyCodeObject, co_filename),
+    .code_first_line = offsetof(PyCodeObject, co_firstlineno),
+    .ascii_content = sizeof(PyASCIIObject),
+    .string_content = offsetof(PyUnicodeObject, data),
+#if PY_MINOR_VERSION == 9
+    .code_lines = offsetof(PyCodeObject, co_lnotab),
+#else
+    .code_lines = offsetof(PyCodeObject, co_linetable),
+#endif
+#if PY_MINOR_VERSION <= 10
+    .thread_frame = offsetof(PyThreadState, frame),
+    .frame_code = offsetof(PyFrameObject, f_code),
+    .frame_previous = offsetof(PyFrameObject, f_back),
+    .frame_position = offsetof(PyFrameObject, f_lasti),
+    .code_name = offsetof(PyCodeObject, co_name),
+#else
+    .frame_previous = offsetof(_PyInterpreterFrame, previous),
+    .frame_owner = offsetof(_PyInterpreterFrame, owner),
+    .code_name = offsetof(PyCodeObject, co_qualname),
+    .code_instructions = offsetof(PyCodeObject, co_code_adaptive),
+    .code_first_traceable = offsetof(PyCodeObject, _co_firsttraceable),
+#endif
+#if PY_MINOR_VERSION == 10
+    .thread_cframe = offsetof(PyThreadState, cframe),
+    .cframe_previous = offsetof(CFrame, previous),
+#endif
+#if PY_MINOR_VERSION == 11
+    .frame_is_entry = offsetof(_PyInterpreterFrame, is_entry),
+#endif
+#if PY_MINOR_VERSION == 11 || PY_MINOR_VERSION == 12
+    .thread_cframe = offsetof(PyThreadState, cframe),
+    .cframe_frame = offsetof(_PyCFrame, current_frame),
+    .cframe_previous = offsetof(_PyCFrame, previous),
+    .frame_code = offsetof(_PyInterpreterFrame, f_code),
+    .frame_position = offsetof(_PyInterpreterFrame, prev_instr),
+#endif
+#if PY_MINOR_VERSION >= 13
+    .thread_frame = offsetof(PyThreadState, current_frame),
+    .frame_code = offsetof(_PyInterpreterFrame, f_executable),
+    .frame_position = offsetof(_PyInterpreterFrame, instr_ptr),
+#endif
+};
+
+int main(void)
+{
+    const uint8_t *ours = (const uint8_t *)&python_layouts[PY_MINOR_VERSION - 9];
+    const uint8_t *theirs = (const uint8_t *)&expected;
+    for (size_t i = 0; i < sizeof expected; i++)
+        if (ours[i] != theirs[i])
+            printf("member %zu is %d, not %d\n", i, theirs[i], ours[i]);
+
+    PyASCIIObject wide = {.state = {.kind = 7}}, compact = {.state = {.compact = 1}};
+    PyASCIIObject ascii = {.state = {.ascii = 1}};
+    if (PYTHON_MEMBER(uint8_t, &wide, STRING_STATE) != 7 << STRING_WIDTH_SHIFT ||
+        PYTHON_MEMBER(uint8_t, &compact, STRING_STATE) != STRING_IS_COMPACT ||
+        PYTHON_MEMBER(uint8_t, &ascii, STRING_STATE) != STRING_IS_ASCII)
+        puts("the state of a string differs");
+}
