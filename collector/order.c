@@ -1,5 +1,7 @@
 #include "collector/order.h"
 
+#include <string.h>
+
 _Atomic(enum order_source) order_source;
 
 static clock_function *read_clock;
@@ -26,6 +28,14 @@ static uint64_t read_both(uint64_t *cycles)
         if (*cycles - before < 4096 || tries == 3)
             return now_ns;
     }
+}
+
+bool order_cycles_are_sound(void)
+{
+    char name[16];
+    system_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", name,
+                     sizeof name);
+    return strcmp(name, "tsc\n") == 0;
 }
 
 void order_init(bool use_cycles, clock_function *clock)

@@ -17,6 +17,8 @@ extern _Atomic(enum order_source) order_source;
 
 typedef int clock_function(clockid_t, struct timespec *);
 
+/* True where the kernel keeps time by the cycle counter. */
+bool order_cycles_are_sound(void);
 /* `clock` may be NULL, at the price of a system call for each reading. */
 void order_init(bool use_cycles, clock_function *clock);
 /* Call it before a second thread takes its first stamp. */

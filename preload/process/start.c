@@ -51,14 +51,6 @@ char *const *process_first_environment(void)
     return first_arguments() + *(const long *)__libc_stack_end + 1;
 }
 
-static bool kernel_keeps_time_by_cycles(void)
-{
-    char name[16];
-    system_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", name,
-                     sizeof name);
-    return strcmp(name, "tsc\n") == 0;
-}
-
 static void start_image(char *const *environment, struct text *messages)
 {
     SYS(madvise, &life, sizeof life, MADV_WIPEONFORK);
@@ -68,7 +60,7 @@ static void start_image(char *const *environment, struct text *messages)
         run_create(environment, &settings, first_arguments()[0] ?: "", &run, messages);
     if (!run_is_new || run.is_quiet)
         messages->length = 0;
-    uses_cycles = kernel_keeps_time_by_cycles();
+    uses_cycles = order_cycles_are_sound();
     describe_image(first_arguments());
     host_init();
     stack_init(&settings);

@@ -1,0 +1,97 @@
+/* Rings, stamps and the merge with real threads. One address is handed from thread to thread, so any
+ * event merged out of order shows as a wrong peak, a leak or a note. */
+#include "collector/inlet.h"
+#include "tests/unit/unit.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { THREADS = 4, TURNS = 30000, SHARED_ADDRESS = 16, SHARED_BYTES = 1000 };
+
+static struct ring rings[THREADS];
+static pthread_mutex_t owner = PTHREAD_MUTEX_INITIALIZER;
+static bool is_allocated;
+static atomic_bool is_done;
+
+static void ignore_backlog(void)
+{
+}
+
+static void *produce(void *argument)
+{
+    struct ring *ring = argument;
+    inlet_add_ring(ring);
+    /* Payloads of changing length fall across the ring's end. */
+    char note[200];
+    memset(note, 'n', sizeof note);
+    note[40] = 0;
+    for (int turn = 0; turn < TURNS; turn++) {
+        pthread_mutex_lock(&owner);
+        is_allocated = !is_allocated;
+        struct memory_action action = {.type = is_allocated ? ACTION_ALLOC : ACTION_FREE,
+                                       .address = SHARED_ADDRESS,
+                                       .bytes = SHARED_BYTES};
+        inlet_push(ring, action, NULL);
+        pthread_mutex_unlock(&owner);
+        action = (struct memory_action){.type = ACTION_NOTE, .payload_bytes = 41 + turn % 150};
+        inlet_push(ring, action, note);
+    }
+    return NULL;
+}
+
+static void *collect(void *unused)
+{
+    while (!is_done)
+        inlet_drain(NULL, NULL);
+    return unused;
+}
+
+static void check_ledger(struct collector *collector, void *unused)
+{
+    (void)unused;
+    const struct ledger *ledger = &collector->host.space->ledger;
+    ck_assert_uint_eq(ledger->allocations, THREADS * TURNS / 2);
+    ck_assert_uint_eq(ledger_peak(ledger), SHARED_BYTES);
+    ck_assert_uint_eq(ledger->live.bytes, 0);
+    ck_assert_uint_eq(collector->notes.count, 1);
+    ck_assert_uint_eq(strlen(collector->notes.items->text), 40);
+}
+
+static void run_threads(bool use_cycles, bool has_collector)
+{
+    static struct settings settings;
+    settings_init(&settings);
+    order_init(use_cycles, clock_gettime);
+    inlet_init(&settings, ignore_backlog);
+    pthread_t producers[THREADS], collector;
+    is_done = !has_collector;
+    pthread_create(&collector, NULL, collect, NULL);
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&producers[i], NULL, produce, &rings[i]);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(producers[i], NULL);
+    is_done = true;
+    pthread_join(collector, NULL);
+    ck_assert(inlet_drain(check_ledger, NULL));
+    inlet_deinit();
+}
+
+START_TEST(the_machines_clock_orders_events)
+{
+    run_threads(order_cycles_are_sound(), true);
+}
+END_TEST
+
+START_TEST(the_counter_orders_events)
+{
+    run_threads(false, true);
+}
+END_TEST
+
+START_TEST(full_rings_drain_themselves)
+{
+    run_threads(order_cycles_are_sound(), false);
+}
+END_TEST
+
+RUN_TESTS(the_machines_clock_orders_events, the_counter_orders_events, full_rings_drain_themselves)
