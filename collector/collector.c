@@ -46,6 +46,22 @@ uint32_t collector_scope(struct collector *collector)
     return 0;
 }
 
+void collector_observe(struct collector *collector, const struct space *space,
+                       const struct change *change, bool is_free)
+{
+    event_log_add(&collector->log, (struct logged_event){
+                                       .time_ns = collector->time_ns,
+                                       .address = change->address,
+                                       .bytes = change->amount.bytes,
+                                       .thread = collector->thread,
+                                       .space = space->id,
+                                       .scope = collector_scope(collector),
+                                       .stack = change->stack,
+                                       .site = change->site,
+                                       .is_free = is_free,
+                                   });
+}
+
 void collector_note(struct collector *collector, uint32_t unmeasured_kinds, const char *text)
 {
     vector_for_each (note, &collector->notes)

@@ -49,5 +49,8 @@ void collector_apply(struct collector *collector, const struct memory_action *ac
                      const void *payload);
 /* The scope to name for the event being applied, or 0. */
 uint32_t collector_scope(struct collector *collector);
+/* Called before each change to a space that is observed. */
+void collector_observe(struct collector *collector, const struct space *space,
+                       const struct change *change, bool is_free);
 /* Adds a note to the report, unless it is there already. */
 void collector_note(struct collector *collector, uint32_t unmeasured_kinds, const char *text);

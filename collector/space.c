@@ -90,22 +90,6 @@ static void follow_device_peak(struct collector *collector, struct space *pool)
         take_mark(collector, pool, MARK_DEVICE_PEAK);
 }
 
-static void observe(struct collector *collector, const struct space *space,
-                    const struct change *change, bool is_free)
-{
-    event_log_add(&collector->log, (struct logged_event){
-                                       .time_ns = collector->time_ns,
-                                       .address = change->address,
-                                       .bytes = change->amount.bytes,
-                                       .thread = collector->thread,
-                                       .space = space->id,
-                                       .scope = collector_scope(collector),
-                                       .stack = change->stack,
-                                       .site = change->site,
-                                       .is_free = is_free,
-                                   });
-}
-
 static inline void before_change(struct collector *collector, struct space *space,
                                  const struct change *change, bool is_free)
 {
@@ -113,7 +97,7 @@ static inline void before_change(struct collector *collector, struct space *spac
         history_advance(&space->history, &space->ledger, space->timeline.open.last_ns,
                         collector->time_ns);
     if (space->is_observed)
-        observe(collector, space, change, is_free);
+        collector_observe(collector, space, change, is_free);
 }
 
 static inline uint64_t larger(uint64_t a, uint64_t b)
