@@ -11,10 +11,10 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#define SYS_PADDED(number, a, b, c, d, e, f, ...) \
-    system_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define SYS_PADDED(name, a, b, c, d, e, f, ...) \
+    system_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 /* SYS(close, descriptor) */
-#define SYS(name, ...) SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYS(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 uint64_t system_clock_ns(clockid_t clock);
 /* Reads up to size - 1 bytes and terminates them. Returns their number. */
