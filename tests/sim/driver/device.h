@@ -45,6 +45,9 @@ void device_give_back(struct device *device, enum use use, uint64_t bytes);
 CUresult context_current(CUcontext *context);
 CUresult context_check(CUcontext context);
 
+/* The simulator learns of a close() only by looking, as it does before it writes the ledger. */
+void vmm_notice_closed_descriptors(void);
+
 /* What each module drops when a context ends. */
 void blocks_end_context(CUcontext context);
 void arrays_end_context(CUcontext context);

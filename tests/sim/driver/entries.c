@@ -7,13 +7,13 @@
         static void *counter;                             \
         return answer_unsupported(#name, &counter);       \
     }
-#include "entries.inc"
+#include "sim_entries.inc"
 #undef ENTRY
 
 #define ENTRY(name, base_name, first_version, per_thread) \
     {#base_name, first_version, per_thread, name},
 const struct driver_export exports[] = {
-#include "entries.inc"
+#include "sim_entries.inc"
 };
 
 const size_t export_count = sizeof exports / sizeof *exports;

@@ -211,6 +211,7 @@ void ledger_write(void)
 {
     if (!settings()->ledger)
         return;
+    vmm_notice_closed_descriptors();
     char path[PATH_MAX], draft[PATH_MAX];
     snprintf(path, sizeof path, "%s/%d.json", settings()->ledger, getpid());
     snprintf(draft, sizeof draft, "%s/%d.draft", settings()->ledger, getpid());
