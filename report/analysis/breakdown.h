@@ -1,0 +1,27 @@
+/* Every byte in use on a device at one moment, by owner. One thread. */
+#pragma once
+
+#include "report/analysis/moment.h"
+
+struct share {
+    const char *owner;
+    int64_t bytes;    /* may be unknown */
+    bool is_measured; /* from the driver's figure for used memory, not from the ledger */
+    bool is_held;     /* part of the device's space */
+};
+
+/* Declare it SCOPED. The known shares add up to used_bytes, where that is known. */
+struct breakdown {
+    ARRAY(struct share) shares; /* those of the ledger first, largest first */
+    int64_t time_ns, polled_ns;
+    int64_t held_bytes; /* unknown, with no shares, if the moment is */
+    int64_t used_bytes;
+    const char *scope;
+};
+
+/* "program", or the library that asked for a block, such as "libnccl". */
+const char *stack_owner(struct run *run, const struct frame *stack);
+
+/* At MOMENT_TIME only the ledger's shares are known. */
+struct breakdown device_breakdown(const struct process *process, int device, struct moment moment);
+struct breakdown oom_breakdown(const struct process *process, const struct oom *oom);

@@ -1,0 +1,217 @@
+#include "report/analysis/filters.h"
+
+#include "report/base/message.h"
+#include "report/base/words.h"
+#include "report/symbols/symbols.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+void filters_deinit(struct filters *filters)
+{
+    free(filters->load.pids.items);
+    free(filters->load.ranks.items);
+    free(filters->spaces.items);
+    free((void *)filters->ignored.items);
+}
+
+static bool admits(const struct filters *filters, enum space_kind kind, int device,
+                   const char *pool)
+{
+    array_for_each (pattern, &filters->spaces)
+        if (space_pattern_matches(pattern, kind, device, pool))
+            return true;
+    return !filters->spaces.count;
+}
+
+bool filters_admit_space_name(const struct filters *filters, const char *name)
+{
+    struct space_pattern space;
+    if (!space_pattern_parse(name, &space))
+        return !filters->spaces.count;
+    return admits(filters, space.kind, space.device, space.pool);
+}
+
+bool filters_admit_device(const struct filters *filters, int ordinal)
+{
+    return admits(filters, KIND_DEVICE, ordinal, NULL);
+}
+
+bool filters_admit_scope(const struct filters *filters, const struct process *process, int64_t id)
+{
+    const struct scope *scope = process_scope(process, id);
+    return !filters->scope || (scope && scope->is_selected);
+}
+
+bool filters_admit_oom(const struct filters *filters, const struct process *process,
+                       const struct oom *oom)
+{
+    bool is_of_space = admits(filters, oom->kind, oom->device, oom->pool) ||
+                       (oom->kind == KIND_POOL && filters_admit_device(filters, oom->device));
+    return is_of_space && filters_admit_scope(filters, process, oom->scope);
+}
+
+static bool select_spaces(struct run *run, const struct filters *filters)
+{
+    bool has_any = false;
+    run_for_each_process (process, run)
+        array_for_each (space, &process->spaces)
+            has_any |= space->is_selected =
+                admits(filters, space->kind, space->device, space->pool);
+    if (has_any || !filters->spaces.count)
+        return true;
+    char names[512] = "";
+    SCOPED struct table seen = {0};
+    run_for_each_process (process, run) {
+        array_for_each (space, &process->spaces) {
+            void **place = table_place_of(&seen, (uintptr_t)space->name);
+            size_t used = strlen(names);
+            if (!*place)
+                snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", space->name);
+            *place = space;
+        }
+    }
+    run_warn(run, "no space fits --space; this run has: %s", *names ? names : "none");
+    return false;
+}
+
+static bool select_scopes(struct run *run, const char *wanted)
+{
+    bool has_any = false;
+    run_for_each_process (process, run) {
+        array_for_each (scope, &process->scopes) {
+            const struct scope *parent = process_scope(process, scope->parent);
+            has_any |= scope->is_selected = (parent && parent->is_selected) ||
+                                            strcmp(scope->label, wanted) == 0 ||
+                                            strcmp(scope->path, wanted) == 0;
+        }
+    }
+    if (!has_any)
+        run_warn(run, "this run has no scope with the label or path \"%s\"", wanted);
+    return has_any;
+}
+
+/* A pattern is plain text or a glob, and may match any part. Both are tried, as C++ names hold the
+ * characters of globs. */
+static bool text_matches(const struct filters *filters, const char *text)
+{
+    array_for_each (pattern, &filters->ignored) {
+        if (!text || strstr(text, *pattern))
+            return text;
+        SCOPED char *anywhere = strpbrk(*pattern, "*?[") ? string_printf("*%s*", *pattern) : NULL;
+        if (anywhere && fnmatch(anywhere, text, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Directories are left out of a plain match, or a word in the project's path would match all. */
+static bool path_matches(const struct filters *filters, const char *path)
+{
+    if (text_matches(filters, path_name(path)))
+        return true;
+    array_for_each (pattern, &filters->ignored) {
+        struct filters single = {.ignored = {pattern, 1, 1}};
+        if (strchr(*pattern, '/') && text_matches(&single, path))
+            return true;
+    }
+    return false;
+}
+
+static bool location_matches(const struct filters *filters, struct location *location)
+{
+    if (location->module && path_matches(filters, location->module->path))
+        return true;
+    location_for_each_symbol (symbol, location) {
+        SCOPED char *place =
+            symbol->file ? string_printf("%s:%d", symbol->file, symbol->line) : NULL;
+        if (text_matches(filters, symbol->function) || (place && path_matches(filters, place)))
+            return true;
+    }
+    return false;
+}
+
+static void ignore_sites(struct run *run, const struct filters *filters)
+{
+    static char matching, other;
+    SCOPED struct table verdicts = {0};
+    bool has_any = false;
+    run_for_each_process (process, run) {
+        array_for_each (space, &process->spaces) {
+            for (size_t i = 0; space->is_selected && i < space->sites.count; i++) {
+                struct site *site = &space->sites.items[i];
+                for (const struct frame *frame = site->stack; frame && !site->is_ignored;
+                     frame = frame->caller) {
+                    void **verdict = table_place_of(&verdicts, (uintptr_t)frame->location);
+                    if (!*verdict)
+                        *verdict = location_matches(filters, frame->location) ? &matching : &other;
+                    has_any |= site->is_ignored = *verdict == &matching;
+                }
+            }
+        }
+    }
+    if (!has_any)
+        run_warn(run, "--ignore matches no site");
+}
+
+static bool moment_exists(struct run *run, const struct filters *filters)
+{
+    bool has_oom = false;
+    run_for_each_process (process, run)
+        has_oom |= process_fatal_oom(process) != NULL;
+    if (filters->at.kind == MOMENT_OOM && !has_oom)
+        run_warn(run, "--at oom: this run has no out-of-memory that was not recovered");
+    else if (filters->at.kind == MOMENT_TIME && filters->at.time_ns > run->last_ns)
+        run_warn(run, "--at is past the run's end, at %s", time_words(run->last_ns).text);
+    else if (filters->has_since && filters->since_ns > run->last_ns)
+        run_warn(run, "--since is past the run's end, at %s", time_words(run->last_ns).text);
+    else if (filters->has_since && filters->at.kind == MOMENT_TIME &&
+             filters->since_ns > filters->at.time_ns)
+        run_warn(run, "--since is later than --at");
+    else
+        return true;
+    return false;
+}
+
+bool run_open(struct run *run, const char *path, const struct filters *filters)
+{
+    if (!run_load(run, path, &filters->load) || !select_spaces(run, filters) ||
+        (filters->scope && !select_scopes(run, filters->scope)) || !moment_exists(run, filters))
+        return false;
+    if (filters->ignored.count)
+        ignore_sites(run, filters);
+    return true;
+}
+
+void run_close(struct run *run)
+{
+    array_for_each (warning, &run->warnings)
+        complain("%s", *warning);
+    symbols_save(run);
+    run_deinit(run);
+}
+
+struct moment filters_until(const struct filters *filters)
+{
+    return filters->has_at ? filters->at : (struct moment){.kind = MOMENT_END};
+}
+
+struct reading filters_read(const struct filters *filters, const struct space *space)
+{
+    return filters->has_since ? space_read_change(space, filters->since_ns, filters_until(filters))
+                              : space_read(space, filters->at);
+}
+
+void filters_select_one_kind(const struct filters *filters, struct run *run)
+{
+    if (filters->spaces.count)
+        return;
+    enum space_kind kind = KIND_HOST;
+    run_for_each_process (process, run)
+        array_for_each (space, &process->spaces)
+            if (space->kind == KIND_DEVICE && space_peak(space))
+                kind = KIND_DEVICE;
+    run_for_each_process (process, run)
+        array_for_each (space, &process->spaces)
+            space->is_selected = space->kind == kind;
+}

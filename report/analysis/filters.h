@@ -1,0 +1,39 @@
+/* The filters that every command shares, and a run opened through them. One thread.
+ *
+ * They show in the model: run->processes holds only the chosen processes, and spaces, scopes and
+ * sites have is_selected or is_ignored. `top`, `at` and `since_ns` are for each format to apply. */
+#pragma once
+
+#include "report/analysis/moment.h"
+#include "report/model/load.h"
+
+struct filters {
+    struct load_options load;
+    ARRAY(struct space_pattern) spaces;
+    ARRAY(const char *) ignored;
+    const char *scope;
+    size_t top;       /* 0: the format's own choice */
+    struct moment at; /* the peak unless has_at */
+    bool has_at, has_since;
+    int64_t since_ns;
+};
+
+void filters_deinit(struct filters *filters);
+/* False if nothing is left to report on; the run's last warning says why. Close it either way. */
+bool run_open(struct run *run, const char *path, const struct filters *filters);
+/* Prints the warnings, keeps the names that were found, and frees the run. */
+void run_close(struct run *run);
+
+/* Where --since ends: at --at, else at the end. */
+struct moment filters_until(const struct filters *filters);
+/* What the filters ask of a space: its change with --since, else what it held at --at. */
+struct reading filters_read(const struct filters *filters, const struct space *space);
+/* Whether --scope admits something that happened in this scope or one inside it. */
+bool filters_admit_scope(const struct filters *filters, const struct process *process, int64_t id);
+/* Whether --space admits a space by its name, which may be a sum such as "device". */
+bool filters_admit_space_name(const struct filters *filters, const char *name);
+bool filters_admit_oom(const struct filters *filters, const struct process *process,
+                       const struct oom *oom);
+bool filters_admit_device(const struct filters *filters, int ordinal);
+/* For formats that show one kind: without --space, selects device memory if any, else host. */
+void filters_select_one_kind(const struct filters *filters, struct run *run);

@@ -1,0 +1,176 @@
+/* Each process gives a curve of steps that bound its level from above and below. An event log gives
+ * equal bounds; a timeline gives the highest and lowest level of each stretch. The peak is exact if
+ * the sums of the two bounds reach the same height. */
+#include "report/analysis/gpus.h"
+
+#include "report/base/message.h"
+#include "report/model/events.h"
+
+#include <sys/param.h>
+
+/* About 400 MiB of steps. Processes past this keep the bounds of their timelines. */
+enum { MAX_LOGGED_STEPS = 16 << 20 };
+
+struct step {
+    int64_t time_ns, low_bytes, high_bytes;
+};
+
+struct curve {
+    const struct space *space;
+    ARRAY(struct step) steps;
+    size_t next;
+};
+
+struct curves {
+    struct curve *items;
+    size_t count, capacity;
+};
+
+static void end_curve(struct curve *curve)
+{
+    const struct process *process = curve->space->process;
+    int64_t time_ns = curve->steps.count ? curve->steps.items[curve->steps.count - 1].time_ns : 0;
+    if (process->ended != ENDED_RUNNING && !process->has_failed)
+        array_push(&curve->steps, {MAX(process->last_ns, time_ns) + 1, 0, 0});
+}
+
+static void trace_timeline(struct curve *curve)
+{
+    curve->steps.count = 0;
+    array_for_each (point, &curve->space->timeline) {
+        array_push(&curve->steps, {point->first_ns, point->low_bytes, point->high_bytes});
+        array_push(&curve->steps, {point->last_ns, point->last_bytes, point->last_bytes});
+    }
+    end_curve(curve);
+}
+
+static void trace_event(const struct event *event, void *context)
+{
+    struct curve *curve = context;
+    if (event->space != curve->space || curve->steps.count > MAX_LOGGED_STEPS)
+        return;
+    int64_t level = curve->steps.count ? curve->steps.items[curve->steps.count - 1].high_bytes : 0;
+    level += event->is_free ? -event->bytes : event->bytes;
+    array_push(&curve->steps, {event->time_ns, level, level});
+}
+
+static void trace_log(struct curve *curve)
+{
+    const struct space *space = curve->space;
+    curve->steps.count = 0;
+    if (events_visit(space->process, trace_event, curve) && curve->steps.count &&
+        curve->steps.count <= MAX_LOGGED_STEPS &&
+        curve->steps.items[curve->steps.count - 1].high_bytes == space->live.bytes) {
+        end_curve(curve);
+        return;
+    }
+    free(curve->steps.items);
+    *curve = (struct curve){.space = space};
+    trace_timeline(curve);
+}
+
+static int64_t next_time(const struct curve *curve)
+{
+    return curve->next < curve->steps.count ? curve->steps.items[curve->next].time_ns : INT64_MAX;
+}
+
+/* Restores a heap that has the curve with the earliest next step on top. */
+static void sift_down(struct curves *heap, size_t index)
+{
+    for (size_t child; (child = 2 * index + 1) < heap->count; index = child) {
+        if (child + 1 < heap->count &&
+            next_time(&heap->items[child + 1]) < next_time(&heap->items[child]))
+            child++;
+        if (next_time(&heap->items[index]) <= next_time(&heap->items[child]))
+            return;
+        struct curve parent = heap->items[index];
+        heap->items[index] = heap->items[child];
+        heap->items[child] = parent;
+    }
+}
+
+static void sum_curves(struct curves *curves, struct gpu *gpu)
+{
+    /* No sum is below one process's own peak. */
+    int64_t proven_bytes = 0, proven_ns = UNKNOWN, low_bytes = 0, high_bytes = 0;
+    array_for_each (curve, curves) {
+        curve->next = 0;
+        if (space_peak(curve->space) > proven_bytes) {
+            proven_bytes = space_peak(curve->space);
+            proven_ns = curve->space->marks[MARK_PEAK].time_ns;
+        }
+    }
+    gpu->peak_bytes = proven_bytes;
+    for (size_t index = curves->count / 2; index--;)
+        sift_down(curves, index);
+    while (curves->count > 1 && next_time(curves->items) != INT64_MAX) {
+        struct curve *curve = curves->items;
+        const struct step *step = &curve->steps.items[curve->next];
+        struct step before = curve->next++ ? step[-1] : (struct step){0};
+        low_bytes += step->low_bytes - before.low_bytes;
+        high_bytes += step->high_bytes - before.high_bytes;
+        gpu->peak_bytes = MAX(gpu->peak_bytes, high_bytes);
+        if (low_bytes > proven_bytes) {
+            proven_bytes = low_bytes;
+            proven_ns = step->time_ns;
+        }
+        sift_down(curves, 0);
+    }
+    gpu->peak_is_exact = proven_bytes == gpu->peak_bytes;
+    gpu->peak_time_ns = gpu->peak_is_exact ? proven_ns : UNKNOWN;
+}
+
+static void find_peak(struct gpu *gpu, struct curves *curves)
+{
+    gpu->processes = curves->count;
+    array_for_each (curve, curves)
+        trace_timeline(curve);
+    sum_curves(curves, gpu);
+    if (!gpu->peak_is_exact) {
+        size_t steps = 0;
+        array_for_each (curve, curves) {
+            if (steps < MAX_LOGGED_STEPS && events_may_cover(curve->space))
+                trace_log(curve);
+            steps += curve->steps.count;
+        }
+        sum_curves(curves, gpu);
+    }
+    array_for_each (curve, curves)
+        free(curve->steps.items);
+    free(curves->items);
+}
+
+struct gpus run_gpus(const struct run *run, const struct filters *filters)
+{
+    struct gpus gpus = {0};
+    SCOPED ARRAY(struct curves) users = {0};
+    SCOPED struct table numbers = {0};
+    run_for_each_process (process, run) {
+        array_for_each (device, &process->devices) {
+            if (!filters_admit_device(filters, device->ordinal))
+                continue;
+            /* Processes can number one GPU differently; the ordinal is a last resort. */
+            uint64_t identity = device->uuid ? (uintptr_t)device->uuid : (uint64_t)device->ordinal;
+            void **number = table_place_of(&numbers, hash_add((uintptr_t)process->host, identity));
+            if (!*number) {
+                array_push(&gpus, {.host = process->host,
+                                   .uuid = device->uuid,
+                                   .name = device->name,
+                                   .ordinal = device->ordinal,
+                                   .capacity_bytes = device->capacity_bytes});
+                array_push(&users, {0});
+                *number = (void *)gpus.count;
+            }
+            const struct space *space =
+                process_find_space(process, KIND_DEVICE, device->ordinal, NULL);
+            if (space && space_peak(space))
+                array_push(&users.items[(size_t)*number - 1], {.space = space});
+        }
+    }
+    for (size_t i = 0; i < gpus.count; i++) {
+        progress_show("finding each GPU's peak", i, gpus.count);
+        find_peak(&gpus.items[i], &users.items[i]);
+    }
+    progress_clear();
+    return gpus;
+}

@@ -1,0 +1,43 @@
+/* What a space held at one moment, site by site. One thread. */
+#pragma once
+
+#include "report/model/model.h"
+
+enum moment_kind {
+    MOMENT_PEAK, /* each space's own */
+    MOMENT_END,  /* the latest update */
+    MOMENT_OOM,  /* the process's last out-of-memory that was not recovered */
+    MOMENT_TIME,
+};
+
+struct moment {
+    enum moment_kind kind;
+    int64_t time_ns; /* for MOMENT_TIME */
+};
+
+/* Declare it SCOPED. */
+struct reading {
+    struct holding *sites; /* by the site's place in its space; NULL if the moment is unknown */
+    /* For MOMENT_TIME this is the nearest instant on record, unless the event log gives the very
+     * one. Show it. */
+    int64_t time_ns;
+    int64_t bytes;
+    /* Above 0 when only the larger sites are on record: any that reads 0 may have held this much.
+     */
+    int64_t omitted_bytes;
+    const char *scope; /* the path that was open; NULL if none or unknown */
+};
+
+bool moment_parse(const char *text, struct moment *moment);
+/* "peak", "end", "oom" or "time". */
+const char *moment_name(struct moment moment);
+
+struct reading space_read(const struct space *space, struct moment moment);
+struct reading space_read_mark(const struct space *space, enum mark_id mark);
+/* Each site's change from `since_ns` to `until`. Where the start's figure is not on record, the
+ * change is the least that it can be. time_ns is the start that was used. */
+struct reading space_read_change(const struct space *space, int64_t since_ns, struct moment until);
+/* Each site's total bytes and allocations, in the shape of a reading. */
+struct reading space_read_totals(const struct space *space);
+/* What the sites that --ignore leaves out contribute. */
+int64_t reading_ignored_bytes(const struct space *space, const struct reading *reading);

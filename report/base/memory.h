@@ -1,0 +1,63 @@
+/* Allocation for the command: growing arrays, arenas and scoped frees. Running out of memory ends
+ * the command with a message and status 2, so nothing here returns NULL. One thread. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#define COUNT_OF(items) (sizeof(items) / sizeof *(items))
+
+/* Zeroed. */
+__attribute__((returns_nonnull)) void *allocate(size_t count, size_t item_bytes);
+__attribute__((returns_nonnull, format(printf, 1, 2))) char *string_printf(const char *format, ...);
+__attribute__((noreturn)) void out_of_memory(void);
+
+/* Frees a pointer, an ARRAY or a struct that begins with one, when its scope ends. */
+#define SCOPED __attribute__((cleanup(free_first_member)))
+void free_first_member(void *variable);
+
+/* Zero is empty. Free `items` to release it. */
+#define ARRAY(type)             \
+    struct {                    \
+        type *items;            \
+        size_t count, capacity; \
+    }
+
+#define array_reserve(array, total) \
+    ((array)->items = array_grow((array)->items, &(array)->capacity, total, sizeof *(array)->items))
+
+/* Appends an item and returns its address. Earlier items may move. */
+#define array_push(array, ...)                        \
+    ({                                                \
+        typeof(*(array)->items) pushed = __VA_ARGS__; \
+        array_reserve(array, (array)->count + 1);     \
+        (array)->items[(array)->count] = pushed;      \
+        &(array)->items[(array)->count++];            \
+    })
+
+/* `item` points to each element in turn. */
+#define array_for_each(item, array)                      \
+    for (typeof(*(array)->items) *item = (array)->items; \
+         item && item < (array)->items + (array)->count; item++)
+
+#define array_sort(array, compare)                                                           \
+    ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) \
+                    : (void)0)
+
+/* -1, 0 or 1, for sorting. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+__attribute__((returns_nonnull)) void *array_grow(void *items, size_t *capacity, size_t total,
+                                                  size_t item_bytes);
+
+/* Small objects that are freed together. Zero is empty. */
+struct arena {
+    ARRAY(char *) blocks;
+    size_t left; /* in the last block */
+};
+
+/* Zeroed, and aligned for pointers and 64-bit integers. */
+__attribute__((returns_nonnull)) void *arena_allocate(struct arena *arena, size_t bytes);
+__attribute__((returns_nonnull)) void *arena_copy(struct arena *arena, const void *from,
+                                                  size_t bytes);
+void arena_deinit(struct arena *arena);

@@ -1,0 +1,21 @@
+/* Keeps users' bytes, in whatever encoding, as harmless text. Any thread. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+/* The length of the well-formed UTF-8 character that a string begins with, else 0. */
+size_t utf8_decode(const char *string, uint32_t *code);
+
+/* Copies a string for a terminal: control characters and invalid bytes become \xNN. What is wider
+ * than `columns` or longer than `size` is cut, and ends in "...". Returns the width. */
+size_t printable_copy(const char *string, size_t columns, char *out, size_t size);
+/* The columns that printable_copy would take with no limit. */
+size_t printable_width(const char *string);
+
+/* Writes valid UTF-8, with U+FFFD for each invalid byte. `escape` gives the replacement for an
+ * ASCII character, or NULL to keep it. */
+void write_escaped(FILE *out, const char *string, const char *(*escape)(char character));

@@ -1,0 +1,27 @@
+/* Figures as people read them, and small questions about strings. Any thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Returned by value, so that `size_words(n).text` lasts to the end of its expression. */
+struct words {
+    char text[64];
+};
+
+/* Each gives "unknown" for CAPTURE_UNKNOWN. */
+struct words size_words(int64_t bytes);       /* 1.5 GiB */
+struct words change_words(int64_t bytes);     /* +1.5 GiB */
+struct words time_words(int64_t nanoseconds); /* 12ms, 4.2s, 3m12s: parse_time reads them */
+struct words count_words(int64_t count);      /* 1,234 */
+/* "1 block", "2 blocks", "2 processes", "2 copies". */
+struct words counted_words(int64_t count, const char *noun);
+struct words share_words(int64_t part, int64_t whole); /* 31%, <1% */
+
+bool starts_with(const char *string, const char *prefix);
+bool ends_with(const char *string, const char *suffix);
+/* Each list ends with NULL. */
+bool starts_with_any(const char *string, const char *const *prefixes);
+bool contains_any(const char *string, const char *const *parts);
+bool equals_any(const char *string, const char *const *names);
+const char *path_name(const char *path);

@@ -1,0 +1,22 @@
+/* The formats of `gpumemtrace report`. Each is one function that renders the model. One thread. */
+#pragma once
+
+#include "report/analysis/filters.h"
+
+#include <stdio.h>
+
+enum format_flag {
+    FORMAT_READS_EVENTS = 1, /* it shows the stacks of events */
+    FORMAT_IS_BINARY = 2,    /* never written to a terminal */
+    FORMAT_IS_SHARED = 4,    /* a new file is for other users' programs to read */
+};
+
+/* X(name, flags, job) declares write_NAME. The first is the default. */
+// clang-format off
+#define FORMATS(X) \
+    X(json, 0, "every figure, with whole stacks")
+// clang-format on
+
+#define X(name, ...) void write_##name(FILE *out, struct run *run, const struct filters *filters);
+FORMATS(X)
+#undef X

@@ -1,0 +1,125 @@
+/* The JSON report; docs/json.md describes it. */
+#include "report/formats/formats.h"
+
+#include "report/analysis/gpus.h"
+#include "report/analysis/stack_quality.h"
+#include "report/formats/json/parts.h"
+
+#include <string.h>
+
+enum { SCHEMA = 1 };
+
+static void write_strings(struct json *json, const char *key, const char *const *items,
+                          size_t count)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < count; i++)
+        json_string(json, NULL, items[i]);
+    json_end_array(json);
+}
+
+static void write_gpus(struct json *json, const struct run *run, const struct filters *filters)
+{
+    SCOPED struct gpus gpus = run_gpus(run, filters);
+    json_begin_array(json, "devices");
+    array_for_each (gpu, &gpus) {
+        json_begin_object(json, NULL);
+        json_string(json, "host", gpu->host);
+        json_string(json, "uuid", gpu->uuid);
+        json_string(json, "name", gpu->name);
+        json_int(json, "capacity_bytes", gpu->capacity_bytes);
+        json_int(json, "processes", (int64_t)gpu->processes);
+        json_int(json, "peak_bytes", gpu->peak_bytes);
+        json_int(json, "peak_time_ns", gpu->peak_time_ns);
+        json_bool(json, "peak_is_exact", gpu->peak_is_exact);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_scope(struct json *json, const struct scope *scope, const struct filters *filters)
+{
+    json_begin_object(json, NULL);
+    json_string(json, "label", scope->label);
+    json_string(json, "path", scope->path);
+    json_int(json, "count", scope->count);
+    json_int(json, "total_ns", scope->total_ns);
+    json_begin_object(json, "usage");
+    array_for_each (usage, &scope->usage) {
+        if (!filters_admit_space_name(filters, usage->space))
+            continue;
+        json_begin_object(json, usage->space);
+        json_int(json, "peak_bytes", usage->peak_bytes);
+        json_int(json, "peak_increase_bytes", usage->peak_increase_bytes);
+        json_int(json, "delta_bytes", usage->delta_bytes);
+        json_end_object(json);
+    }
+    json_end_object(json);
+    json_end_object(json);
+}
+
+static void write_caveats(struct json *json, const struct process *process)
+{
+    json_bool(json, "complete", process->is_complete);
+    write_strings(json, "notes", process->notes.items, process->notes.count);
+    json_begin_array(json, "unmeasured_kinds");
+    for (int kind = 0; kind < KIND_COUNT; kind++)
+        if (process->unmeasured_kinds & 1U << kind)
+            json_string(json, NULL, space_kind_name(kind));
+    json_end_array(json);
+    struct stack_quality quality = {0};
+    stack_quality_add(&quality, process);
+    json_begin_object(json, "stacks");
+    json_int(json, "allocations", quality.allocations);
+    json_int(json, "cut", quality.cut);
+    json_int(json, "depth", quality.at_depth);
+    json_end_object(json);
+}
+
+static void write_process(struct json *json, const struct process *process,
+                          const struct filters *filters)
+{
+    json_begin_object(json, NULL);
+    json_int(json, "pid", process->pid);
+    json_int(json, "parent_pid", process->parent_pid);
+    json_string(json, "host", process->host);
+    json_int(json, "rank", process->rank);
+    json_bool(json, "root", process->is_root);
+    write_strings(json, "command", process->command.items, process->command.count);
+    write_strings(json, "settings", process->settings.items, process->settings.count);
+    json_int(json, "exit_status", process->exit_status);
+    json_int(json, "signal", process->signal);
+    json_string(json, "ended", ended_name(process->ended));
+    json_int(json, "start_ns", process->start_ns);
+    json_int(json, "end_ns", process->last_ns);
+    write_caveats(json, process);
+    json_gpu_members(json, process, filters);
+    json_begin_array(json, "scopes");
+    array_for_each (scope, &process->scopes)
+        if (scope->is_selected)
+            write_scope(json, scope, filters);
+    json_end_array(json);
+    json_begin_array(json, "spaces");
+    array_for_each (space, &process->spaces)
+        if (space->is_selected)
+            json_space(json, space, filters);
+    json_end_array(json);
+    json_end_object(json);
+}
+
+void write_json(FILE *out, struct run *run, const struct filters *filters)
+{
+    struct json json = {.out = out};
+    json_begin_object(&json, NULL);
+    json_int(&json, "schema", SCHEMA);
+    json_string(&json, "run_id", run->id);
+    json_int(&json, "start_unix_ns", run->start_realtime_ns);
+    write_gpus(&json, run, filters);
+    json_begin_array(&json, "processes");
+    run_for_each_process (process, run)
+        write_process(&json, process, filters);
+    json_end_array(&json);
+    write_strings(&json, "warnings", run->warnings.items, run->warnings.count);
+    json_end_object(&json);
+    json_end_line(&json);
+}

@@ -1,0 +1,50 @@
+/* The gpumemtrace command: finds the subcommand and hands over. */
+#include "report/base/memory.h"
+#include "report/base/message.h"
+#include "report/commands/commands.h"
+
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *job;
+} commands[] = {
+#define X(name, function, job) {name, function, job},
+    COMMANDS(X)
+#undef X
+};
+
+static void print_help(FILE *out)
+{
+    fputs("Usage: gpumemtrace COMMAND [OPTION...]\n\n"
+          "Shows who holds a program's GPU and host memory.\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (commands[i].job)
+            fprintf(out, "  %-11s %s\n", commands[i].name, commands[i].job);
+    fputs("\nStart with: gpumemtrace run ./app\nEach command has its own --help.\n", out);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return STATUS_ERROR;
+    }
+    const char *name = argv[1];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) {
+        print_help(stdout);
+        return STATUS_FINE;
+    }
+    if (strcmp(name, "--version") == 0) {
+        puts("gpumemtrace " GPUMEMTRACE_VERSION);
+        return STATUS_FINE;
+    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].run(argc - 1, argv + 1);
+    complain("unknown %s \"%s\"; see gpumemtrace --help", *name == '-' ? "option" : "command",
+             name);
+    return STATUS_ERROR;
+}

@@ -1,0 +1,70 @@
+#include "report/model/events.h"
+
+#include "report/model/chunks.h"
+#include "report/model/limits.h"
+
+/* A type, a length and one byte for each field. */
+enum { SMALLEST_EVENT_BYTES = 2 + sizeof(struct capture_event) / sizeof(int64_t) };
+
+static bool resolve(const struct process *process, const struct capture_event *record,
+                    struct event *event)
+{
+    const struct space *space = process_space(process, record->space);
+    if (!space || (uint64_t)record->site >= space->sites.count ||
+        (uint64_t)record->bytes > MAX_FIGURE || (uint64_t)record->time_ns > MAX_FIGURE / 4)
+        return false;
+    uint64_t frame = (uint64_t)record->stack - 1;
+    *event = (struct event){
+        .is_free = record->is_free > 0,
+        .time_ns = process->start_ns + record->time_ns,
+        .thread = record->thread,
+        .bytes = record->bytes,
+        .scope = record->scope,
+        .address = record->address,
+        .space = space,
+        .site = &space->sites.items[record->site],
+        .stack = frame < process->frames.count ? process->frames.items[frame] : NULL,
+    };
+    return true;
+}
+
+bool events_visit(const struct process *process, event_visitor *visit, void *context)
+{
+    if (!process->events_logged)
+        return true;
+    __attribute__((cleanup(chunk_reader_close))) struct chunk_reader file;
+    if (chunk_reader_open(&file, process->path) != CHUNK_READ)
+        return false;
+    /* A running process may have appended or rewritten since the model was loaded. Its newer
+     * events are left out, as they can name sites that the model lacks. */
+    bool is_same_file = file.inode == process->inode && file.size >= process->whole_bytes;
+    if (is_same_file)
+        file.size = process->whole_bytes;
+
+    int64_t visited = 0;
+    while (chunk_reader_next(&file) == CHUNK_READ) {
+        while (file.kind == CHUNK_EVENTS && file.records.next < file.records.end) {
+            uint64_t type;
+            union capture_record record;
+            struct event event;
+            if (!capture_decode(&file.records, &type, &record))
+                return false;
+            if (type != RECORD_EVENT)
+                continue;
+            if (!resolve(process, &record.event, &event) ||
+                (!is_same_file && event.time_ns > process->last_ns))
+                return visited == process->events_logged;
+            visit(&event, context);
+            visited++;
+        }
+    }
+    return visited == process->events_logged;
+}
+
+bool events_may_cover(const struct space *space)
+{
+    const struct process *process = space->process;
+    bool is_host = space->kind == KIND_HOST || space->kind == KIND_MMAP;
+    return process->events_logged && (!is_host || process->events_mode == EVENTS_ALL) &&
+           (uint64_t)process->events_logged <= process->whole_bytes / SMALLEST_EVENT_BYTES;
+}

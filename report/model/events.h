@@ -1,0 +1,23 @@
+/* Streams a process's event log from its capture, since the logs of a run can exceed memory.
+ * One thread. */
+#pragma once
+
+#include "report/model/model.h"
+
+struct event {
+    bool is_free;
+    int64_t time_ns, thread, bytes, scope;
+    uint64_t address;
+    const struct space *space;
+    const struct site *site; /* the block's */
+    /* That of the call. NULL for a host Free, and unless the run was loaded `with_events`. */
+    const struct frame *stack;
+};
+
+typedef void event_visitor(const struct event *event, void *context);
+
+/* Visits the events that the capture holds, oldest first, whatever the filters. Returns whether
+ * they are all that the process logged. */
+bool events_visit(const struct process *process, event_visitor *visit, void *context);
+/* False if the log is known to lack some of this space's changes; it reads nothing. */
+bool events_may_cover(const struct space *space);

@@ -1,0 +1,22 @@
+/* What one capture may hold. Each limit is far above any real run; a capture past one is refused.
+ * docs/capture-format.md lists them. Any thread. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    MAX_CHUNK_BYTES = 1 << 30,
+    MAX_TEXT_BYTES = 1 << 20,
+    MAX_COMMAND_BYTES = 8 << 20,
+    MAX_STACK_FRAMES = 4096,
+    MAX_FRAMES = 1 << 26,
+    MAX_SITES = 1 << 24, /* in one space */
+    MAX_SPACES = 1 << 13,
+    MAX_DEVICES = 1 << 10,
+    MAX_NOTES = 1 << 12,
+    MAX_ITEMS = 1 << 22, /* of each other kind: modules, kernels, scopes, errors, points... */
+    MAX_SCOPE_PATH_BYTES = 1024, /* a longer path loses its outer labels */
+};
+
+/* Sizes and times, so that sums of them cannot overflow: 4 EiB, or 146 years. */
+#define MAX_FIGURE (INT64_C(1) << 62)

@@ -1,0 +1,123 @@
+#include "report/model/model.h"
+
+#include "report/base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void process_deinit(struct process *process)
+{
+    array_for_each (space, &process->spaces) {
+        free(space->sites.items);
+        free(space->timeline.items);
+        free(space->snapshots.items);
+        free(space->snapshot_sites.items);
+    }
+    array_for_each (oom, &process->ooms)
+        free(oom->largest_blocks.items);
+    array_for_each (scope, &process->scopes)
+        free(scope->usage.items);
+    free((void *)process->command.items);
+    free((void *)process->settings.items);
+    free((void *)process->notes.items);
+    free(process->spaces.items);
+    free(process->devices.items);
+    free(process->contexts.items);
+    free(process->breakdowns.items);
+    free(process->ooms.items);
+    free(process->errors.items);
+    free(process->kernels.items);
+    free(process->scopes.items);
+    free(process->scope_spans.items);
+    free((void *)process->frames.items);
+}
+
+void run_warn(struct run *run, const char *format, ...)
+{
+    char line[8192];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    const char *warning = intern(&run->strings, line);
+    array_for_each (earlier, &run->warnings)
+        if (*earlier == warning)
+            return;
+    array_push(&run->warnings, warning);
+}
+
+const struct space *process_space(const struct process *process, int64_t id)
+{
+    return id >= 0 && (size_t)id < process->spaces.count ? &process->spaces.items[id] : NULL;
+}
+
+const struct space *process_find_space(const struct process *process, enum space_kind kind,
+                                       int device, const char *pool)
+{
+    array_for_each (space, &process->spaces)
+        if (space->kind == kind && space->device == device &&
+            (kind != KIND_POOL || (pool && strcmp(space->pool, pool) == 0)))
+            return space;
+    return NULL;
+}
+
+const struct device *process_device(const struct process *process, int ordinal)
+{
+    array_for_each (device, &process->devices)
+        if (device->ordinal == ordinal)
+            return device;
+    return NULL;
+}
+
+const struct scope *process_scope(const struct process *process, int64_t id)
+{
+    return id > 0 && (size_t)id <= process->scopes.count ? &process->scopes.items[id - 1] : NULL;
+}
+
+const char *process_scope_path(const struct process *process, int64_t id)
+{
+    const struct scope *scope = process_scope(process, id);
+    return scope ? scope->path : NULL;
+}
+
+const struct oom *process_fatal_oom(const struct process *process)
+{
+    const struct oom *last = NULL;
+    array_for_each (oom, &process->ooms)
+        if (!oom->is_recovered)
+            last = oom;
+    return last;
+}
+
+const char *ended_name(enum capture_ended ended)
+{
+    static const char *const names[] = {
+        [ENDED_RUNNING] = "running",
+        [ENDED_EXIT] = "exit",
+        [ENDED_EXEC] = "exec",
+        [ENDED_KILLED] = "killed",
+    };
+    return names[ended];
+}
+
+const char *error_kind_name(enum error_kind kind)
+{
+    static const char *const names[ERROR_KIND_COUNT] = {
+        [ERROR_DOUBLE_FREE] = "double_free",         [ERROR_INVALID_FREE] = "invalid_free",
+        [ERROR_MISMATCHED_FREE] = "mismatched_free", [ERROR_USE_AFTER_FREE] = "use_after_free",
+        [ERROR_OUT_OF_BOUNDS] = "out_of_bounds",
+    };
+    return names[kind];
+}
+
+const char *transfer_direction_name(enum transfer_direction direction)
+{
+    static const char *const names[TRANSFER_DIRECTION_COUNT] = {
+        [TRANSFER_HOST_TO_DEVICE] = "host_to_device",
+        [TRANSFER_DEVICE_TO_HOST] = "device_to_host",
+        [TRANSFER_DEVICE_TO_DEVICE] = "device_to_device",
+        [TRANSFER_HOST_TO_HOST] = "host_to_host",
+    };
+    return names[direction];
+}

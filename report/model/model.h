@@ -1,0 +1,229 @@
+/* The model: one run, as loaded from its captures by load.h. Every format renders this. One thread.
+ *
+ *   run -> processes -> spaces -> sites -> stack
+ *                    -> devices, contexts, ooms, errors, kernels, scopes
+ *
+ * Times are nanoseconds from the run's start. A figure that was not measured is UNKNOWN. Strings
+ * belong to the run, are interned, and hold whatever bytes the program gave: escape them. */
+#pragma once
+
+#include "common/capture/format.h"
+#include "common/space_kind.h"
+#include "report/model/stacks.h"
+
+#define UNKNOWN CAPTURE_UNKNOWN
+enum { NO_MARK = -2 };
+
+struct holding {
+    int64_t bytes, blocks;
+};
+
+struct site {
+    const struct frame *stack;
+    int64_t allocations, total_bytes;
+    struct holding live;
+    struct holding at[MARK_COUNT];
+    uint8_t tag;     /* enum site_tag */
+    bool is_ignored; /* by --ignore */
+};
+
+struct mark {
+    bool is_taken;
+    int64_t time_ns;
+    struct holding held;
+    int64_t scope; /* see process_scope */
+};
+
+/* One stretch of a timeline. The level then stays at last_bytes until the next point begins. */
+struct point {
+    int64_t first_ns, high_ns, high_bytes, low_bytes, last_ns, last_bytes;
+};
+
+struct snapshot_site {
+    uint32_t site;
+    struct holding held;
+};
+
+/* What a space's larger sites held from time_ns to until_ns. */
+struct snapshot {
+    int64_t time_ns, until_ns, live_bytes;
+    int64_t omitted_bytes; /* no site left out held more */
+    size_t first, count;   /* in the space's snapshot_sites */
+};
+
+struct space {
+    struct process *process;
+    const char *name; /* as users write it: host, device:0, pool:torch */
+    enum space_kind kind;
+    int device;       /* NO_DEVICE where there is none */
+    const char *pool; /* NULL unless it is one */
+    bool is_sampled;
+    bool is_selected; /* by --space */
+    struct holding live;
+    int64_t total_bytes, allocations, frees;
+    struct mark marks[MARK_COUNT]; /* the peak is marks[MARK_PEAK] */
+    ARRAY(struct site) sites;
+    ARRAY(struct point) timeline;
+    ARRAY(struct snapshot) snapshots;
+    ARRAY(struct snapshot_site) snapshot_sites;
+};
+
+struct device {
+    int ordinal;             /* the process's own */
+    const char *uuid, *name; /* NULL if unknown */
+    int64_t capacity_bytes, generation, imported_bytes, imported_peak_bytes;
+    int64_t unexplained_growth_bytes, unexplained_growth_since_ns;
+};
+
+struct context {
+    int64_t device;
+    bool is_primary;
+    int64_t created_ns, destroyed_ns, bytes;
+    const struct frame *stack;
+};
+
+struct oom_block {
+    int64_t space; /* see process_space */
+    uint64_t address;
+    int64_t bytes, allocated_ns;
+    const struct frame *stack;
+};
+
+struct oom {
+    int64_t id, time_ns, thread, scope;
+    enum space_kind kind;
+    int device;
+    const char *pool, *call; /* NULL where there is none */
+    uint64_t requested_bytes;
+    int64_t live_bytes, free_bytes, reserved_bytes, largest_gap_bytes;
+    bool is_recovered;
+    int mark; /* what every space held then; NO_MARK if a later one took it over */
+    const struct frame *stack;
+    ARRAY(struct oom_block) largest_blocks;
+};
+
+struct error {
+    enum error_kind kind;
+    int64_t count, time_ns, address, bytes, block_address, block_bytes;
+    const char *call;
+    const struct frame *stack, *allocation_stack, *free_stack;
+};
+
+struct kernel {
+    const char *name; /* mangled; NULL if unknown */
+    int64_t launches, grid[3], block[3], shared_bytes, timed_launches, total_ns;
+};
+
+struct scope_usage {
+    const char *space;
+    int64_t peak_bytes, peak_increase_bytes, delta_bytes;
+};
+
+/* All the scopes with one nested path. */
+struct scope {
+    const char *label;
+    const char *path; /* step/backward */
+    int64_t parent;
+    int depth; /* 0 without a parent */
+    int64_t count, total_ns;
+    bool is_selected; /* by --scope */
+    ARRAY(struct scope_usage) usage;
+};
+
+struct scope_span {
+    int64_t scope, thread, start_ns, end_ns;
+};
+
+/* One image of one process, which is one capture. */
+struct process {
+    struct run *run;
+    const char *path; /* of the capture */
+    const char *run_id, *host, *boot_id;
+    ARRAY(const char *) command;
+    ARRAY(const char *) settings; /* NAME=value */
+    int64_t pid, parent_pid, rank, pid_namespace, start_ticks;
+    bool is_root, is_fork;
+    int64_t host_mode, events_mode, sample_bytes;
+    int64_t start_realtime_ns, start_monotonic_ns; /* its own clocks */
+    int64_t start_ns, last_ns;                     /* last_ns: its latest update */
+
+    enum capture_ended ended;
+    int64_t exit_status, signal;
+    bool is_complete;          /* it ended, and the capture holds all that it did */
+    bool has_failed;           /* tracking stopped at last_ns, though the program ran on */
+    unsigned unmeasured_kinds; /* bit 1 << kind: that kind's figures miss something */
+    ARRAY(const char *) notes;
+
+    ARRAY(struct space) spaces;
+    struct capture_probe probe;
+    ARRAY(struct device) devices; /* by ordinal; one for each device that has a space */
+    ARRAY(struct context) contexts;
+    ARRAY(struct capture_breakdown) breakdowns; /* read them through analysis/breakdown.h */
+    ARRAY(struct oom) ooms;                     /* oldest first */
+    ARRAY(struct error) errors;
+    ARRAY(struct kernel) kernels; /* most launched first */
+    struct capture_transfer transfers[TRANSFER_DIRECTION_COUNT];
+    ARRAY(struct scope) scopes;
+    ARRAY(struct scope_span) scope_spans;
+
+    /* The event log stays in the file: see events.h. */
+    int64_t events_logged;
+    uint64_t inode, whole_bytes;
+    ARRAY(const struct frame *) frames; /* by the capture's numbers; kept for `with_events` */
+};
+
+struct run {
+    const char *directory, *id;
+    const char *sysroot; /* "" for this machine's files */
+    int64_t start_realtime_ns;
+    int64_t last_ns;                   /* the latest update of any process */
+    ARRAY(struct process *) processes; /* those that the filters select, oldest first */
+    ARRAY(const char *) warnings;      /* each said once; the command prints them */
+    bool has_unreadable_capture;       /* which makes the command's status 2 */
+    bool has_missing_updates;          /* some capture is cut short or empty */
+    struct stacks stacks;
+    struct names *names; /* see symbols/ */
+    struct strings strings;
+    struct arena arena;
+};
+
+#define run_for_each_process(process, run)                                                       \
+    for (struct process **process##_place = (run)->processes.items, *process;                    \
+         process##_place && process##_place < (run)->processes.items + (run)->processes.count && \
+         (process = *process##_place);                                                           \
+         process##_place++)
+
+void process_deinit(struct process *process);
+__attribute__((format(printf, 2, 3))) void run_warn(struct run *run, const char *format, ...);
+
+/* Each gives NULL if there is none. */
+const struct space *process_space(const struct process *process, int64_t id);
+const struct space *process_find_space(const struct process *process, enum space_kind kind,
+                                       int device, const char *pool);
+const struct device *process_device(const struct process *process, int ordinal);
+const struct scope *process_scope(const struct process *process, int64_t id);
+const char *process_scope_path(const struct process *process, int64_t id);
+/* The last out-of-memory that was not recovered. */
+const struct oom *process_fatal_oom(const struct process *process);
+
+/* The names that JSON uses. */
+const char *ended_name(enum capture_ended ended);
+const char *error_kind_name(enum error_kind kind);
+const char *transfer_direction_name(enum transfer_direction direction);
+
+static inline int64_t space_peak(const struct space *space)
+{
+    return space->marks[MARK_PEAK].held.bytes;
+}
+
+/* Device and managed memory, and pools. */
+static inline bool space_is_gpu(const struct space *space)
+{
+    return space->kind == KIND_DEVICE || space->kind == KIND_MANAGED || space->kind == KIND_POOL;
+}
+
+static inline int64_t oom_block_age(const struct oom *oom, const struct oom_block *block)
+{
+    bool is_known = oom->time_ns != UNKNOWN && block->allocated_ns != UNKNOWN;
+    return is_known ? oom->time_ns - block->allocated_ns : UNKNOWN;
+}

@@ -1,0 +1,332 @@
+/* The records of common/capture/records.h. */
+#include "report/model/reader.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { MAX_BUILD_ID_BYTES = 64 };
+
+/* The next of a row of strings that each end with a NUL; NULL after the last. */
+static const char *next_string(struct reader *reader, struct capture_text *rest)
+{
+    if (!rest->length)
+        return NULL;
+    const char *string = intern_bytes(&reader->run->strings, rest->bytes, rest->length);
+    size_t used = MIN(strlen(string) + 1, rest->length);
+    *rest = (struct capture_text){rest->bytes + used, rest->length - used};
+    return string;
+}
+
+void read_process_record(struct reader *reader, const struct capture_process *record)
+{
+    struct process *process = reader->process;
+    process->run_id = reader_text(reader, record->run_id);
+    process->host = reader_text(reader, record->host);
+    process->boot_id = reader_text(reader, record->boot_id);
+    process->pid = reader_range(reader, record->pid, 0, INT32_MAX, "pid");
+    process->parent_pid = record->parent_pid;
+    process->pid_namespace = record->pid_namespace;
+    process->start_ticks = record->start_ticks;
+    process->rank = record->rank;
+    process->is_root = record->is_root > 0;
+    process->is_fork = record->is_fork > 0;
+    process->start_monotonic_ns =
+        reader_range(reader, record->start_monotonic_ns, 0, MAX_FIGURE / 4, "start");
+    process->start_realtime_ns = reader_figure(reader, record->start_realtime_ns, "start");
+    process->host_mode = record->host_mode;
+    process->events_mode = record->events_mode;
+    process->sample_bytes = record->sample_bytes;
+    process->probe.vram_free_bytes = process->probe.vram_total_bytes = UNKNOWN;
+    process->exit_status = process->signal = UNKNOWN;
+
+    struct capture_text command = record->command, settings = record->settings;
+    if (!reader_has_room(reader, command.length + settings.length, MAX_COMMAND_BYTES,
+                         "bytes of command line"))
+        return;
+    for (const char *word; (word = next_string(reader, &command));)
+        array_push(&process->command, word);
+    for (const char *setting; (setting = next_string(reader, &settings));)
+        array_push(&process->settings, setting);
+}
+
+static int64_t known_time(struct reader *reader, int64_t time_ns)
+{
+    return reader_time(reader, reader_figure(reader, time_ns, "time"));
+}
+
+static struct holding read_holding(struct reader *reader, int64_t bytes, int64_t blocks)
+{
+    return (struct holding){reader_figure(reader, bytes, "size"),
+                            reader_range(reader, blocks, -MAX_FIGURE, MAX_FIGURE, "block count")};
+}
+
+static void read_progress(struct reader *reader, const struct capture_progress *record)
+{
+    reader->process->last_ns = known_time(reader, record->time_ns);
+    reader->process->events_logged = MAX(record->events_logged, 0);
+    reader->process->has_failed = record->failed > 0;
+}
+
+static void read_end(struct reader *reader, const struct capture_end *record)
+{
+    struct process *process = reader->process;
+    process->ended = reader_range(reader, record->ended, ENDED_RUNNING, ENDED_KILLED, "ending");
+    process->exit_status = record->exit_status;
+    process->signal = record->signal;
+    reader->has_end = process->ended != ENDED_RUNNING;
+    process->is_complete = reader->has_end && record->is_complete > 0;
+}
+
+static void read_note(struct reader *reader, const struct capture_note *record)
+{
+    struct process *process = reader->process;
+    const char *note = reader_optional_text(reader, record->text);
+    if (record->unmeasured_kinds > 0)
+        process->unmeasured_kinds |= record->unmeasured_kinds;
+    array_for_each (earlier, &process->notes)
+        if (*earlier == note)
+            return;
+    if (note && reader_has_room(reader, process->notes.count, MAX_NOTES, "notes"))
+        array_push(&process->notes, note);
+}
+
+static void read_module(struct reader *reader, const struct capture_module *record)
+{
+    if (!reader_has_room(reader, reader->modules.count, MAX_ITEMS, "modules"))
+        return;
+    char build_id[2 * MAX_BUILD_ID_BYTES + 1] = "";
+    for (size_t i = 0; i < MIN(record->build_id.length, MAX_BUILD_ID_BYTES); i++)
+        snprintf(build_id + 2 * i, 3, "%02x", (unsigned char)record->build_id.bytes[i]);
+    array_push(&reader->modules,
+               intern_module(reader->run, reader_text(reader, record->path),
+                             intern(&reader->run->strings, build_id), record->is_program > 0));
+}
+
+static void read_location(struct reader *reader, const struct capture_location *record)
+{
+    if (!reader_has_room(reader, reader->locations.count, MAX_FRAMES, "locations"))
+        return;
+    struct numbered_location numbered = {0};
+    int64_t kind = reader_range(reader, record->kind, 0, LOCATION_DEPTH, "location kind");
+    if (kind == LOCATION_NATIVE) {
+        int64_t number = reader_range(reader, record->module, 0, reader->modules.count, "module");
+        struct module *module = number ? reader->modules.items[number - 1] : NULL;
+        numbered.location = intern_native_location(reader->run, module, record->address);
+    } else if (kind == LOCATION_PYTHON) {
+        int line = record->line > 0 && record->line <= INT32_MAX ? record->line : 0;
+        numbered.location =
+            intern_python_location(reader->run, reader_optional_text(reader, record->function),
+                                   reader_optional_text(reader, record->file), line);
+    } else {
+        numbered.end = kind == LOCATION_CUT ? STACK_CUT : STACK_AT_DEPTH;
+    }
+    array_push(&reader->locations, numbered);
+}
+
+static void read_frame(struct reader *reader, const struct capture_frame *record)
+{
+    int64_t caller = reader_range(reader, record->caller, 0, reader->frames.count, "caller");
+    int64_t number = reader_range(reader, record->location, 1, reader->locations.count, "location");
+    struct numbered_frame frame =
+        caller ? reader->frames.items[caller - 1] : (struct numbered_frame){0};
+    if (!reader_has_room(reader, reader->frames.count, MAX_FRAMES, "frames") ||
+        !reader_has_room(reader, frame.frame ? frame.frame->depth : 0, MAX_STACK_FRAMES,
+                         "frames in one stack"))
+        return;
+    struct numbered_location location = reader->locations.items[number - 1];
+    if (location.location)
+        frame.frame = intern_frame(reader->run, frame.frame, location.location, frame.end);
+    else
+        frame.end = location.end;
+    array_push(&reader->frames, frame);
+}
+
+static void read_space(struct reader *reader, const struct capture_space *record)
+{
+    struct process *process = reader->process;
+    size_t id = reader_range(reader, record->id, 0, process->spaces.count, "space");
+    if (!reader_has_room(reader, id, MAX_SPACES, "spaces"))
+        return;
+    if (id == process->spaces.count) {
+        array_push(&process->spaces, {.process = process, .is_selected = true});
+        array_push(&reader->epochs, {0});
+        reader->snapshot_space = NULL;
+    }
+    struct space *space = &process->spaces.items[id];
+    space->kind = reader_range(reader, record->kind, 0, KIND_COUNT - 1, "kind");
+    space->device = reader_device(reader, record->device);
+    space->pool = space->kind == KIND_POOL ? reader_text(reader, record->pool) : NULL;
+    space->is_sampled = record->sampled > 0;
+    space->live = read_holding(reader, record->live_bytes, record->live_blocks);
+    space->total_bytes = record->total_bytes;
+    space->allocations = record->allocations;
+    space->frees = record->frees;
+}
+
+/* NULL after a fault. */
+static struct space *find_space(struct reader *reader, int64_t id)
+{
+    id = reader_range(reader, id, 0, (int64_t)reader->process->spaces.count - 1, "space");
+    return *reader->fault ? NULL : &reader->process->spaces.items[id];
+}
+
+static void read_mark(struct reader *reader, const struct capture_mark *record)
+{
+    struct space *space = find_space(reader, record->space);
+    if (!space || reader_figure(reader, record->mark, "mark") >= MARK_COUNT || *reader->fault)
+        return;
+    reader->epochs.items[record->space].marks[record->mark] = record->epoch;
+    space->marks[record->mark] = (struct mark){
+        .is_taken = record->epoch > 0,
+        .time_ns = known_time(reader, record->time_ns),
+        .held = read_holding(reader, record->bytes, record->blocks),
+        .scope = record->scope,
+    };
+}
+
+static void read_site(struct reader *reader, const struct capture_site *record)
+{
+    struct space *space = find_space(reader, record->space);
+    size_t id = space ? reader_range(reader, record->id, 0, space->sites.count, "site") : 0;
+    if (!space || !reader_has_room(reader, id, MAX_SITES, "sites in one space"))
+        return;
+    struct epochs *epochs = &reader->epochs.items[record->space];
+    if (id == space->sites.count) {
+        array_push(&space->sites, {0});
+        array_push(&epochs->sites, 0);
+    }
+    epochs->sites.items[id] = record->epoch;
+    reader->site = &space->sites.items[id];
+    *reader->site = (struct site){
+        .stack = reader_stack(reader, record->stack),
+        .tag = record->tag >= 0 && record->tag < TAG_COUNT ? record->tag : TAG_NONE,
+        .allocations = reader_figure(reader, record->allocations, "allocation count"),
+        .total_bytes = reader_range(reader, record->total_bytes, -INT64_MAX, INT64_MAX, "total"),
+        .live = read_holding(reader, record->live_bytes, record->live_blocks),
+    };
+}
+
+static void read_site_mark(struct reader *reader, const struct capture_site_mark *record)
+{
+    int64_t mark = reader_figure(reader, record->mark, "mark");
+    if (!reader->site)
+        reader_fault(reader, "is corrupt: a site's mark follows no site");
+    else if (mark < MARK_COUNT)
+        reader->site->at[mark] = read_holding(reader, record->bytes, record->blocks);
+}
+
+static void read_point(struct reader *reader, const struct capture_point *record)
+{
+    struct space *space = find_space(reader, record->space);
+    struct point point = {
+        .first_ns = known_time(reader, record->first_ns),
+        .high_ns = known_time(reader, record->high_ns),
+        .last_ns = known_time(reader, record->last_ns),
+        .high_bytes = reader_figure(reader, record->high_bytes, "size"),
+        .low_bytes = reader_figure(reader, record->low_bytes, "size"),
+        .last_bytes = reader_figure(reader, record->last_bytes, "size"),
+    };
+    if (!space || !reader_has_room(reader, space->timeline.count, MAX_ITEMS, "points"))
+        return;
+    while (space->timeline.count &&
+           space->timeline.items[space->timeline.count - 1].first_ns >= point.first_ns)
+        space->timeline.count--;
+    array_push(&space->timeline, point);
+}
+
+static void read_snapshot(struct reader *reader, const struct capture_snapshot *record)
+{
+    struct space *space = reader->snapshot_space = find_space(reader, record->space);
+    if (!space || !reader_has_room(reader, space->snapshots.count, MAX_ITEMS, "snapshots"))
+        return;
+    int64_t time_ns = known_time(reader, record->time_ns);
+    while (space->snapshots.count &&
+           space->snapshots.items[space->snapshots.count - 1].time_ns >= time_ns)
+        space->snapshot_sites.count = space->snapshots.items[--space->snapshots.count].first;
+    array_push(&space->snapshots,
+               {
+                   .time_ns = time_ns,
+                   .until_ns = MAX(time_ns, reader_time(reader, record->until_ns)),
+                   .live_bytes = reader_figure(reader, record->live_bytes, "size"),
+                   .omitted_bytes = reader_figure(reader, record->omitted_bytes, "size"),
+                   .first = space->snapshot_sites.count,
+               });
+}
+
+static void read_snapshot_site(struct reader *reader, const struct capture_snapshot_site *record)
+{
+    struct space *space = reader->snapshot_space;
+    if (!space) {
+        reader_fault(reader, "is corrupt: a snapshot's site follows no snapshot");
+        return;
+    }
+    if (!reader_has_room(reader, space->snapshot_sites.count, MAX_SITES, "sites in snapshots"))
+        return;
+    array_push(&space->snapshot_sites,
+               {reader_range(reader, record->site, 0, (int64_t)space->sites.count - 1, "site"),
+                read_holding(reader, record->bytes, record->blocks)});
+    space->snapshots.items[space->snapshots.count - 1].count++;
+}
+
+void read_core_record(struct reader *reader, uint64_t type, const union capture_record *record)
+{
+    switch (type) {
+        READ(PROGRESS, progress)
+        READ(END, end)
+        READ(NOTE, note)
+        READ(MODULE, module)
+        READ(LOCATION, location)
+        READ(FRAME, frame)
+        READ(SPACE, space)
+        READ(MARK, mark)
+        READ(SITE, site)
+        READ(SITE_MARK, site_mark)
+        READ(POINT, point)
+        READ(SNAPSHOT, snapshot)
+        READ(SNAPSHOT_SITE, snapshot_site)
+    }
+}
+
+static const char *space_name(struct run *run, const struct space *space)
+{
+    const char *kind = space_kind_name(space->kind);
+    SCOPED char *name = space->pool ? string_printf("%s:%s", kind, space->pool)
+                        : space->kind == KIND_DEVICE && space->device != NO_DEVICE
+                            ? string_printf("%s:%d", kind, space->device)
+                            : string_printf("%s", kind);
+    return intern(&run->strings, name);
+}
+
+/* Gives each site its figures at the marks that came after its last change, and checks that the
+ * sites add up, so that no format can show a figure that contradicts another. */
+static void settle_sites(struct reader *reader, struct space *space, const struct epochs *epochs)
+{
+    __int128 live_bytes = 0, mark_bytes[MARK_COUNT] = {0};
+    for (size_t id = 0; id < space->sites.count; id++) {
+        struct site *site = &space->sites.items[id];
+        live_bytes += site->live.bytes;
+        for (int mark = 0; mark < MARK_COUNT; mark++) {
+            if (!space->marks[mark].is_taken)
+                site->at[mark] = (struct holding){0};
+            else if (epochs->marks[mark] > epochs->sites.items[id])
+                site->at[mark] = site->live;
+            mark_bytes[mark] += site->at[mark].bytes;
+        }
+    }
+    bool adds_up = live_bytes == space->live.bytes;
+    for (int mark = 0; mark < MARK_COUNT; mark++)
+        adds_up &= mark_bytes[mark] == space->marks[mark].held.bytes;
+    if (!adds_up)
+        reader_fault(reader, "is corrupt: the sites of %s do not add up to its level", space->name);
+}
+
+void finish_core_records(struct reader *reader)
+{
+    for (size_t id = 0; id < reader->process->spaces.count; id++) {
+        struct space *space = &reader->process->spaces.items[id];
+        space->name = space_name(reader->run, space);
+        settle_sites(reader, space, &reader->epochs.items[id]);
+    }
+}

@@ -1,0 +1,214 @@
+/* The records of common/capture/gpu_records.h. */
+#include "report/model/reader.h"
+
+#include <sys/param.h>
+
+/* The item of an array that has this key, added if it is new. NULL after a fault. */
+#define KEYED(array, type, key, limit, what)                            \
+    ({                                                                  \
+        size_t index = reader_index(reader, type, key, (array)->count); \
+        bool has_room = reader_has_room(reader, index, limit, what);    \
+        if (has_room && index == (array)->count)                        \
+            array_push(array, {0});                                     \
+        has_room ? &(array)->items[index] : NULL;                       \
+    })
+
+static void read_probe(struct reader *reader, const struct capture_probe *record)
+{
+    reader->process->probe = *record;
+}
+
+static void read_device(struct reader *reader, const struct capture_device *record)
+{
+    struct device *device =
+        KEYED(&reader->process->devices, RECORD_DEVICE, record->device, MAX_DEVICES, "devices");
+    if (!device)
+        return;
+    *device = (struct device){
+        .ordinal = reader_device(reader, record->device),
+        .uuid = reader_optional_text(reader, record->uuid),
+        .name = reader_optional_text(reader, record->name),
+        .capacity_bytes = record->capacity_bytes,
+        .generation = record->generation,
+        .imported_bytes = record->imported_bytes,
+        .imported_peak_bytes = record->imported_peak_bytes,
+        .unexplained_growth_bytes = record->unexplained_growth_bytes,
+        .unexplained_growth_since_ns =
+            record->unexplained_growth_bytes > 0
+                ? reader_time(reader, record->unexplained_growth_since_ns)
+                : UNKNOWN,
+    };
+}
+
+static void read_context(struct reader *reader, const struct capture_context *record)
+{
+    struct context *context =
+        KEYED(&reader->process->contexts, RECORD_CONTEXT, record->id, MAX_ITEMS, "contexts");
+    if (!context)
+        return;
+    *context = (struct context){
+        .device = reader_device(reader, record->device),
+        .is_primary = record->is_primary > 0,
+        .created_ns = reader_time(reader, record->created_ns),
+        .destroyed_ns = reader_time(reader, record->destroyed_ns),
+        .bytes = record->bytes,
+        .stack = reader_stack(reader, record->stack),
+    };
+}
+
+static void read_breakdown(struct reader *reader, const struct capture_breakdown *record)
+{
+    int64_t device = reader_range(reader, record->device, 0, INT32_MAX, "device");
+    int64_t mark = reader_range(reader, record->mark, BREAKDOWN_AT_END, UINT8_MAX - 1, "mark");
+    struct capture_breakdown *breakdown =
+        KEYED(&reader->process->breakdowns, RECORD_BREAKDOWN, device << 8 | (mark + 1),
+              MAX_DEVICES * (MARK_COUNT + 1), "breakdowns");
+    if (!breakdown)
+        return;
+    *breakdown = *record;
+    breakdown->time_ns = reader_time(reader, record->time_ns);
+    breakdown->polled_ns = reader_time(reader, record->polled_ns);
+}
+
+static void read_oom(struct reader *reader, const struct capture_oom *record)
+{
+    struct oom *oom = reader->oom =
+        KEYED(&reader->process->ooms, RECORD_OOM, record->id, MAX_ITEMS, "out-of-memory events");
+    if (!oom)
+        return;
+    free(oom->largest_blocks.items);
+    *oom = (struct oom){
+        .id = record->id,
+        .time_ns = reader_time(reader, record->time_ns),
+        .thread = record->thread,
+        .scope = record->scope,
+        .kind = reader_range(reader, record->kind, 0, KIND_COUNT - 1, "kind"),
+        .device = reader_device(reader, record->device),
+        .pool = reader_optional_text(reader, record->pool),
+        .call = reader_optional_text(reader, record->call),
+        .requested_bytes = record->requested_bytes,
+        .live_bytes = record->live_bytes,
+        .free_bytes = record->free_bytes,
+        .reserved_bytes = record->reserved_bytes,
+        .largest_gap_bytes = record->largest_gap_bytes,
+        .is_recovered = record->recovered > 0,
+        .mark = record->mark == MARK_OOM_A || record->mark == MARK_OOM_B ? record->mark : NO_MARK,
+        .stack = reader_stack(reader, record->stack),
+    };
+}
+
+static void read_oom_block(struct reader *reader, const struct capture_oom_block *record)
+{
+    struct oom *oom = reader->oom;
+    if (!oom)
+        reader_fault(reader, "is corrupt: a block follows no out-of-memory");
+    else if (reader_has_room(reader, oom->largest_blocks.count, MAX_ITEMS, "blocks"))
+        array_push(&oom->largest_blocks,
+                   {
+                       .space = record->space,
+                       .address = record->address,
+                       .bytes = record->bytes,
+                       .allocated_ns = reader_time(reader, record->allocated_ns),
+                       .stack = reader_stack(reader, record->stack),
+                   });
+}
+
+static void read_error(struct reader *reader, const struct capture_error *record)
+{
+    struct error *error =
+        KEYED(&reader->process->errors, RECORD_ERROR, record->id, MAX_ITEMS, "errors");
+    if (!error)
+        return;
+    *error = (struct error){
+        .kind = reader_range(reader, record->kind, 0, ERROR_KIND_COUNT - 1, "error kind"),
+        .count = record->count,
+        .time_ns = reader_time(reader, record->time_ns),
+        .call = reader_optional_text(reader, record->call),
+        .address = record->address,
+        .bytes = record->bytes,
+        .block_address = record->block_address,
+        .block_bytes = record->block_bytes,
+        .stack = reader_stack(reader, record->stack),
+        .allocation_stack = reader_stack(reader, record->allocation_stack),
+        .free_stack = reader_stack(reader, record->free_stack),
+    };
+}
+
+static void read_kernel(struct reader *reader, const struct capture_kernel *record)
+{
+    struct kernel *kernel =
+        KEYED(&reader->process->kernels, RECORD_KERNEL, record->id, MAX_ITEMS, "kernels");
+    if (!kernel)
+        return;
+    *kernel = (struct kernel){
+        .name = reader_optional_text(reader, record->name),
+        .launches = reader_figure(reader, record->launches, "launch count"),
+        .grid = {record->grid_x, record->grid_y, record->grid_z},
+        .block = {record->block_x, record->block_y, record->block_z},
+        .shared_bytes = record->shared_bytes,
+        .timed_launches = MAX(record->timed_launches, 0),
+        .total_ns = record->timed_launches > 0 ? record->total_ns : UNKNOWN,
+    };
+}
+
+static void read_transfer(struct reader *reader, const struct capture_transfer *record)
+{
+    int64_t direction = reader_figure(reader, record->direction, "direction");
+    if (direction < TRANSFER_DIRECTION_COUNT)
+        reader->process->transfers[direction] = *record;
+}
+
+void read_gpu_record(struct reader *reader, uint64_t type, const union capture_record *record)
+{
+    switch (type) {
+        READ(PROBE, probe)
+        READ(DEVICE, device)
+        READ(CONTEXT, context)
+        READ(BREAKDOWN, breakdown)
+        READ(OOM, oom)
+        READ(OOM_BLOCK, oom_block)
+        READ(ERROR, error)
+        READ(KERNEL, kernel)
+        READ(TRANSFER, transfer)
+    }
+}
+
+static int by_ordinal(const void *a, const void *b)
+{
+    return COMPARE(((const struct device *)a)->ordinal, ((const struct device *)b)->ordinal);
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return COMPARE(((const struct oom *)a)->id, ((const struct oom *)b)->id);
+}
+
+static int by_launches(const void *a, const void *b)
+{
+    return COMPARE(((const struct kernel *)b)->launches, ((const struct kernel *)a)->launches);
+}
+
+void finish_gpu_records(struct reader *reader)
+{
+    struct process *process = reader->process;
+    array_for_each (space, &process->spaces) {
+        if (space->kind != KIND_DEVICE || process_device(process, space->device))
+            continue;
+        if (reader_has_room(reader, process->devices.count, MAX_DEVICES, "devices"))
+            array_push(&process->devices, {.ordinal = space->device,
+                                           .capacity_bytes = UNKNOWN,
+                                           .unexplained_growth_since_ns = UNKNOWN});
+    }
+    array_sort(&process->devices, by_ordinal);
+    array_sort(&process->kernels, by_launches);
+    array_sort(&process->ooms, by_id);
+
+    struct oom *owners[MARK_COUNT] = {0};
+    array_for_each (oom, &process->ooms) {
+        if (oom->mark == NO_MARK)
+            continue;
+        if (owners[oom->mark])
+            owners[oom->mark]->mark = NO_MARK;
+        owners[oom->mark] = oom;
+    }
+}

@@ -1,0 +1,78 @@
+/* Builds one process of the model from its capture's records, trusting none of them. Private to
+ * model/. One thread.
+ *
+ * The checking functions below return a harmless value and note the first fault; the capture is
+ * then refused whole. */
+#pragma once
+
+#include "report/model/limits.h"
+#include "report/model/model.h"
+
+/* A frame as the capture numbers it. The markers of cut stacks are no frames of the model. */
+struct numbered_frame {
+    const struct frame *frame;
+    enum stack_end end;
+};
+
+struct numbered_location {
+    struct location *location; /* NULL for a marker */
+    enum stack_end end;
+};
+
+/* Which sites changed after which marks; see SITE_FIELDS. */
+struct epochs {
+    int64_t marks[MARK_COUNT];
+    ARRAY(int64_t) sites;
+};
+
+struct reader {
+    struct run *run;
+    struct process *process;
+    ARRAY(struct module *) modules;
+    ARRAY(struct numbered_location) locations;
+    ARRAY(struct numbered_frame) frames;
+    ARRAY(struct epochs) epochs; /* by space */
+    struct table keys;           /* see reader_index */
+    /* What later records belong to. Each is cleared when the next of its kind arrives. */
+    struct site *site;
+    struct space *snapshot_space;
+    struct oom *oom;
+    struct scope *scope;
+    bool has_end;
+    char fault[160];
+};
+
+void reader_deinit(struct reader *reader);
+__attribute__((format(printf, 2, 3))) void reader_fault(struct reader *reader, const char *format,
+                                                        ...);
+/* A value from `lowest` to `highest`. */
+int64_t reader_range(struct reader *reader, int64_t value, int64_t lowest, int64_t highest,
+                     const char *what);
+/* A size or count that must be known. */
+int64_t reader_figure(struct reader *reader, int64_t value, const char *what);
+/* Counts from the run's start. Unknown stays so. */
+int64_t reader_time(struct reader *reader, int64_t time_ns);
+int reader_device(struct reader *reader, int64_t device);
+const char *reader_text(struct reader *reader, struct capture_text text);
+/* NULL for an empty one. */
+const char *reader_optional_text(struct reader *reader, struct capture_text text);
+const struct frame *reader_stack(struct reader *reader, int64_t number);
+/* Whether an array that holds `count` may take another item. */
+bool reader_has_room(struct reader *reader, size_t count, size_t limit, const char *what);
+/* The index of the record with this key, which is `count` if it is new. */
+size_t reader_index(struct reader *reader, enum record_type type, int64_t key, size_t count);
+
+/* A case of a switch on the type, which hands the record to read_NAME. */
+#define READ(NAME, name)                    \
+    case RECORD_##NAME:                     \
+        read_##name(reader, &record->name); \
+        break;
+
+/* Each takes the records of its own header in common/capture/, and passes over the others. */
+void read_core_record(struct reader *reader, uint64_t type, const union capture_record *record);
+void read_gpu_record(struct reader *reader, uint64_t type, const union capture_record *record);
+void read_scope_record(struct reader *reader, uint64_t type, const union capture_record *record);
+void read_process_record(struct reader *reader, const struct capture_process *record);
+/* After the last record. */
+void finish_core_records(struct reader *reader);
+void finish_gpu_records(struct reader *reader);

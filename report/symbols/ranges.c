@@ -1,0 +1,33 @@
+#include "report/symbols/ranges.h"
+
+#include <sys/param.h>
+
+static int by_start(const void *a, const void *b)
+{
+    const struct range *x = a, *y = b;
+    return x->start != y->start ? COMPARE(x->start, y->start) : COMPARE(x->merit, y->merit);
+}
+
+void ranges_sort(struct ranges *ranges)
+{
+    array_sort(ranges, by_start);
+    uint64_t reach = 0;
+    array_for_each (range, ranges)
+        range->reach = reach = MAX(reach, range->end);
+}
+
+const void *ranges_find(const struct ranges *ranges, uint64_t address)
+{
+    size_t low = 0, high = ranges->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (ranges->items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low-- && ranges->items[low].reach > address)
+        if (ranges->items[low].end > address)
+            return ranges->items[low].item;
+    return NULL;
+}
