@@ -1,0 +1,1 @@
+"""The benchmark: gpumemtrace beside its peers, as ratios from one run."""

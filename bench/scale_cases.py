@@ -1,0 +1,90 @@
+"""How time and memory follow the number of events, blocks, threads and sites."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bench.measure import BUILD, PROGRAMS, WORKLOADS, Bench, Command, Outcome, Row
+
+MIB = 1 << 20
+
+
+def cpu_time(outcome: Outcome) -> float:
+    return outcome.cpu_seconds
+
+
+def peak_resident(bench: Bench, command: Command) -> int:
+    """Through GNU time, since a child's figure starts at that of the process that forked it."""
+    log = bench.scratch / "resident"
+    variables = [f"{name}={value}" for name, value in command.env.items()]
+    bench.run(Command(command.words).under("time", "-f", "%M", "-o", log, "env", *variables))
+    return int(log.read_text()) * 1024
+
+
+def own_memory(bench: Bench, command: Command) -> int:
+    return peak_resident(bench, bench.profiled(command)) - peak_resident(bench, command)
+
+
+def memory(bench: Bench) -> Iterator[Row]:
+    hold = bench.compile(PROGRAMS / "hold.c")
+    base = own_memory(bench, Command([hold, 1, 1, 100_000]))
+    yield Row("Our memory with one busy thread", "", base / MIB, None, "MiB")
+
+    # The table of blocks grows in steps, so the worst size is just past one.
+    counts = [int(1_000_000 * 10 ** (step / 12)) for step in range(13)]
+    each = [(own_memory(bench, Command([hold, n, 1, 0])) - base) / n for n in counts]
+    detail = f"the worst of {len(counts)} sizes from 1 to 10 million; the best is {min(each):.0f} B"
+    yield Row("Our memory per live block", detail, max(each), 48, "B")
+
+    threads = own_memory(bench, Command([hold, 1, 65, 100_000])) - base
+    yield Row("Our memory per busy thread", "64 more threads", threads / 64 / MIB, 1, "MiB")
+
+
+def cost_ratio(bench: Bench, name: str, *sizes: tuple[Command, int]) -> Row:
+    """Compares the added processor time per event, which waiting for a core does not move."""
+    commands = {}
+    for index, (command, _) in enumerate(sizes):
+        commands |= {f"plain{index}": command, f"ours{index}": bench.profiled(command)}
+    seconds = bench.medians(commands, cpu_time)
+    small, large = (
+        1e9 * (seconds[f"ours{index}"] - seconds[f"plain{index}"]) / events
+        for index, (_, events) in enumerate(sizes)
+    )
+    detail = f"{small:.0f} ns, then {large:.0f} ns of processor time"
+    return Row(f"Cost per event, {name}", detail, large / small, 1.5)
+
+
+def scaling(bench: Bench) -> Iterator[Row]:
+    churn, hold = bench.compile(WORKLOADS / "churn.c"), bench.compile(PROGRAMS / "hold.c")
+
+    def churning(pairs: int, threads: int) -> tuple[Command, int]:
+        return Command([churn, pairs // threads, threads]), 2 * pairs
+
+    def holding(blocks: int) -> tuple[Command, int]:
+        return Command([hold, blocks, 1, 0]), 2 * blocks
+
+    yield cost_ratio(bench, "10 times the events", churning(10**6, 1), churning(10**7, 1))
+    yield cost_ratio(bench, "1 to 10 million live blocks", holding(10**6), holding(10**7))
+    yield cost_ratio(bench, "1 to 64 threads", churning(12_800_000, 1), churning(12_800_000, 64))
+
+
+def duration(bench: Bench) -> Iterator[Row]:
+    churn = bench.compile(WORKLOADS / "churn.c")
+    resident, capture = [], []
+    for pairs in 10**7, 10**8:
+        command = bench.profiled(Command([churn, pairs]))
+        resident.append(peak_resident(bench, command) / MIB)
+        capture.append(sum(path.stat().st_size for path in bench.output.iterdir()) / MIB)
+    for name, (short, long) in ("capture", capture), ("resident memory", resident):
+        detail = f"churn.c: {short:.1f} MiB, then {long:.1f} MiB"
+        yield Row(f"A run 10 times as long: {name}", detail, long / short, 1.5)
+
+
+def report(bench: Bench) -> Iterator[Row]:
+    bench.run(bench.profiled(Command([bench.compile(PROGRAMS / "sites.c")])))
+    command = Command([BUILD / "gpumemtrace", "report", bench.output])
+    seconds = bench.run(command, keep_output=True).seconds
+    yield Row("The exit report, 100,000 sites", "with no names saved yet", seconds, 2, "s")
+
+
+CASES = [memory, scaling, duration, report]
