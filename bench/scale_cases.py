@@ -42,7 +42,7 @@ def memory(bench: Bench) -> Iterator[Row]:
 
 def cost_ratio(bench: Bench, name: str, *sizes: tuple[Command, int]) -> Row:
     """Compares the added processor time per event, which waiting for a core does not move."""
-    commands = {}
+    commands: dict[str, Command] = {}
     for index, (command, _) in enumerate(sizes):
         commands |= {f"plain{index}": command, f"ours{index}": bench.profiled(command)}
     seconds = bench.medians(commands, cpu_time)

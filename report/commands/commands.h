@@ -4,6 +4,7 @@
 /* X(name, function, job). One with no job is left out of the help. */
 // clang-format off
 #define COMMANDS(X) \
+    X("run", command_run, "Run a program under the profiler") \
     X("report", command_report, "Report on a finished, killed or running run") \
     X("exit-report", command_exit_report, NULL)
 // clang-format on
@@ -11,7 +12,6 @@
 #define X(name, function, job) int function(int argc, char **argv);
 COMMANDS(X)
 #undef X
-int command_run(int argc, char **argv);
 
 /* Prints the text report of one run to stderr, and writes it to report.txt in its directory. */
 int exit_report(const char *directory, const char *run_id);

@@ -1,0 +1,8 @@
+/* Adds to the root's capture what only its parent can know: how it ended. One thread. */
+#pragma once
+
+/* The first capture number that is free for a stem. */
+int ending_next_number(const char *stem);
+/* Appends the wait status to the stem's last capture, unless that tells its own end. Captures
+ * numbered below `first_number` are an earlier run's. */
+void ending_record(const char *stem, int first_number, int wait_status);

@@ -1,0 +1,43 @@
+#include "report/commands/run/library.h"
+
+#include "report/base/memory.h"
+#include "report/base/message.h"
+
+#include <libgen.h>
+#include <string.h>
+
+#define LIBRARY_NAME "libgpumemtrace.so"
+
+char *library_path(void)
+{
+    static const char *const places[] = {".", "../lib", "../lib64", "../lib/x86_64-linux-gnu"};
+    SCOPED char *command = realpath("/proc/self/exe", NULL);
+    const char *folder = command ? dirname(command) : ".";
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        SCOPED char *candidate = string_printf("%s/%s/" LIBRARY_NAME, folder, places[i]);
+        char *path = realpath(candidate, NULL);
+        if (path)
+            return path;
+    }
+    complain("cannot find " LIBRARY_NAME " in %s or %s/../lib", folder, folder);
+    return NULL;
+}
+
+static void prepend(const char *name, const char *entry)
+{
+    const char *rest = getenv(name);
+    SCOPED char *list = string_printf("%s%s%s", entry, rest && *rest ? ":" : "", rest ?: "");
+    setenv(name, list, true);
+}
+
+void library_preload(const char *path)
+{
+    if (!strchr(path, ' ')) {
+        prepend("LD_PRELOAD", path);
+        return;
+    }
+    /* A space separates the entries of LD_PRELOAD, but not those of the search path. */
+    SCOPED char *copy = string_printf("%s", path);
+    prepend("LD_LIBRARY_PATH", dirname(copy));
+    prepend("LD_PRELOAD", LIBRARY_NAME);
+}
