@@ -8,15 +8,7 @@
 struct collector;
 
 /* Numbers that name different kinds of object may be equal, so each kind has its own index. */
-enum index {
-    BY_ADDRESS,
-    BY_ARRAY,
-    BY_HANDLE,
-    BY_TILE,
-    BY_DESCRIPTOR,
-    BY_EXTERNAL,
-    INDEX_COUNT
-};
+enum index { BY_ADDRESS, BY_ARRAY, BY_HANDLE, BY_TILE, BY_DESCRIPTOR, BY_EXTERNAL, INDEX_COUNT };
 
 struct block {
     struct tree_node node; /* the key is its address or handle */
@@ -43,9 +35,9 @@ struct blocks {
 };
 
 /* `block` is each live block in turn. The body may drop it. */
-#define blocks_for_each(block, blocks, index)                          \
-    for (struct block *block = blocks_from(blocks, index, 0); block; \
-         block = block->node.key + 1 ? blocks_from(blocks, index, block->node.key + 1) : NULL)
+#define blocks_for_each(item, blocks, index)                       \
+    for (struct block *item = blocks_from(blocks, index, 0); item; \
+         item = item->node.key + 1 ? blocks_from(blocks, index, item->node.key + 1) : NULL)
 
 void blocks_deinit(struct blocks *blocks);
 
