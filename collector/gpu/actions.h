@@ -34,7 +34,8 @@ enum gpu_action_type {
     GPU_STREAM_DESTROY, /* of the stream `address` */
 
     GPU_GRAPH_SITE,    /* an allocation node was made for `address` and `bytes` */
-    GPU_GRAPH,         /* the executable graph `address` has no steps; `bytes` is its graph_flags */
+    GPU_GRAPH,         /* the executable graph `address` has no steps */
+    GPU_GRAPH_FLAGS, /* `bytes` are added to the graph_flags of the graph `address` */
     GPU_GRAPH_STEP,    /* gpu_step, the next of the graph `address` */
     GPU_GRAPH_ENABLE,  /* the payload is a bool, for the node `bytes` of the graph `address` */
     GPU_GRAPH_LAUNCH,  /* gpu_target, a stream */
@@ -47,6 +48,9 @@ enum gpu_action_type {
 };
 
 enum { MAX_DEVICES = 64 };
+
+/* The size of a refused request that we could not learn. */
+#define UNKNOWN_REQUEST 0
 
 /* How a block came to be. It decides what names the block, and which call may release it. */
 enum origin {

@@ -46,7 +46,6 @@ static void begin(struct graphs *graphs, const struct memory_action *action)
     struct graph *graph = entry->pointer;
     /* An update replaces the steps, and leaves the flags of the instantiation. */
     graph->steps.count = 0;
-    graph->flags |= action->bytes;
     graph->stack = action->stack;
 }
 
@@ -124,6 +123,10 @@ void graphs_apply(struct collector *collector, const struct memory_action *actio
         return;
     case GPU_GRAPH:
         return begin(graphs, action);
+    case GPU_GRAPH_FLAGS:
+        if (graph)
+            graph->flags |= action->bytes;
+        return;
     case GPU_GRAPH_STEP:
         if (graph)
             add_step(collector->gpu, graph, payload);

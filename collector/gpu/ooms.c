@@ -6,6 +6,13 @@
 
 enum { FIRST_OOMS = 16, KEPT_OOMS = 64 };
 
+static int64_t request_figure(uint64_t bytes)
+{
+    if (bytes == UNKNOWN_REQUEST)
+        return CAPTURE_UNKNOWN;
+    return bytes > INT64_MAX ? INT64_MAX : (int64_t)bytes;
+}
+
 static bool awaits(const struct collector *collector, const struct oom *oom,
                    const struct space *space)
 {
@@ -20,7 +27,7 @@ static const struct oom *retried(const struct collector *collector, const struct
     vector_for_each (oom, &collector->gpu->ooms.list)
         if (awaits(collector, oom, space))
             last = oom;
-    return last && (last->record.requested_bytes == (int64_t)bytes ||
+    return last && (last->record.requested_bytes == request_figure(bytes) ||
                     (stack && last->record.stack == stack))
                ? last
                : NULL;
@@ -121,7 +128,7 @@ static struct oom *add(struct collector *collector, const struct memory_action *
         .kind = space->kind,
         .device = ordinal,
         .pool = capture_string(space->pool),
-        .requested_bytes = action->bytes > INT64_MAX ? INT64_MAX : (int64_t)action->bytes,
+        .requested_bytes = request_figure(action->bytes),
         .live_bytes = space->ledger.live.bytes,
         .free_bytes = device ? device->free_bytes : CAPTURE_UNKNOWN,
         .reserved_bytes = CAPTURE_UNKNOWN,

@@ -1,0 +1,238 @@
+/* Hooks that make, end and switch contexts. */
+#include "preload/cuda/contexts.h"
+
+#include "preload/cuda/hook.h"
+#include "preload/cuda/memory.h"
+#include "preload/cuda/poll.h"
+#include "preload/cuda/loading.h"
+#include "preload/cuda/timing.h"
+#include "preload/process/process.h"
+
+/* A context is named by its handle, or the primary one by its device alone. */
+struct subject {
+    struct known_device *device;
+    CUcontext handle;
+};
+
+static void announce(struct known_device *device, struct known_context context, uint32_t stack)
+{
+    lock_take(&device->lock);
+    struct known_context *known =
+        device_find_context(device, context.is_primary ? NULL : context.handle);
+    if (known) {
+        known->handle = context.handle;
+        known->references += context.references;
+        known->is_adopted = false;
+    } else {
+        device_add_context(device, context);
+        struct gpu_context made = {device->ordinal, context.is_primary};
+        PUSH_WITH(made, GPU_CONTEXT, .address = WORD(context.handle), .stack = stack);
+    }
+    lock_release(&device->lock);
+}
+
+void contexts_adopt(int ordinal, CUcontext handle)
+{
+    struct known_device *device = device_use(ordinal);
+    if (!device || !handle)
+        return;
+    lock_take(&device->lock);
+    bool has_none = !device->contexts.count && !device->measured_calls;
+    lock_release(&device->lock);
+    if (has_none && device_has_primary(ordinal))
+        announce(device, (struct known_context){handle, .is_primary = true, .is_adopted = true}, 0);
+}
+
+static void creating(struct call *call, CUdevice ordinal)
+{
+    poll_begin_measure(call->measured = device_use(ordinal), POLL_AFTER_CONTEXT);
+}
+
+static void retaining(struct call *call, CUdevice ordinal)
+{
+    if (!usage_has_closed && !device_has_primary(ordinal))
+        creating(call, ordinal);
+}
+
+static void created(struct call *call, uint64_t handle, CUdevice ordinal, bool is_primary)
+{
+    static atomic_flag is_later;
+    /* The runtime may register its exit handler as late as now. */
+    if (handle && !atomic_flag_test_and_set(&is_later))
+        usage_close_at_exit();
+    struct known_device *device = handle ? device_use(ordinal) : NULL;
+    if (device)
+        announce(device,
+                 (struct known_context){(CUcontext)handle, .references = 1, .is_primary = is_primary},
+                 call->measured ? call_stack(call) : 0);
+    poll_end_measure(call->measured, POLL_AFTER_CONTEXT, (CUcontext)handle);
+    if (call->measured && call->result == CUDA_ERROR_OUT_OF_MEMORY)
+        process_note(0, "%s ran out of memory while making a context on GPU %d", call_name(call),
+                     ordinal);
+    last_context = NULL;
+}
+
+static struct subject by_handle(CUcontext handle)
+{
+    return (struct subject){device_of_context(handle), handle};
+}
+
+static struct subject primary_of(CUdevice ordinal)
+{
+    return (struct subject){ordinal >= 0 && ordinal < MAX_DEVICES ? devices[ordinal] : NULL, NULL};
+}
+
+/* Returns the references that the context then has. */
+static int adjust(struct subject subject, int references, int closers)
+{
+    if (!subject.device)
+        return 0;
+    lock_take(&subject.device->lock);
+    struct known_context *context = device_find_context(subject.device, subject.handle);
+    if (context)
+        context->closers += closers;
+    references = context ? context->references += references : 0;
+    lock_release(&subject.device->lock);
+    return references;
+}
+
+static void announce_end(struct call *call, struct subject subject)
+{
+    if (subject.handle)
+        releasing(call, RELEASE_CONTEXT, 0, WORD(subject.handle), 0);
+    else
+        releasing(call, RELEASE_PRIMARY, 0, subject.device->ordinal, 0);
+}
+
+/* Our count of references is only a guess at whether the call will end the context. It lets the
+ * blocks leave the ledger before their addresses can be given out again. */
+static void closing(struct call *call, struct subject subject, bool is_certain)
+{
+    if (!(call->measured = subject.device))
+        return;
+    timing_collect(subject.device);
+    call_begin_change(call);
+    if (adjust(subject, 0, 1) <= 1 || is_certain)
+        announce_end(call, subject);
+}
+
+static void forget(struct subject subject)
+{
+    lock_take(&subject.device->lock);
+    struct known_context *context = device_find_context(subject.device, subject.handle);
+    if (context)
+        device_remove_context(subject.device, context);
+    lock_release(&subject.device->lock);
+}
+
+static void end(struct call *call, struct subject subject)
+{
+    announce_end(call, subject);
+    released(call);
+    forget(subject);
+    seen_clear();
+    call_end_change(call);
+    poll_device(subject.device);
+}
+
+static void closed(struct call *call, CUcontext handle, bool has_ended)
+{
+    struct subject subject = {call->measured, handle};
+    last_context = NULL;
+    if (!subject.device)
+        return;
+    if (call_succeeded(call) && has_ended)
+        return end(call, subject);
+    release_withdraw(call);
+    adjust(subject, -call_succeeded(call), -1);
+}
+
+static void detached(struct call *call, CUcontext handle)
+{
+    closed(call, handle, adjust((struct subject){call->measured, handle}, 0, 0) <= 1);
+}
+
+/* At exit the runtime releases its context, which must not hide what the program left in it. */
+static void releasing_primary(struct call *call, CUdevice ordinal)
+{
+    if (!usage_has_closed)
+        closing(call, primary_of(ordinal), false);
+}
+
+static void released_primary(struct call *call, CUdevice ordinal)
+{
+    closed(call, NULL, call->measured && call_succeeded(call) && !device_has_primary(ordinal));
+}
+
+void contexts_notice_resets(struct call *call)
+{
+    devices_for_each (device) {
+        lock_take(&device->lock);
+        bool is_known = device_find_context(device, NULL);
+        lock_release(&device->lock);
+        if (is_known && call_succeeded(call) && !device_has_primary(device->ordinal))
+            end(call, (struct subject){device, NULL});
+    }
+}
+
+/* What we took for a primary context may have been this green one. */
+static void destroying_green(void)
+{
+    devices_for_each (device) {
+        lock_take(&device->lock);
+        struct known_context *context = device_find_context(device, NULL);
+        if (context && context->is_adopted)
+            device_remove_context(device, context);
+        lock_release(&device->lock);
+    }
+}
+
+static void switched(const struct call *call, CUcontext handle)
+{
+    if (call_succeeded(call))
+        last_context = handle;
+}
+
+// clang-format off
+HOOK(cuCtxCreate, _v2, 3020, (CUcontext *out, unsigned flags, CUdevice device), (out, flags, device),
+    creating(call, device), created(call, OUTPUT(out), device, false))
+HOOK(cuCtxCreate, _v3, 11040,
+    (CUcontext *out, void *affinities, int count, unsigned flags, CUdevice device),
+    (out, affinities, count, flags, device),
+    creating(call, device), created(call, OUTPUT(out), device, false))
+HOOK(cuCtxCreate, _v4, 12050, (CUcontext *out, void *options, unsigned flags, CUdevice device),
+    (out, options, flags, device),
+    creating(call, device), created(call, OUTPUT(out), device, false))
+HOOK(cuCtxDestroy, , 2000, (CUcontext context), (context),
+    closing(call, by_handle(context), true), closed(call, context, true))
+HOOK(cuCtxDestroy, _v2, 4000, (CUcontext context), (context),
+    closing(call, by_handle(context), true), closed(call, context, true))
+HOOK(cuCtxAttach, , 2000, (CUcontext *out, unsigned flags), (out, flags),
+    NOTHING, if (OUTPUT(out)) adjust(by_handle(*out), 1, 0))
+HOOK(cuCtxDetach, , 2000, (CUcontext context), (context),
+    closing(call, by_handle(context), false), detached(call, context))
+HOOK(cuGreenCtxDestroy, , 12040, (void *context), (context),
+    destroying_green(), last_context = NULL)
+
+HOOK(cuDevicePrimaryCtxRetain, , 7000, (CUcontext *out, CUdevice device), (out, device),
+    retaining(call, device), created(call, OUTPUT(out), device, true))
+HOOK(cuDevicePrimaryCtxRelease, , 7000, (CUdevice device), (device),
+    releasing_primary(call, device), released_primary(call, device))
+HOOK(cuDevicePrimaryCtxRelease, _v2, 11000, (CUdevice device), (device),
+    releasing_primary(call, device), released_primary(call, device))
+HOOK(cuDevicePrimaryCtxReset, , 7000, (CUdevice device), (device),
+    closing(call, primary_of(device), true), closed(call, NULL, true))
+HOOK(cuDevicePrimaryCtxReset, _v2, 11000, (CUdevice device), (device),
+    closing(call, primary_of(device), true), closed(call, NULL, true))
+
+HOOK(cuCtxSetCurrent, , 4000, (CUcontext context), (context),
+    NOTHING, switched(call, context))
+HOOK(cuCtxPushCurrent, , 2000, (CUcontext context), (context),
+    NOTHING, switched(call, context))
+HOOK(cuCtxPushCurrent, _v2, 4000, (CUcontext context), (context),
+    NOTHING, switched(call, context))
+HOOK(cuCtxPopCurrent, , 2000, (CUcontext *out), (out),
+    NOTHING, if (call_succeeded(call)) context_refresh())
+HOOK(cuCtxPopCurrent, _v2, 4000, (CUcontext *out), (out),
+    NOTHING, if (call_succeeded(call)) context_refresh())
+// clang-format on

@@ -1,0 +1,187 @@
+/* Hooks for copies, which are counted, and memsets, which are only checked. */
+#include "preload/cuda/copies.h"
+
+#include "preload/cuda/capturing.h"
+#include "preload/cuda/hook.h"
+#include "preload/process/process.h"
+
+static atomic_int validations;
+
+void validation_begin(void)
+{
+    validations++;
+}
+
+void validation_end(void)
+{
+    validations--;
+}
+
+static struct transfer linear(enum place to_place, uint64_t to, enum place from_place,
+                              uint64_t from, uint64_t bytes)
+{
+    return (struct transfer){{.from = {from, bytes, from_place}, .to = {to, bytes, to_place}}, bytes};
+}
+
+/* One side of a copy of rows and layers. */
+struct side {
+    CUmemorytype type;
+    const void *host;
+    CUdeviceptr device;
+    size_t x, y, z, pitch, layer_rows;
+};
+
+static struct operand operand_of(struct side side, size_t width, size_t rows, size_t layers)
+{
+    if (side.type == CU_MEMORYTYPE_ARRAY)
+        return (struct operand){.place = PLACE_ARRAY};
+    uint64_t base = side.type == CU_MEMORYTYPE_HOST ? WORD(side.host) : side.device;
+    enum place place = side.type == CU_MEMORYTYPE_DEVICE ? PLACE_DEVICE : PLACE_UNIFIED;
+    uint64_t span = ((layers - 1) * side.layer_rows + rows - 1) * side.pitch + width;
+    return (struct operand){base + (side.z * side.layer_rows + side.y) * side.pitch + side.x,
+                            width && rows && layers ? span : 0,
+                            side.type == CU_MEMORYTYPE_HOST ? PLACE_HOST : place};
+}
+
+static struct transfer boxed(struct side to, struct side from, size_t width, size_t rows,
+                             size_t layers)
+{
+    return (struct transfer){{.from = operand_of(from, width, rows, layers),
+                              .to = operand_of(to, width, rows, layers)},
+                             width * rows * layers};
+}
+
+#define SIDE(copy, end, layer, layer_rows)                                                  \
+    ((struct side){(copy)->end##MemoryType, (copy)->end##Host, (copy)->end##Device,         \
+                   (copy)->end##XInBytes, (copy)->end##Y, layer, (copy)->end##Pitch, layer_rows})
+#define BOXED_3D(copy)                                                                    \
+    boxed(SIDE(copy, dst, (copy)->dstZ, (copy)->dstHeight),                               \
+          SIDE(copy, src, (copy)->srcZ, (copy)->srcHeight), (copy)->WidthInBytes,         \
+          (copy)->Height, (copy)->Depth)
+
+static struct transfer transfer_2d(const CUDA_MEMCPY2D *copy)
+{
+    return copy ? boxed(SIDE(copy, dst, 0, 0), SIDE(copy, src, 0, 0), copy->WidthInBytes,
+                        copy->Height, 1)
+                : (struct transfer){0};
+}
+
+struct transfer transfer_3d(const CUDA_MEMCPY3D *copy)
+{
+    return copy ? BOXED_3D(copy) : (struct transfer){0};
+}
+
+static struct transfer transfer_peer(const CUDA_MEMCPY3D_PEER *copy)
+{
+    return copy ? BOXED_3D(copy) : (struct transfer){0};
+}
+
+static struct transfer filled(CUdeviceptr to, size_t pitch, size_t width, size_t rows)
+{
+    return (struct transfer){
+        .copy.to = {to, width && rows ? (rows - 1) * pitch + width : 0, PLACE_DEVICE}};
+}
+
+static bool is_validating(void)
+{
+    return settings.validate || validations;
+}
+
+/* Before the call, while the program cannot yet have freed the memory for good reason. Under capture
+ * the addresses may be those of nodes that have not run. */
+static void check(const struct call *call, struct transfer transfer, CUstream stream)
+{
+    transfer.copy.call = call_name(call);
+    if (!call_is_captured(call, stream))
+        PUSH_WITH(transfer.copy, GPU_TOUCH, .stack = call_stack(call));
+}
+
+static void count(const struct call *call, struct transfer transfer, CUstream stream)
+{
+    if (call_succeeded(call) && !call_is_captured(call, stream))
+        PUSH_WITH(transfer.copy, GPU_COPY, .bytes = transfer.bytes);
+}
+
+static void for_batch(typeof(count) *act, const struct call *call, const CUdeviceptr *to,
+                      const CUdeviceptr *from, const size_t *sizes, size_t copies, CUstream stream)
+{
+    for (size_t i = 0; i < copies && to && from && sizes; i++)
+        act(call, linear(PLACE_UNIFIED, to[i], PLACE_UNIFIED, from[i], sizes[i]), stream);
+}
+
+// clang-format off
+#define CHECK(transfer, stream) if (is_validating()) check(call, transfer, stream)
+
+/* The functions below differ only in their names and parameters. The name comes without its "cu",
+ * so that it survives the macros of cuda.h. */
+#define COPY_HOOK(name, suffix, version, parameters, arguments, transfer) \
+    TWIN_HOOK(cu##name, suffix, version, _ptds, 7000, parameters, arguments, \
+        CHECK(transfer, CU_STREAM_LEGACY), count(call, transfer, CU_STREAM_LEGACY))
+#define ASYNC_COPY_HOOK(name, suffix, version, parameters, arguments, transfer) \
+    TWIN_HOOK(cu##name##Async, suffix, version, _ptsz, 7000, \
+        (UNPACK parameters, CUstream stream), (UNPACK arguments, stream), \
+        CHECK(transfer, stream), count(call, transfer, stream))
+#define COPY_HOOKS(...) COPY_HOOK(__VA_ARGS__) ASYNC_COPY_HOOK(__VA_ARGS__)
+#define FILL_HOOKS(name, parameters, arguments, transfer) \
+    TWIN_HOOK(cu##name, _v2, 3020, _ptds, 7000, parameters, arguments, \
+        CHECK(transfer, CU_STREAM_LEGACY), NOTHING) \
+    TWIN_HOOK(cu##name##Async, , 3020, _ptsz, 7000, \
+        (UNPACK parameters, CUstream stream), (UNPACK arguments, stream), \
+        CHECK(transfer, stream), NOTHING)
+
+COPY_HOOKS(Memcpy, , 4000, (CUdeviceptr to, CUdeviceptr from, size_t bytes), (to, from, bytes),
+    linear(PLACE_UNIFIED, to, PLACE_UNIFIED, from, bytes))
+COPY_HOOKS(MemcpyPeer, , 4000,
+    (CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context, size_t bytes),
+    (to, to_context, from, from_context, bytes),
+    linear(PLACE_DEVICE, to, PLACE_DEVICE, from, bytes))
+COPY_HOOKS(MemcpyHtoD, _v2, 3020, (CUdeviceptr to, const void *from, size_t bytes),
+    (to, from, bytes), linear(PLACE_DEVICE, to, PLACE_HOST, WORD(from), bytes))
+COPY_HOOKS(MemcpyDtoH, _v2, 3020, (void *to, CUdeviceptr from, size_t bytes),
+    (to, from, bytes), linear(PLACE_HOST, WORD(to), PLACE_DEVICE, from, bytes))
+COPY_HOOKS(MemcpyDtoD, _v2, 3020, (CUdeviceptr to, CUdeviceptr from, size_t bytes),
+    (to, from, bytes), linear(PLACE_DEVICE, to, PLACE_DEVICE, from, bytes))
+
+COPY_HOOKS(MemcpyHtoA, _v2, 3020, (CUarray to, size_t offset, const void *from, size_t bytes),
+    (to, offset, from, bytes), linear(PLACE_ARRAY, 0, PLACE_HOST, WORD(from), bytes))
+COPY_HOOKS(MemcpyAtoH, _v2, 3020, (void *to, CUarray from, size_t offset, size_t bytes),
+    (to, from, offset, bytes), linear(PLACE_HOST, WORD(to), PLACE_ARRAY, 0, bytes))
+COPY_HOOK(MemcpyDtoA, _v2, 3020, (CUarray to, size_t offset, CUdeviceptr from, size_t bytes),
+    (to, offset, from, bytes), linear(PLACE_ARRAY, 0, PLACE_DEVICE, from, bytes))
+COPY_HOOK(MemcpyAtoD, _v2, 3020, (CUdeviceptr to, CUarray from, size_t offset, size_t bytes),
+    (to, from, offset, bytes), linear(PLACE_DEVICE, to, PLACE_ARRAY, 0, bytes))
+COPY_HOOK(MemcpyAtoA, _v2, 3020,
+    (CUarray to, size_t to_offset, CUarray from, size_t from_offset, size_t bytes),
+    (to, to_offset, from, from_offset, bytes), linear(PLACE_ARRAY, 0, PLACE_ARRAY, 0, bytes))
+
+COPY_HOOKS(Memcpy2D, _v2, 3020, (const CUDA_MEMCPY2D *copy), (copy), transfer_2d(copy))
+COPY_HOOK(Memcpy2DUnaligned, _v2, 3020, (const CUDA_MEMCPY2D *copy), (copy), transfer_2d(copy))
+COPY_HOOKS(Memcpy3D, _v2, 3020, (const CUDA_MEMCPY3D *copy), (copy), transfer_3d(copy))
+COPY_HOOKS(Memcpy3DPeer, , 4000, (const CUDA_MEMCPY3D_PEER *copy), (copy), transfer_peer(copy))
+
+TWIN_HOOK(cuMemcpyBatchAsync, , 12080, _ptsz, 12080,
+    (CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t copies, void *attributes,
+     size_t *firsts, size_t attribute_count, size_t *failed, CUstream stream),
+    (to, from, sizes, copies, attributes, firsts, attribute_count, failed, stream),
+    if (is_validating()) for_batch(check, call, to, from, sizes, copies, stream),
+    for_batch(count, call, to, from, sizes, copies, stream))
+TWIN_HOOK(cuMemcpyBatchAsync, _v2, 13000, _ptsz, 13000,
+    (CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t copies, void *attributes,
+     size_t *firsts, size_t attribute_count, CUstream stream),
+    (to, from, sizes, copies, attributes, firsts, attribute_count, stream),
+    if (is_validating()) for_batch(check, call, to, from, sizes, copies, stream),
+    for_batch(count, call, to, from, sizes, copies, stream))
+
+FILL_HOOKS(MemsetD8, (CUdeviceptr to, uint8_t value, size_t width), (to, value, width),
+    filled(to, 0, width, 1))
+FILL_HOOKS(MemsetD16, (CUdeviceptr to, uint16_t value, size_t width), (to, value, width),
+    filled(to, 0, width * sizeof value, 1))
+FILL_HOOKS(MemsetD32, (CUdeviceptr to, uint32_t value, size_t width), (to, value, width),
+    filled(to, 0, width * sizeof value, 1))
+FILL_HOOKS(MemsetD2D8, (CUdeviceptr to, size_t pitch, uint8_t value, size_t width, size_t rows),
+    (to, pitch, value, width, rows), filled(to, pitch, width, rows))
+FILL_HOOKS(MemsetD2D16, (CUdeviceptr to, size_t pitch, uint16_t value, size_t width, size_t rows),
+    (to, pitch, value, width, rows), filled(to, pitch, width * sizeof value, rows))
+FILL_HOOKS(MemsetD2D32, (CUdeviceptr to, size_t pitch, uint32_t value, size_t width, size_t rows),
+    (to, pitch, value, width, rows), filled(to, pitch, width * sizeof value, rows))
+// clang-format on

@@ -1,0 +1,101 @@
+/* Hooks for graphs. The life of a graph's memory starts when the graph is launched. */
+#include "preload/cuda/capturing.h"
+#include "preload/cuda/graph_steps.h"
+#include "preload/cuda/hook.h"
+#include "preload/cuda/loading.h"
+#include "preload/cuda/memory.h"
+#include "preload/cuda/poll.h"
+
+static void instantiated(const struct call *call, uint64_t executable, CUgraph graph, uint64_t flags)
+{
+    if (!executable)
+        return;
+    PUSH(GPU_GRAPH_DESTROY, .address = executable);
+    graph_describe(call, (CUgraphExec)executable, graph,
+                   flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH ? GRAPH_FREES_ON_LAUNCH
+                                                                           : 0);
+}
+
+static void updated(const struct call *call, CUgraphExec executable, CUgraph graph)
+{
+    if (call_succeeded(call))
+        graph_describe(call, executable, graph, 0);
+}
+
+static void enabled(const struct call *call, CUgraphExec executable, CUgraphNode node, bool is_on)
+{
+    if (call_succeeded(call))
+        PUSH_WITH(is_on, GPU_GRAPH_ENABLE, .address = WORD(executable), .bytes = WORD(node));
+}
+
+static void launching(struct call *call, CUgraphExec executable)
+{
+    loading_once(call, WORD(executable));
+    if (graphs_have_memory)
+        allocating(call);
+}
+
+/* What the graph allocated is not known here, so any device that graphs use may be at a peak. */
+static void poll_peaks(void)
+{
+    devices_for_each (device) {
+        if (!device->has_graph_memory)
+            continue;
+        device->headroom = -1;
+        poll_after_allocation(device, 0);
+    }
+}
+
+static void launched(struct call *call, CUgraphExec executable, CUstream stream)
+{
+    struct gpu_target target = {WORD(last_context), .stream = WORD(call_stream(call, stream))};
+    bool may_allocate = call->is_changing;
+    if (call_succeeded(call) && !call_is_captured(call, stream))
+        PUSH_WITH(target, GPU_GRAPH_LAUNCH, .address = WORD(executable));
+    loaded(call);
+    if (may_allocate && call_succeeded(call))
+        poll_peaks();
+    else if (may_allocate && call->result == CUDA_ERROR_OUT_OF_MEMORY)
+        allocated_plain(call, KIND_DEVICE, ORIGIN_GRAPH, 0, UNKNOWN_REQUEST);
+}
+
+// clang-format off
+HOOK(cuGraphAddMemAllocNode, , 11040,
+    (CUgraphNode *out, CUgraph graph, const CUgraphNode *after, size_t count,
+     CUDA_MEM_ALLOC_NODE_PARAMS *block), (out, graph, after, count, block),
+    NOTHING,
+    if (call_succeeded(call))
+        PUSH(GPU_GRAPH_SITE, .address = block->dptr, .bytes = block->bytesize,
+             .stack = call_stack(call)))
+
+HOOK(cuGraphInstantiate, , 10000,
+    (CUgraphExec *out, CUgraph graph, CUgraphNode *culprit, char *log, size_t log_bytes),
+    (out, graph, culprit, log, log_bytes),
+    NOTHING, instantiated(call, OUTPUT(out), graph, 0))
+HOOK(cuGraphInstantiate, _v2, 11000,
+    (CUgraphExec *out, CUgraph graph, CUgraphNode *culprit, char *log, size_t log_bytes),
+    (out, graph, culprit, log, log_bytes),
+    NOTHING, instantiated(call, OUTPUT(out), graph, 0))
+HOOK(cuGraphInstantiateWithFlags, , 11040,
+    (CUgraphExec *out, CUgraph graph, unsigned long long flags), (out, graph, flags),
+    NOTHING, instantiated(call, OUTPUT(out), graph, flags))
+TWIN_HOOK(cuGraphInstantiateWithParams, , 12000, _ptsz, 12000,
+    (CUgraphExec *out, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS *options), (out, graph, options),
+    NOTHING, if (OUTPUT(out)) instantiated(call, WORD(*out), graph, options->flags))
+HOOK(cuGraphExecUpdate, , 10020,
+    (CUgraphExec executable, CUgraph graph, CUgraphNode *culprit, void *outcome),
+    (executable, graph, culprit, outcome),
+    NOTHING, updated(call, executable, graph))
+HOOK(cuGraphExecUpdate, _v2, 12000, (CUgraphExec executable, CUgraph graph, void *outcome),
+    (executable, graph, outcome),
+    NOTHING, updated(call, executable, graph))
+HOOK(cuGraphNodeSetEnabled, , 11060, (CUgraphExec executable, CUgraphNode node, unsigned is_on),
+    (executable, node, is_on),
+    NOTHING, enabled(call, executable, node, is_on))
+TWIN_HOOK(cuGraphLaunch, , 10000, _ptsz, 10000, (CUgraphExec executable, CUstream stream),
+    (executable, stream),
+    launching(call, executable), launched(call, executable, stream))
+HOOK(cuGraphExecDestroy, , 10000, (CUgraphExec executable), (executable),
+    (seen_remove(seen_key(WORD(executable))), PUSH(GPU_GRAPH_DESTROY, .address = WORD(executable))),
+    NOTHING)
+// clang-format on

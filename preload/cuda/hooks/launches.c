@@ -1,0 +1,70 @@
+/* Hooks that launch kernels. A repeat launch costs a look in a table and one event. */
+#include "preload/cuda/capturing.h"
+#include "preload/cuda/hook.h"
+#include "preload/cuda/loading.h"
+#include "preload/cuda/timing.h"
+#include "preload/process/process.h"
+
+static inline void launching(struct call *call, CUfunction function, CUstream stream)
+{
+    loading_once(call, WORD(function));
+    if (settings.kernels == KERNELS_TIMED && !call_is_captured(call, stream))
+        timing_begin(call, call_stream(call, stream));
+}
+
+static inline void launched(struct call *call, CUfunction function, CUstream stream,
+                            struct launch_shape shape)
+{
+    if (call->first_sight && call_succeeded(call))
+        name_launched_function(function);
+    struct gpu_launch launch = {WORD(last_context), WORD(call_stream(call, stream)), shape};
+    if (call_succeeded(call) && !call_is_captured(call, stream))
+        PUSH_WITH(launch, GPU_LAUNCH, .address = WORD(function));
+    if (call->timer)
+        timing_end(call, call_stream(call, stream), function);
+    if (call->first_sight)
+        loaded(call);
+}
+
+static void launched_on_each(const struct call *call, const CUDA_LAUNCH_PARAMS *list, unsigned count)
+{
+    for (unsigned i = 0; i < count && call_succeeded(call); i++) {
+        CUcontext context = NULL;
+        DRIVER(cuStreamGetCtx, list[i].hStream, &context);
+        name_launched_function(list[i].function);
+        struct gpu_launch launch = {WORD(context), WORD(list[i].hStream), SHAPE_OF(&list[i])};
+        PUSH_WITH(launch, GPU_LAUNCH, .address = WORD(list[i].function));
+    }
+}
+
+// clang-format off
+TWIN_HOOK(cuLaunchKernel, , 4000, _ptsz, 7000,
+    (CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
+     unsigned bz, unsigned shared, CUstream stream, void **arguments, void **extra),
+    (function, gx, gy, gz, bx, by, bz, shared, stream, arguments, extra),
+    launching(call, function, stream),
+    launched(call, function, stream, (struct launch_shape){{gx, gy, gz}, {bx, by, bz}, shared}))
+TWIN_HOOK(cuLaunchCooperativeKernel, , 9000, _ptsz, 9000,
+    (CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
+     unsigned bz, unsigned shared, CUstream stream, void **arguments),
+    (function, gx, gy, gz, bx, by, bz, shared, stream, arguments),
+    launching(call, function, stream),
+    launched(call, function, stream, (struct launch_shape){{gx, gy, gz}, {bx, by, bz}, shared}))
+TWIN_HOOK(cuLaunchKernelEx, , 11060, _ptsz, 11060,
+    (const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra),
+    (config, function, arguments, extra),
+    if (config) launching(call, function, config->hStream),
+    if (config) launched(call, function, config->hStream, SHAPE_OF(config)))
+HOOK(cuLaunchCooperativeKernelMultiDevice, , 9000,
+    (CUDA_LAUNCH_PARAMS *list, unsigned count, unsigned flags), (list, count, flags),
+    NOTHING, launched_on_each(call, list, count))
+
+/* These take their shape from earlier calls, which we do not follow. */
+HOOK(cuLaunch, , 2000, (CUfunction function), (function),
+    launching(call, function, NULL), launched(call, function, NULL, (struct launch_shape){0}))
+HOOK(cuLaunchGrid, , 2000, (CUfunction function, int width, int height), (function, width, height),
+    launching(call, function, NULL), launched(call, function, NULL, (struct launch_shape){0}))
+HOOK(cuLaunchGridAsync, , 2000, (CUfunction function, int width, int height, CUstream stream),
+    (function, width, height, stream),
+    launching(call, function, stream), launched(call, function, stream, (struct launch_shape){0}))
+// clang-format on

@@ -1,0 +1,122 @@
+/* Hooks for plain, pinned and stream-ordered memory, and for what comes through IPC. */
+#include "preload/cuda/memory.h"
+
+#include "preload/cuda/devices.h"
+#include "preload/cuda/hook.h"
+
+/* It is charged to the process that exported it. */
+static void imported(struct call *call, uint64_t address, enum origin origin)
+{
+    if (!address)
+        return;
+    CUdeviceptr base = 0;
+    size_t bytes = 0;
+    if (DRIVER(cuMemGetAddressRange_v2, &base, &bytes, address) != CUDA_SUCCESS)
+        return found_foreign(call, address, 1);
+    struct request request = {address, base + bytes - address, origin, .location.kind = KIND_DEVICE,
+                              .is_imported = true};
+    if (origin == ORIGIN_IPC)
+        return allocated_in_context(call, request);
+    request.location.device = device_current();
+    allocated(call, request);
+}
+
+static void imported_external(struct call *call, uint64_t handle,
+                              const CUDA_EXTERNAL_MEMORY_HANDLE_DESC *description)
+{
+    if (handle)
+        allocated_in_context(call,
+                             (struct request){handle, description->size, ORIGIN_EXTERNAL,
+                                              .location.kind = KIND_DEVICE, .is_imported = true});
+}
+
+static void found_pool(uint64_t pool, const CUmemLocation *location, CUmemAllocationType type)
+{
+    if (pool)
+        stream_pools_add((CUmemoryPool)pool, location_of(location, type));
+}
+
+static void found_device_pool(uint64_t pool, CUdevice device)
+{
+    found_pool(pool, &(CUmemLocation){CU_MEM_LOCATION_TYPE_DEVICE, device},
+               CU_MEM_ALLOCATION_TYPE_PINNED);
+}
+
+// clang-format off
+HOOK(cuMemAlloc, _v2, 3020, (CUdeviceptr *out, size_t bytes), (out, bytes),
+    allocating(call), allocated_plain(call, KIND_DEVICE, ORIGIN_PLAIN, OUTPUT(out), bytes))
+HOOK(cuMemAllocPitch, _v2, 3020,
+    (CUdeviceptr *out, size_t *pitch, size_t width, size_t height, unsigned element),
+    (out, pitch, width, height, element),
+    allocating(call), allocated_pitched(call, OUTPUT(out), pitch, width, height))
+HOOK(cuMemAllocManaged, , 6000, (CUdeviceptr *out, size_t bytes, unsigned flags),
+    (out, bytes, flags),
+    allocating(call), allocated_plain(call, KIND_MANAGED, ORIGIN_PLAIN, OUTPUT(out), bytes))
+HOOK(cuMemFree, _v2, 3020, (CUdeviceptr address), (address),
+    freeing(call, ORIGIN_PLAIN, address), released(call))
+
+HOOK(cuMemAllocHost, _v2, 3020, (void **out, size_t bytes), (out, bytes),
+    allocating(call), allocated_plain(call, KIND_PINNED, ORIGIN_HOST, OUTPUT(out), bytes))
+HOOK(cuMemHostAlloc, , 2020, (void **out, size_t bytes, unsigned flags), (out, bytes, flags),
+    allocating(call), allocated_plain(call, KIND_PINNED, ORIGIN_HOST, OUTPUT(out), bytes))
+HOOK(cuMemFreeHost, , 2000, (void *address), (address),
+    freeing(call, ORIGIN_HOST, WORD(address)), released(call))
+HOOK(cuMemHostRegister, , 4000, (void *address, size_t bytes, unsigned flags),
+    (address, bytes, flags),
+    allocating(call), allocated_plain(call, KIND_PINNED, ORIGIN_REGISTERED, WORD(address), bytes))
+HOOK(cuMemHostRegister, _v2, 6050, (void *address, size_t bytes, unsigned flags),
+    (address, bytes, flags),
+    allocating(call), allocated_plain(call, KIND_PINNED, ORIGIN_REGISTERED, WORD(address), bytes))
+HOOK(cuMemHostUnregister, , 4000, (void *address), (address),
+    freeing(call, ORIGIN_REGISTERED, WORD(address)), released(call))
+
+TWIN_HOOK(cuMemAllocAsync, , 11020, _ptsz, 11020,
+    (CUdeviceptr *out, size_t bytes, CUstream stream), (out, bytes, stream),
+    allocating(call), allocated_on_stream(call, OUTPUT(out), bytes, NULL, stream))
+TWIN_HOOK(cuMemAllocFromPoolAsync, , 11020, _ptsz, 11020,
+    (CUdeviceptr *out, size_t bytes, CUmemoryPool pool, CUstream stream), (out, bytes, pool, stream),
+    allocating(call), allocated_on_stream(call, OUTPUT(out), bytes, pool, stream))
+TWIN_HOOK(cuMemFreeAsync, , 11020, _ptsz, 11020,
+    (CUdeviceptr address, CUstream stream), (address, stream),
+    freeing_on_stream(call, address, stream), released(call))
+
+HOOK(cuMemPoolCreate, , 11020, (CUmemoryPool *out, const CUmemPoolProps *wanted), (out, wanted),
+    NOTHING, if (OUTPUT(out)) found_pool(WORD(*out), &wanted->location, wanted->allocType))
+HOOK(cuMemPoolDestroy, , 11020, (CUmemoryPool pool), (pool),
+    (call_begin_change(call), stream_pools_remove(pool)), NOTHING)
+HOOK(cuDeviceGetDefaultMemPool, , 11020, (CUmemoryPool *out, CUdevice device), (out, device),
+    NOTHING, found_device_pool(OUTPUT(out), device))
+HOOK(cuDeviceGetMemPool, , 11020, (CUmemoryPool *out, CUdevice device), (out, device),
+    NOTHING, found_device_pool(OUTPUT(out), device))
+HOOK(cuMemGetDefaultMemPool, , 13000,
+    (CUmemoryPool *out, CUmemLocation *location, CUmemAllocationType type), (out, location, type),
+    NOTHING, found_pool(OUTPUT(out), location, type))
+HOOK(cuMemGetMemPool, , 13000,
+    (CUmemoryPool *out, CUmemLocation *location, CUmemAllocationType type), (out, location, type),
+    NOTHING, found_pool(OUTPUT(out), location, type))
+HOOK(cuMemPoolImportPointer, , 11020,
+    (CUdeviceptr *out, CUmemoryPool pool, CUmemPoolPtrExportData *shared), (out, pool, shared),
+    NOTHING, imported(call, OUTPUT(out), ORIGIN_STREAM_ORDERED))
+
+HOOK(cuIpcOpenMemHandle, , 4010, (CUdeviceptr *out, CUipcMemHandle handle, unsigned flags),
+    (out, handle, flags),
+    NOTHING, imported(call, OUTPUT(out), ORIGIN_IPC))
+HOOK(cuIpcOpenMemHandle, _v2, 11000, (CUdeviceptr *out, CUipcMemHandle handle, unsigned flags),
+    (out, handle, flags),
+    NOTHING, imported(call, OUTPUT(out), ORIGIN_IPC))
+HOOK(cuIpcCloseMemHandle, , 4010, (CUdeviceptr address), (address),
+    freeing(call, ORIGIN_IPC, address), released(call))
+
+HOOK(cuImportExternalMemory, , 10000,
+    (CUexternalMemory *out, const CUDA_EXTERNAL_MEMORY_HANDLE_DESC *wanted), (out, wanted),
+    NOTHING, imported_external(call, OUTPUT(out), wanted))
+HOOK(cuDestroyExternalMemory, , 10000, (CUexternalMemory memory), (memory),
+    freeing(call, ORIGIN_EXTERNAL, WORD(memory)), released(call))
+HOOK(cuExternalMemoryGetMappedBuffer, , 10000,
+    (CUdeviceptr *out, CUexternalMemory memory, const CUDA_EXTERNAL_MEMORY_BUFFER_DESC *wanted),
+    (out, memory, wanted),
+    NOTHING, if (OUTPUT(out)) found_foreign(call, *out, wanted->size))
+HOOK(cuGraphicsResourceGetMappedPointer, _v2, 3020,
+    (CUdeviceptr *out, size_t *bytes, CUgraphicsResource resource), (out, bytes, resource),
+    NOTHING, found_foreign(call, OUTPUT(out), OUTPUT(bytes)))
+// clang-format on

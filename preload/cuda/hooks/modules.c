@@ -1,0 +1,99 @@
+/* Hooks for the calls that load kernels or give out their handles. With lazy loading, any of them
+ * may be the one that takes the memory. */
+#include "preload/cuda/hook.h"
+#include "preload/cuda/loading.h"
+#include "preload/cuda/memory.h"
+#include "preload/cuda/timing.h"
+
+#include <string.h>
+
+static uint64_t member(const void *owner, const char *name)
+{
+    return WORD(owner) ^ (uint64_t)(name ? capture_crc(name, strlen(name)) : 0) << 32;
+}
+
+/* Drivers before 12.3 cannot be asked for the name later. */
+static void got_function(struct call *call, uint64_t function, const char *name)
+{
+    if (function && call->first_sight)
+        name_function((void *)function, name);
+    loaded(call);
+}
+
+static void got_kernel_function(struct call *call, uint64_t function, CUkernel kernel)
+{
+    if (function && call->first_sight)
+        PUSH(GPU_KERNEL_ALIAS, .address = function, .bytes = WORD(kernel));
+    loaded(call);
+}
+
+static void got_variable(struct call *call, uint64_t address, uint64_t bytes)
+{
+    if (call->first_sight)
+        found_foreign(call, address, bytes);
+    loaded(call);
+}
+
+/* Timed launches are reported by handle, so they go before the handles can be reused. */
+static void unloading(struct call *call)
+{
+    devices_for_each (device)
+        timing_collect(device);
+    seen_clear();
+    loading(call);
+}
+
+// clang-format off
+HOOK(cuModuleLoad, , 2000, (CUmodule *out, const char *path), (out, path),
+    loading(call), loaded(call))
+HOOK(cuModuleLoadData, , 2000, (CUmodule *out, const void *image), (out, image),
+    loading(call), loaded(call))
+HOOK(cuModuleLoadDataEx, , 2010,
+    (CUmodule *out, const void *image, unsigned count, CUjit_option *options, void **values),
+    (out, image, count, options, values),
+    loading(call), loaded(call))
+HOOK(cuModuleLoadFatBinary, , 2000, (CUmodule *out, const void *image), (out, image),
+    loading(call), loaded(call))
+HOOK(cuModuleUnload, , 2000, (CUmodule module), (module),
+    unloading(call), loaded(call))
+HOOK(cuModuleGetFunction, , 2000, (CUfunction *out, CUmodule module, const char *name),
+    (out, module, name),
+    loading_once(call, member(module, name)), got_function(call, OUTPUT(out), name))
+HOOK(cuModuleGetGlobal, _v2, 3020,
+    (CUdeviceptr *out, size_t *bytes, CUmodule module, const char *name), (out, bytes, module, name),
+    loading_once(call, member(module, name) + !out), got_variable(call, OUTPUT(out), OUTPUT(bytes)))
+HOOK(cuFuncLoad, , 12040, (CUfunction function), (function),
+    loading_once(call, ~WORD(function)), loaded(call))
+
+HOOK(cuLibraryLoadData, , 12000,
+    (CUlibrary *out, const void *image, void *jit_options, void **jit_values, unsigned jit_count,
+     void *options, void **values, unsigned count),
+    (out, image, jit_options, jit_values, jit_count, options, values, count),
+    loading(call), loaded(call))
+HOOK(cuLibraryLoadFromFile, , 12000,
+    (CUlibrary *out, const char *path, void *jit_options, void **jit_values, unsigned jit_count,
+     void *options, void **values, unsigned count),
+    (out, path, jit_options, jit_values, jit_count, options, values, count),
+    loading(call), loaded(call))
+HOOK(cuLibraryUnload, , 12000, (CUlibrary library), (library),
+    unloading(call), loaded(call))
+HOOK(cuLibraryGetKernel, , 12000, (CUkernel *out, CUlibrary library, const char *name),
+    (out, library, name),
+    loading_once(call, member(library, name)), got_function(call, OUTPUT(out), name))
+HOOK(cuLibraryGetModule, , 12000, (CUmodule *out, CUlibrary library), (out, library),
+    loading_once(call, ~WORD(library)), loaded(call))
+HOOK(cuLibraryGetGlobal, , 12000,
+    (CUdeviceptr *out, size_t *bytes, CUlibrary library, const char *name),
+    (out, bytes, library, name),
+    loading_once(call, member(library, name) + !out), got_variable(call, OUTPUT(out), OUTPUT(bytes)))
+HOOK(cuLibraryGetManaged, , 12000,
+    (CUdeviceptr *out, size_t *bytes, CUlibrary library, const char *name),
+    (out, bytes, library, name),
+    loading_once(call, member(library, name) + !out), got_variable(call, OUTPUT(out), OUTPUT(bytes)))
+HOOK(cuKernelGetFunction, , 12000, (CUfunction *out, CUkernel kernel), (out, kernel),
+    loading_once(call, ~WORD(kernel)), got_kernel_function(call, OUTPUT(out), kernel))
+
+/* The limits reserve the kernels' stacks, heap and print buffer. */
+HOOK(cuCtxSetLimit, , 3010, (CUlimit limit, size_t value), (limit, value),
+    loading(call), loaded(call))
+// clang-format on

@@ -1,0 +1,65 @@
+#include "preload/cuda/loading.h"
+
+#include "preload/cuda/poll.h"
+
+#include <string.h>
+
+_Alignas(64) _Atomic uint64_t seen_keys[SEEN_SLOTS];
+
+static void seen_add(uint64_t key)
+{
+    _Atomic uint64_t *line = seen_line(key);
+    for (int way = 0; way < SEEN_WAYS; way++) {
+        uint64_t none = 0;
+        if (atomic_compare_exchange_strong(&line[way], &none, key))
+            return;
+    }
+    line[(key >> 32) % SEEN_WAYS] = key;
+}
+
+void seen_remove(uint64_t key)
+{
+    _Atomic uint64_t *line = seen_line(key);
+    for (int way = 0; way < SEEN_WAYS; way++)
+        if (line[way] == key)
+            line[way] = 0;
+}
+
+void seen_clear(void)
+{
+    for (int slot = 0; slot < SEEN_SLOTS; slot++)
+        if (atomic_load_explicit(&seen_keys[slot], memory_order_relaxed))
+            seen_keys[slot] = 0;
+}
+
+void loading(struct call *call)
+{
+    if (!usage_has_closed && context_refresh())
+        poll_begin_measure(call->measured = device_use(device_current()), POLL_AFTER_MODULE);
+}
+
+void loaded(struct call *call)
+{
+    call_end_change(call);
+    poll_end_measure(call->measured, POLL_AFTER_MODULE, last_context);
+    if (call->first_sight && call_succeeded(call))
+        seen_add(call->first_sight);
+}
+
+void name_function(const void *function, const char *name)
+{
+    thread_push(this_thread,
+                (struct memory_action){.type = GPU_KERNEL_NAME,
+                                       .address = WORD(function),
+                                       .payload_bytes = strnlen(name, MAX_PAYLOAD_BYTES)},
+                name);
+}
+
+void name_launched_function(CUfunction function)
+{
+    const char *name = NULL;
+    if ((DRIVER(cuFuncGetName, &name, function) == CUDA_SUCCESS ||
+         DRIVER(cuKernelGetName, &name, (CUkernel)function) == CUDA_SUCCESS) &&
+        name)
+        name_function(function, name);
+}

@@ -1,0 +1,83 @@
+#include "preload/cuda/stream_pools.h"
+
+#include "collector/base/vector.h"
+
+static struct lock lock; /* also keeps a pool from being destroyed while we ask about it */
+static VECTOR(struct stream_pool {
+    CUmemoryPool handle;
+    struct location location;
+}) pools;
+
+struct location location_of(const CUmemLocation *location, CUmemAllocationType type)
+{
+    enum { TYPE_MANAGED = 2 }; /* since CUDA 13.0 */
+    bool is_device = location->type == CU_MEM_LOCATION_TYPE_DEVICE;
+    enum space_kind kind = is_device ? KIND_DEVICE : KIND_PINNED;
+    return (struct location){(int)type == TYPE_MANAGED ? KIND_MANAGED : kind,
+                             is_device ? location->id : NO_DEVICE};
+}
+
+static struct stream_pool *find(CUmemoryPool handle)
+{
+    vector_for_each (pool, &pools)
+        if (pool->handle == handle)
+            return pool;
+    return NULL;
+}
+
+static struct location add(CUmemoryPool handle, struct location location)
+{
+    lock_take(&lock);
+    const struct stream_pool *known = find(handle);
+    if (known)
+        location = known->location;
+    else if (handle)
+        vector_push(&pools, (struct stream_pool){handle, location});
+    lock_release(&lock);
+    return location;
+}
+
+void stream_pools_add(CUmemoryPool pool, struct location location)
+{
+    add(pool, location);
+}
+
+struct location stream_pools_locate(CUmemoryPool pool, int device)
+{
+    return add(pool, (struct location){KIND_DEVICE, device});
+}
+
+void stream_pools_remove(CUmemoryPool handle)
+{
+    lock_take(&lock);
+    struct stream_pool *pool = find(handle);
+    if (pool)
+        *pool = pools.items[--pools.count];
+    lock_release(&lock);
+}
+
+static int64_t cache_of(CUmemoryPool pool)
+{
+    cuuint64_t reserved = 0, used = 0;
+    if (DRIVER(cuMemPoolGetAttribute, pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved) ||
+        DRIVER(cuMemPoolGetAttribute, pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used))
+        return CAPTURE_UNKNOWN;
+    return reserved > used ? (int64_t)(reserved - used) : 0;
+}
+
+bool stream_pools_read_cache(int device, int64_t *bytes)
+{
+    bool has_any = false;
+    *bytes = 0;
+    lock_take(&lock);
+    vector_for_each (pool, &pools) {
+        if (pool->location.kind != KIND_DEVICE || pool->location.device != device ||
+            *bytes == CAPTURE_UNKNOWN)
+            continue;
+        int64_t cache = cache_of(pool->handle);
+        *bytes = cache == CAPTURE_UNKNOWN ? cache : *bytes + cache;
+        has_any = true;
+    }
+    lock_release(&lock);
+    return has_any;
+}

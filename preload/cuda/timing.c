@@ -1,0 +1,165 @@
+#include "preload/cuda/timing.h"
+
+#include "preload/cuda/capturing.h"
+#include "preload/process/process.h"
+
+/* Launches beyond this many incomplete ones in a context are counted, but not timed. */
+enum { MAX_RUNNING = 16384, COLLECT_EVERY = 256 };
+
+struct timer {
+    CUevent start, stop;
+    CUfunction function;
+    struct known_device *device;
+    CUcontext context;
+    struct timer *next;
+};
+
+struct timers {
+    struct timer *idle, *running;
+    size_t running_count;
+};
+
+static void put_on(struct timer **list, struct timer *timer)
+{
+    timer->next = *list;
+    *list = timer;
+}
+
+static void free_all(struct timer *timer)
+{
+    for (struct timer *next; timer; timer = next) {
+        next = timer->next;
+        heap_free(timer, sizeof *timer);
+    }
+}
+
+void timers_destroy(struct timers *timers)
+{
+    if (!timers)
+        return;
+    free_all(timers->idle);
+    free_all(timers->running);
+    heap_free(timers, sizeof *timers);
+}
+
+static struct timer *make_timer(struct known_device *device, const struct known_context *context)
+{
+    struct timer *timer = heap_alloc(sizeof *timer);
+    struct visit visit = visit_begin(device, context);
+    bool is_made = timer && visit.has_context &&
+                   DRIVER(cuEventCreate, &timer->start, CU_EVENT_DEFAULT) == CUDA_SUCCESS &&
+                   DRIVER(cuEventCreate, &timer->stop, CU_EVENT_DEFAULT) == CUDA_SUCCESS;
+    visit_end(visit);
+    if (!is_made) {
+        heap_free(timer, sizeof *timer);
+        return NULL;
+    }
+    timer->device = device;
+    timer->context = context->handle;
+    return timer;
+}
+
+static struct timer *take_timer(struct known_device *device, struct known_context *context)
+{
+    if (!context->timers)
+        context->timers = heap_alloc(sizeof *context->timers);
+    struct timers *timers = context->timers;
+    if (!timers || timers->running_count >= MAX_RUNNING)
+        return NULL;
+    struct timer *timer = timers->idle;
+    if (!timer)
+        return make_timer(device, context);
+    timers->idle = timer->next;
+    return timer;
+}
+
+/* Returns the number of running timers. */
+static size_t give_back(struct timer *timer, bool is_running)
+{
+    struct known_device *device = timer->device;
+    size_t running = 0;
+    lock_take(&device->lock);
+    struct known_context *context = device_find_context(device, timer->context);
+    if (context && context->timers) {
+        put_on(is_running ? &context->timers->running : &context->timers->idle, timer);
+        running = context->timers->running_count += is_running;
+    } else {
+        heap_free(timer, sizeof *timer);
+    }
+    lock_release(&device->lock);
+    return running;
+}
+
+void timing_begin(struct call *call, CUstream stream)
+{
+    struct known_device *device = usage_has_closed ? NULL : device_use(device_current());
+    CUcontext handle = device ? context_refresh() : NULL;
+    if (!handle)
+        return;
+    lock_take(&device->lock);
+    struct known_context *context = device_find_context(device, handle);
+    struct timer *timer = context ? take_timer(device, context) : NULL;
+    lock_release(&device->lock);
+    if (timer && DRIVER(cuEventRecord, timer->start, stream) == CUDA_SUCCESS)
+        call->timer = timer;
+    else if (timer)
+        give_back(timer, false);
+}
+
+void timing_end(struct call *call, CUstream stream, CUfunction function)
+{
+    struct timer *timer = call->timer;
+    struct known_device *device = timer->device;
+    bool is_running =
+        call_succeeded(call) && DRIVER(cuEventRecord, timer->stop, stream) == CUDA_SUCCESS;
+    timer->function = function;
+    struct gpu_target target = {.context = WORD(timer->context), .stream = WORD(stream)};
+    if (is_running)
+        PUSH_WITH(target, GPU_EVENT_RECORD, .address = WORD(timer->stop));
+    if (give_back(timer, is_running) % COLLECT_EVERY == 0)
+        timing_collect(device);
+}
+
+static void report(const struct timer *timer)
+{
+    float milliseconds;
+    if (DRIVER(cuEventElapsedTime, &milliseconds, timer->start, timer->stop) == CUDA_SUCCESS &&
+        milliseconds >= 0)
+        PUSH(GPU_KERNEL_TIME, .address = WORD(timer->function),
+             .bytes = (uint64_t)(milliseconds * 1e6 + 0.5));
+    struct gpu_target target = {.event = WORD(timer->stop)};
+    PUSH_WITH(target, GPU_IDLE);
+}
+
+static void collect_in(struct timers *timers)
+{
+    for (struct timer **link = &timers->running; *link;) {
+        struct timer *timer = *link;
+        CUresult result = DRIVER(cuEventQuery, timer->stop);
+        if (result == CUDA_ERROR_NOT_READY) {
+            link = &timer->next;
+            continue;
+        }
+        if (result == CUDA_SUCCESS)
+            report(timer);
+        *link = timer->next;
+        timers->running_count--;
+        put_on(&timers->idle, timer);
+    }
+}
+
+void timing_collect(struct known_device *device)
+{
+    if (settings.kernels != KERNELS_TIMED || usage_has_closed || open_captures)
+        return;
+    lock_take(&device->lock);
+    vector_for_each (context, &device->contexts) {
+        if (!context->timers || !context->timers->running)
+            continue;
+        struct visit visit = visit_begin(device, context);
+        if (visit.has_context && visit.is_relaxed)
+            collect_in(context->timers);
+        visit_end(visit);
+    }
+    lock_release(&device->lock);
+}
