@@ -101,9 +101,9 @@ def test_another_allocator_is_used_and_counted_once(profile, name, linked):
 def test_an_allocator_preloaded_ahead_of_us_is_named(profile, name):
     library = ctypes.util.find_library(name)
     binary = program("host/operators.cpp", "-DNO_FAILURE")
-    run = profile(binary, env={"LD_PRELOAD": f"{library}:{LIBRARY}"}, report="stderr")
-    assert library in run.stderr
-    assert "first in LD_PRELOAD" in " ".join(run.stderr.split())
+    run = profile(binary, env={"LD_PRELOAD": f"{library}:{LIBRARY}"})
+    assert library in str(run.process["notes"])
+    assert "first in LD_PRELOAD" in str(run.process["notes"])
 
 
 def test_mappings(profile):
@@ -164,5 +164,6 @@ def test_python_agrees_with_valgrind(profile):
 
     ours, our_growth = growth(lambda *arguments: our_counts(profile, *arguments))
     theirs, their_growth = growth(valgrind_counts)
-    assert our_growth == their_growth
+    assert our_growth[:2] == their_growth[:2]
+    assert our_growth[2] == pytest.approx(their_growth[2], abs=16)  # our variable's length varies
     assert ours[:2] == pytest.approx(theirs[:2], abs=50)

@@ -1,9 +1,10 @@
 // A plugin with operators of its own, which must not be displaced.
 #include <cstddef>
+#include <cstdint>
 
 static char arena[64];
 
-void *operator new(std::size_t)
+__attribute__((noipa)) void *operator new(std::size_t)
 {
     return arena;
 }
@@ -18,6 +19,6 @@ void operator delete(void *, std::size_t) noexcept
 
 extern "C" int run()
 {
-    char *volatile block = new char;
-    return block == arena ? 0 : 1;
+    volatile std::uintptr_t address = reinterpret_cast<std::uintptr_t>(new char);
+    return address == reinterpret_cast<std::uintptr_t>(arena) ? 0 : 1;
 }
