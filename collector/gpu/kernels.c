@@ -65,21 +65,33 @@ void kernels_time(struct kernels *kernels, uint64_t function, uint64_t duration_
     kernel->is_changed = true;
 }
 
+struct capture_kernel kernel_record(const struct kernel *kernel)
+{
+    const struct launch_shape *shape = &kernel->shape;
+    return (struct capture_kernel){
+        .id = kernel->id,
+        .name = {kernel->name, kernel->name_length},
+        .launches = kernel->launches,
+        .grid_x = shape->grid[0],
+        .grid_y = shape->grid[1],
+        .grid_z = shape->grid[2],
+        .block_x = shape->block[0],
+        .block_y = shape->block[1],
+        .block_z = shape->block[2],
+        .shared_bytes = shape->shared_bytes,
+        .timed_launches = kernel->timed_launches,
+        .total_ns = kernel->timed_launches ? (int64_t)kernel->total_ns : CAPTURE_UNKNOWN,
+    };
+}
+
 void kernels_put(struct kernels *kernels, struct update *update)
 {
-    vector_for_each (slot, &kernels->launched) {
-        struct kernel *kernel = *slot;
-        const struct launch_shape *shape = &kernel->shape;
-        if (kernel->is_changed || update->is_whole)
-            UPDATE_PUT(update, KERNEL, kernel, .id = kernel->id,
-                       .name = {kernel->name, kernel->name_length}, .launches = kernel->launches,
-                       .grid_x = shape->grid[0], .grid_y = shape->grid[1], .grid_z = shape->grid[2],
-                       .block_x = shape->block[0], .block_y = shape->block[1],
-                       .block_z = shape->block[2], .shared_bytes = shape->shared_bytes,
-                       .timed_launches = kernel->timed_launches,
-                       .total_ns =
-                           kernel->timed_launches ? (int64_t)kernel->total_ns : CAPTURE_UNKNOWN);
-        kernel->is_changed = false;
+    vector_for_each (kernel, &kernels->launched) {
+        if (!(*kernel)->is_changed && !update->is_whole)
+            continue;
+        struct capture_kernel record = kernel_record(*kernel);
+        update_put(update, RECORD_KERNEL, &record);
+        (*kernel)->is_changed = false;
     }
 }
 

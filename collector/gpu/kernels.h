@@ -23,6 +23,7 @@ struct kernels {
 };
 
 void kernels_deinit(struct kernels *kernels);
+struct capture_kernel kernel_record(const struct kernel *kernel);
 void kernels_put(struct kernels *kernels, struct update *update);
 
 /* The driver reuses handles, so a function may be named anew. */

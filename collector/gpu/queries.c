@@ -71,6 +71,16 @@ void gpu_visit_errors(const struct collector *collector, uint64_t since_ns,
                 visit(&error->record, argument);
 }
 
+void gpu_visit_kernels(const struct collector *collector,
+                       void (*visit)(const struct capture_kernel *, void *), void *argument)
+{
+    if (collector->gpu)
+        vector_for_each (kernel, &collector->gpu->kernels.launched) {
+            struct capture_kernel record = kernel_record(*kernel);
+            visit(&record, argument);
+        }
+}
+
 int64_t gpu_headroom(const struct collector *collector, int device)
 {
     const struct space *space = space_find(collector, KIND_DEVICE, device, NULL);

@@ -23,5 +23,8 @@ void gpu_visit_blocks(const struct collector *collector,
 /* Calls `visit` for each error that last happened at or after `since_ns`. */
 void gpu_visit_errors(const struct collector *collector, uint64_t since_ns,
                       void (*visit)(const struct capture_error *, void *), void *argument);
+/* Calls `visit` for each kernel that was launched. A kernel keeps its id. */
+void gpu_visit_kernels(const struct collector *collector,
+                       void (*visit)(const struct capture_kernel *, void *), void *argument);
 /* The bytes that a device can gain without a new peak, or -1 if it is at one that awaits a poll. */
 int64_t gpu_headroom(const struct collector *collector, int device);

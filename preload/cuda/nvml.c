@@ -36,6 +36,11 @@ static void load(void)
     dlerror();
 }
 
+bool nvml_is_loaded(void)
+{
+    return by_uuid;
+}
+
 void *nvml_find_device(const char *uuid)
 {
     if (!by_uuid)

@@ -24,6 +24,7 @@ struct nvml_reading {
     int64_t used_bytes, free_bytes, own_bytes, other_bytes; /* each may be CAPTURE_UNKNOWN */
 };
 
+bool nvml_is_loaded(void);
 /* Calls the loader, so hold no lock. `uuid` has the form GPU-... */
 void *nvml_find_device(const char *uuid);
 /* `is_in_use` is false only while this process certainly has no context on the device. */

@@ -19,6 +19,11 @@ static inline void usage_join(void)
         usage_open();
 }
 
+static inline bool usage_is_open(void)
+{
+    return usage_owner == fork_generation && !usage_has_closed;
+}
+
 /* In a forked child of a CUDA process the driver is off limits, and our tables are the parent's. */
 static inline bool usage_is_inherited(void)
 {
