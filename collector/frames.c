@@ -2,6 +2,7 @@
 
 #include "collector/base/lock.h"
 #include "collector/base/pages.h"
+#include "common/system.h"
 
 #include <string.h>
 
@@ -101,8 +102,11 @@ static inline uint32_t hash_of(struct capture_text content)
     return hash * 0xd6e8feb86659fd93 >> 32;
 }
 
-static inline uint32_t find(const struct table *table, struct capture_text content, uint32_t hash)
+static inline __attribute__((always_inline)) uint32_t find(const struct table *table,
+                                                           const void *entry)
 {
+    struct capture_text content = content_of(table, entry);
+    uint32_t hash = hash_of(content);
     struct index *index = atomic_load_explicit(&table->index, memory_order_acquire);
     if (!index)
         return 0;
@@ -155,8 +159,9 @@ static bool make_room(struct table *table, uint32_t id)
     return true;
 }
 
-static uint32_t add(struct table *table, struct capture_text content, uint32_t hash)
+static uint32_t add(struct table *table, const void *original)
 {
+    struct capture_text content = content_of(table, original);
     uint32_t id = table->count + 1;
     if (!make_room(table, id))
         return 0;
@@ -168,21 +173,32 @@ static uint32_t add(struct table *table, struct capture_text content, uint32_t h
     if (table == &texts)
         *(struct capture_text *)entry = (struct capture_text){copy, content.length};
     atomic_store_explicit(&table->count, id, memory_order_release);
-    publish(table->index, (uint64_t)hash << 32 | id);
+    publish(table->index, (uint64_t)hash_of(content) << 32 | id);
     return id;
 }
 
-static inline uint32_t intern(struct table *table, const void *entry)
+/* A handler must not keep the lock: a garbage collector's parks the thread, others never return. */
+static uint64_t begin_adding(void)
 {
-    struct capture_text content = content_of(table, entry);
-    uint32_t hash = hash_of(content);
-    uint32_t id = find(table, content, hash);
+    uint64_t signals = system_block_signals();
+    lock_take(&lock);
+    return signals;
+}
+
+static void end_adding(uint64_t signals)
+{
+    lock_release(&lock);
+    system_restore_signals(signals);
+}
+
+static uint32_t intern(struct table *table, const void *entry)
+{
+    uint32_t id = find(table, entry);
     if (id)
         return id;
-    lock_take(&lock);
-    if (!(id = find(table, content, hash)))
-        id = add(table, content, hash);
-    lock_release(&lock);
+    uint64_t signals = begin_adding();
+    id = find(table, entry) ?: add(table, entry);
+    end_adding(signals);
     return id;
 }
 
@@ -198,9 +214,21 @@ static struct capture_text text_of(uint32_t id)
     return id ? content_of(&texts, entry_of(&texts, id)) : (struct capture_text){"", 0};
 }
 
-uint32_t frames_intern(struct frame frame)
+size_t frames_intern(uint32_t caller, const uint32_t *chain, size_t count, uint32_t *ids)
 {
-    return intern(&frames, &frame);
+    size_t done = 0;
+    while (done < count && (ids[done] = find(&frames, &(struct frame){caller, chain[done]})))
+        caller = ids[done++];
+    if (done == count)
+        return done;
+    uint64_t signals = begin_adding();
+    for (; done < count; caller = ids[done++]) {
+        struct frame frame = {caller, chain[done]};
+        if (!frame.location || !(ids[done] = find(&frames, &frame) ?: add(&frames, &frame)))
+            break;
+    }
+    end_adding(signals);
+    return done;
 }
 
 struct frame frames_get(uint32_t frame)

@@ -17,10 +17,12 @@ struct frame frames_get(uint32_t frame);
 struct capture_location frames_location(uint32_t location);
 struct capture_module frames_module(uint32_t module);
 
-/* Each of these returns the id of the equal entry, which it adds if need be, or 0 when there is no
- * memory. Texts are copied. Not for a signal handler that has interrupted one of them. */
-uint32_t frames_intern(struct frame frame);
+/* These two return the id of the equal entry, which they add if need be, or 0 when there is no
+ * memory. Texts are copied. */
 uint32_t frames_intern_location(const struct capture_location *location);
 uint32_t frames_intern_module(const struct capture_module *module);
+/* Gives the ids of a chain of locations under `caller`, outermost first. Returns how many it gave:
+ * fewer than `count` when there is no memory or a location is 0. */
+size_t frames_intern(uint32_t caller, const uint32_t *chain, size_t count, uint32_t *ids);
 /* The number of frames so far. */
 uint32_t frames_count(void);

@@ -3,24 +3,25 @@
 #include "collector/base/heap.h"
 #include "collector/frames.h"
 
-/* One more than DEPTH, for the marker. */
+/* Each of the three arrays has one more place than DEPTH, for the marker. */
 static size_t array_bytes(size_t depth)
 {
-    return (depth + 1) * (sizeof(struct chain_link) + sizeof(uint32_t));
+    return 3 * (depth + 1) * sizeof(uint32_t);
 }
 
 bool chain_init(struct chain *chain, size_t depth)
 {
     chain->depth = depth;
-    if (!(chain->links = heap_alloc(array_bytes(depth))))
+    if (!(chain->locations = heap_alloc(array_bytes(depth))))
         return false;
-    chain->locations = (uint32_t *)(chain->links + depth + 1);
+    chain->last_locations = chain->locations + depth + 1;
+    chain->last_frames = chain->last_locations + depth + 1;
     return true;
 }
 
 void chain_deinit(struct chain *chain)
 {
-    heap_free(chain->links, array_bytes(chain->depth));
+    heap_free(chain->locations, array_bytes(chain->depth));
 }
 
 static size_t add_python_frames(struct chain *chain, size_t count, struct python_cursor *python,
@@ -62,20 +63,15 @@ static size_t list_locations(struct chain *chain, const struct native_stack *nat
 uint32_t chain_intern(struct chain *chain, const struct native_stack *native,
                       const void *thread_state)
 {
-    size_t count = list_locations(chain, native, thread_state);
-    uint32_t frame = 0;
+    size_t count = list_locations(chain, native, thread_state), shared = 0;
     for (size_t i = 0; i < count; i++) {
-        struct chain_link *link = &chain->links[i];
         uint32_t location = chain->locations[count - 1 - i];
-        /* A new stack mostly shares its outer frames with the one before. */
-        if (i >= chain->link_count || link->location != location) {
-            chain->link_count = i;
-            if (!location || !(frame = frames_intern((struct frame){frame, location})))
-                return 0;
-            *link = (struct chain_link){location, frame};
-            chain->link_count++;
-        }
-        frame = link->frame;
+        shared += shared == i && i < chain->last_count && chain->last_locations[i] == location;
+        chain->last_locations[i] = location;
     }
-    return frame;
+    uint32_t *frames = chain->last_frames;
+    chain->last_count =
+        shared + frames_intern(shared ? frames[shared - 1] : 0, chain->last_locations + shared,
+                               count - shared, frames + shared);
+    return count && chain->last_count == count ? frames[count - 1] : 0;
 }

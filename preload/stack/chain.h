@@ -4,15 +4,12 @@
 
 #include "preload/stack/python/python.h"
 
-struct chain_link {
-    uint32_t location, frame;
-};
-
 struct chain {
     size_t depth;
-    uint32_t *locations;      /* of the stack being interned, innermost first */
-    struct chain_link *links; /* of the one before, outermost first */
-    size_t link_count;
+    uint32_t *locations; /* of the stack being interned, innermost first */
+    /* The stack that was interned last, outermost first. */
+    uint32_t *last_locations, *last_frames;
+    size_t last_count;
     struct code_scratch scratch;
 };
 

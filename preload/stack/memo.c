@@ -12,15 +12,23 @@ static size_t entry_count(struct memo_view view)
     return (size_t)1 << (64 - view.shift);
 }
 
+static void fill(struct memo_entry *entry, uint64_t check, uint64_t value)
+{
+    atomic_store_explicit(&entry->check, check, memory_order_release);
+    atomic_store_explicit(&entry->value, value, memory_order_release);
+}
+
+/* The newest key takes the home, where it is found soonest, and the one there moves aside. */
 static void store(struct memo_view view, uint64_t key, uint64_t value, size_t victim)
 {
     size_t home = key >> view.shift, way = 0;
-    while (way < MEMO_WAYS &&
-           atomic_load_explicit(&view.entries[home ^ way].value, memory_order_relaxed))
+    while (way < MEMO_WAYS && view.entries[home ^ way].value)
         way++;
-    struct memo_entry *entry = &view.entries[home ^ (way < MEMO_WAYS ? way : victim % MEMO_WAYS)];
-    atomic_store_explicit(&entry->check, key ^ value, memory_order_release);
-    atomic_store_explicit(&entry->value, value, memory_order_release);
+    if (way == MEMO_WAYS)
+        way = 1 + victim % (MEMO_WAYS - 1);
+    if (way)
+        fill(&view.entries[home ^ way], view.entries[home].check, view.entries[home].value);
+    fill(&view.entries[home], key ^ value, value);
 }
 
 static void grow(struct memo *memo, struct memo_view old)

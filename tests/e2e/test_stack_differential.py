@@ -12,8 +12,8 @@ from stacks import WORKLOADS, plugin
 def compare(*command, depth=128, env=None, **options):
     folders = "preload/stack", "collector/base"
     sources = sorted(path for folder in folders for path in (ROOT / folder).rglob("*.c"))
-    others = "collector/frames.c preload/loader/symbols.c common/text.c common/units.c"
-    sources += [ROOT / name for name in others.split()]
+    sources += [ROOT / "collector/frames.c", ROOT / "preload/loader/symbols.c"]
+    sources += [ROOT / f"common/{name}.c" for name in ("system", "text", "units")]
     flags = "-O2", "-fvisibility=hidden", "-ftls-model=initial-exec", "-Wl,-z,now"
     library = program("stack/differential.c", *flags, *sources, name="differential.so")
     variables = {"LD_PRELOAD": library, "DEPTH": depth, **(env or {})}

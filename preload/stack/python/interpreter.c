@@ -1,6 +1,7 @@
 #include "preload/stack/python/interpreter.h"
 
 #include "collector/base/lock.h"
+#include "common/system.h"
 #include "preload/loader/symbols.h"
 #include "preload/process/process.h"
 #include "preload/stack/native/eh_frame.h"
@@ -123,6 +124,7 @@ bool interpreter_notice(const struct module *module, uint64_t epoch)
     if (!layout)
         return false;
 
+    uint64_t signals = system_block_signals();
     lock_take(&lock);
     if (!interpreter_module)
         adopt(module, layout, loop);
@@ -133,6 +135,7 @@ bool interpreter_notice(const struct module *module, uint64_t epoch)
         seen_epoch = epoch;
     }
     lock_release(&lock);
+    system_restore_signals(signals);
     if (!is_ours)
         process_note(0,
                      "Stacks have Python frames only from the first interpreter library loaded.");

@@ -30,13 +30,7 @@ static void *use_plugin(void *path)
     return NULL;
 }
 
-static void *allocate_elsewhere(void *unused)
-{
-    hold(2);
-    return unused;
-}
-
-/* Another thread must be able to take its first stack while this one holds the lock. */
+/* Another thread must be able to take stacks while this one holds the lock. */
 static int visit(struct dl_phdr_info *info, size_t size, void *other)
 {
     (void)info, (void)size;
@@ -50,7 +44,7 @@ static void *answer_visits(void *barrier)
 {
     for (int i = 0; i < ROUNDS; i++) {
         pthread_barrier_wait(barrier);
-        allocate_elsewhere(NULL);
+        hold(2);
         pthread_barrier_wait(barrier);
     }
     return NULL;

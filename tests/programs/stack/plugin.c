@@ -1,10 +1,12 @@
 /* Built with different NAME and FRAME_BYTES, its copies have their calls at the same offsets but
  * different frames. */
-#include <stdlib.h>
+#include "common.h"
 
-#define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
+#ifndef FRAME_BYTES
+#define FRAME_BYTES 200
+#endif
 
-__attribute__((noinline)) static void *NAME(size_t bytes)
+FRAME void *NAME(size_t bytes)
 {
     char frame[FRAME_BYTES];
     KEEP(frame);

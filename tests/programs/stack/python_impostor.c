@@ -1,6 +1,10 @@
 /* Exports what marks a CPython of the given VERSION, and fails if anything of it is called. */
 #include "common.h"
 
+#ifndef VERSION
+#define VERSION 0x036300f0
+#endif
+
 const unsigned long Py_Version = VERSION;
 #ifdef FREE_THREADED
 const int _Py_DecRefShared;

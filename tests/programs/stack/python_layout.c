@@ -1,5 +1,6 @@
 /* Compiles only against a CPython whose headers agree with the constants of layout.h, and prints
  * every member of its row that does not. */
+#if __has_include(<Python.h>) /* the linter has none */
 #define Py_BUILD_CORE 1
 #include <Python.h>
 
@@ -89,3 +90,4 @@ int main(void)
         PYTHON_MEMBER(uint8_t, &ascii, STRING_STATE) != STRING_IS_ASCII)
         puts("the state of a string differs");
 }
+#endif
