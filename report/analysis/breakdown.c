@@ -37,14 +37,19 @@ const char *stack_owner(struct run *run, const struct frame *stack)
         struct module *module = frame->location->module;
         if (!module || module_role(module) == ROLE_PLUMBING)
             continue;
-        /* Under Python these two only start the thread. */
+        /* These only start a thread or call back, as pthread_once does. */
         const char *stem = module_stem(run, module);
         if (strcmp(stem, "libc") == 0 || strcmp(stem, "libpthread") == 0)
-            break;
+            continue;
         owner = module->is_program ? "program" : library_owner(run, frame->location);
         break;
     }
     return intern(&run->strings, owner);
+}
+
+bool is_torch_segment(struct run *run, const struct frame *stack)
+{
+    return strcmp(stack_owner(run, stack), TORCH_SEGMENTS) == 0;
 }
 
 static struct share *held_share(struct breakdown *breakdown, const char *owner)

@@ -21,6 +21,8 @@ struct breakdown {
 
 /* "program", or the library that asked for a block, such as "libnccl". */
 const char *stack_owner(struct run *run, const struct frame *stack);
+/* Whether PyTorch's caching allocator asked for the block, to carve tensors from. */
+bool is_torch_segment(struct run *run, const struct frame *stack);
 
 /* At MOMENT_TIME only the ledger's shares are known. */
 struct breakdown device_breakdown(const struct process *process, int device, struct moment moment);

@@ -9,6 +9,8 @@
 static const char *const moment_names[] = {
     [MOMENT_PEAK] = "peak", [MOMENT_END] = "end", [MOMENT_OOM] = "oom", [MOMENT_TIME] = "time"};
 
+static const struct reading unknown_reading = {.time_ns = UNKNOWN, .bytes = UNKNOWN};
+
 bool moment_parse(const char *text, struct moment *moment)
 {
     for (enum moment_kind kind = 0; kind < MOMENT_TIME; kind++) {
@@ -67,6 +69,7 @@ struct reading space_read_totals(const struct space *space)
 struct replay {
     const struct space *space;
     struct reading *reading;
+    bool sums_scopes; /* else the reading is the level at its time */
     int64_t final_bytes, events;
 };
 
@@ -78,7 +81,9 @@ static void replay_event(const struct event *event, void *context)
     int sign = event->is_free ? -1 : 1;
     replay->final_bytes += sign * event->bytes;
     replay->events++;
-    if (event->time_ns > replay->reading->time_ns)
+    const struct scope *scope = process_scope(event->space->process, event->scope);
+    if (replay->sums_scopes ? event->is_free || !scope || !scope->is_selected
+                            : event->time_ns > replay->reading->time_ns)
         return;
     struct holding *held = &replay->reading->sites[event->site - event->space->sites.items];
     held->bytes += sign * event->bytes;
@@ -86,18 +91,25 @@ static void replay_event(const struct event *event, void *context)
     replay->reading->bytes += sign * event->bytes;
 }
 
-static bool replay_log(const struct space *space, int64_t time_ns, struct reading *reading)
+static bool replay_log(const struct space *space, int64_t time_ns, bool sums_scopes,
+                       struct reading *reading)
 {
     /* A sample stands for many blocks, which the log does not count. */
     if (!events_may_cover(space) || space->is_sampled)
         return false;
     *reading = empty_reading(space, time_ns, 0);
-    struct replay replay = {.space = space, .reading = reading};
+    struct replay replay = {.space = space, .reading = reading, .sums_scopes = sums_scopes};
     if (events_visit(space->process, replay_event, &replay) && replay.events &&
         replay.final_bytes == space->live.bytes)
         return true;
     free(reading->sites);
     return false;
+}
+
+struct reading space_read_scopes(const struct space *space)
+{
+    struct reading reading;
+    return replay_log(space, space->process->last_ns, true, &reading) ? reading : unknown_reading;
 }
 
 static struct reading read_time(const struct space *space, int64_t time_ns)
@@ -111,7 +123,7 @@ static struct reading read_time(const struct space *space, int64_t time_ns)
     if (time_ns >= settled_ns)
         return read_live(space, MIN(time_ns, process->last_ns));
     struct reading reading;
-    if (replay_log(space, time_ns, &reading))
+    if (replay_log(space, time_ns, false, &reading))
         return reading;
 
     const struct snapshot *nearest = NULL;
@@ -145,7 +157,7 @@ struct reading space_read(const struct space *space, struct moment moment)
         return read_time(space, moment.time_ns);
     const struct oom *oom = process_fatal_oom(space->process);
     if (!oom || oom->mark == NO_MARK)
-        return (struct reading){.time_ns = UNKNOWN, .bytes = UNKNOWN};
+        return unknown_reading;
     struct reading reading = space_read_mark(space, oom->mark);
     reading.time_ns = oom->time_ns;
     return reading;

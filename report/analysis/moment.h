@@ -39,5 +39,7 @@ struct reading space_read_mark(const struct space *space, enum mark_id mark);
 struct reading space_read_change(const struct space *space, int64_t since_ns, struct moment until);
 /* Each site's total bytes and allocations, in the shape of a reading. */
 struct reading space_read_totals(const struct space *space);
+/* What each site allocated inside the selected scopes. Unknown unless the event log is whole. */
+struct reading space_read_scopes(const struct space *space);
 /* What the sites that --ignore leaves out contribute. */
 int64_t reading_ignored_bytes(const struct space *space, const struct reading *reading);

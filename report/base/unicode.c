@@ -39,8 +39,7 @@ static bool is_wide(uint32_t code)
            (code >= 0x1f300 && code <= 0x3ffff);
 }
 
-/* The first character's columns. `length` is 0 if its first byte must be escaped. */
-static size_t measure(const char *string, size_t *length)
+size_t character_width(const char *string, size_t *length)
 {
     uint32_t code;
     *length = utf8_decode(string, &code);
@@ -53,7 +52,7 @@ size_t printable_width(const char *string)
 {
     size_t width = 0;
     for (size_t length; *string; string += length ? length : 1)
-        width += measure(string, &length);
+        width += character_width(string, &length);
     return width;
 }
 
@@ -62,7 +61,7 @@ size_t printable_copy(const char *string, size_t columns, char *out, size_t size
     size_t reserved = printable_width(string) > columns ? ELLIPSIS_COLUMNS : 0;
     size_t width = 0, used = 0;
     for (size_t length; *string; string += length ? length : 1) {
-        size_t step = measure(string, &length);
+        size_t step = character_width(string, &length);
         if (width + step + reserved > columns || used + ESCAPE_COLUMNS + sizeof "..." > size) {
             memcpy(out + used, "...", sizeof "...");
             return width + ELLIPSIS_COLUMNS;

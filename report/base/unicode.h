@@ -13,6 +13,8 @@ size_t utf8_decode(const char *string, uint32_t *code);
 /* Copies a string for a terminal: control characters and invalid bytes become \xNN. What is wider
  * than `columns` or longer than `size` is cut, and ends in "...". Returns the width. */
 size_t printable_copy(const char *string, size_t columns, char *out, size_t size);
+/* The first character's columns. `length` is its bytes, or 0 if its first byte must be escaped. */
+size_t character_width(const char *string, size_t *length);
 /* The columns that printable_copy would take with no limit. */
 size_t printable_width(const char *string);
 

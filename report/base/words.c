@@ -62,7 +62,7 @@ struct words counted_words(int64_t count, const char *noun)
 {
     int stem = (int)strlen(noun);
     const char *ending = ends_with(noun, "s") || ends_with(noun, "ch") ? "es" : "s";
-    if (count == 1) {
+    if (count == 1 || count == -1) {
         ending = "";
     } else if (ends_with(noun, "y")) {
         stem--;

@@ -7,19 +7,34 @@
 #include "report/symbols/symbols.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #define REPORT_FILE "report.txt"
 /* Spent on names that the text report does not show, so that other formats have them too once the
  * program's files are gone. */
 enum { FURTHER_NAMES_NS = 300000000 };
 
+/* Through a buffer of its own, so that other ranks' output does not land inside a line. */
+static void print_report(struct run *run, const struct filters *filters)
+{
+    int descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    FILE *out = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
+    if (!out)
+        return;
+    char buffer[1 << 16];
+    setvbuf(out, buffer, _IOFBF, sizeof buffer);
+    write_text(out, run, filters);
+    fclose(out);
+}
+
 static void keep_report(struct run *run, const struct filters *filters)
 {
     struct output output;
     if (output_open_private(&output, run->directory, REPORT_FILE)) {
-        write_json(output.stream, run, filters);
+        write_text(output.stream, run, filters);
         array_for_each (warning, &run->warnings)
             complain_to(output.stream, "%s", *warning);
         if (output_close(&output))
@@ -38,6 +53,7 @@ int exit_report(const char *directory, const char *run_id)
     struct run run;
     bool is_open = run_open(&run, directory, &filters);
     if (is_open) {
+        print_report(&run, &filters);
         keep_report(&run, &filters);
         symbols_name_more(&run, FURTHER_NAMES_NS);
     }

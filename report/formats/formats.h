@@ -14,6 +14,7 @@ enum format_flag {
 /* X(name, flags, job) declares write_NAME. The first is the default. */
 // clang-format off
 #define FORMATS(X) \
+    X(text, 0, "who holds the memory, for a terminal") \
     X(json, 0, "every figure, with whole stacks")
 // clang-format on
 

@@ -2,6 +2,7 @@
 #include "report/formats/formats.h"
 
 #include "report/analysis/gpus.h"
+#include "report/analysis/leader.h"
 #include "report/analysis/stack_quality.h"
 #include "report/formats/json/parts.h"
 
@@ -35,6 +36,23 @@ static void write_gpus(struct json *json, const struct run *run, const struct fi
         json_end_object(json);
     }
     json_end_array(json);
+}
+
+static void write_ranks(struct json *json, const struct run *run)
+{
+    struct rank_spread spread = run_rank_spread(run);
+    if (!spread.ranks) {
+        json_null(json, "ranks");
+        return;
+    }
+    json_begin_object(json, "ranks");
+    json_int(json, "count", spread.ranks);
+    json_string(json, "memory", spread.is_of_gpu ? "gpu" : "host");
+    json_int(json, "minimum_peak_bytes", spread.minimum_bytes);
+    json_int(json, "median_peak_bytes", spread.median_bytes);
+    json_int(json, "maximum_peak_bytes", spread.maximum_bytes);
+    json_int(json, "largest", spread.largest_rank);
+    json_end_object(json);
 }
 
 static void write_scope(struct json *json, const struct scope *scope, const struct filters *filters)
@@ -115,6 +133,7 @@ void write_json(FILE *out, struct run *run, const struct filters *filters)
     json_string(&json, "run_id", run->id);
     json_int(&json, "start_unix_ns", run->start_realtime_ns);
     write_gpus(&json, run, filters);
+    write_ranks(&json, run);
     json_begin_array(&json, "processes");
     run_for_each_process (process, run)
         write_process(&json, process, filters);

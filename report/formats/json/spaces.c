@@ -48,10 +48,11 @@ void json_stack(struct json *json, const char *key, const struct frame *stack)
     json_end_array(json);
 }
 
-/* What --at and --since ask for; `sites` is NULL in each that was not asked or is unknown. */
+/* What --at, --since and --scope ask for; `sites` is NULL in each that was not asked or is unknown.
+ */
 struct asked {
     const struct filters *filters;
-    struct reading at, change;
+    struct reading at, change, in_scope;
 };
 
 static void write_site(struct json *json, const struct space *space, size_t id,
@@ -77,6 +78,10 @@ static void write_site(struct json *json, const struct space *space, size_t id,
     if (asked->change.sites) {
         json_int(json, "growth_bytes", asked->change.sites[id].bytes);
         json_int(json, "growth_blocks", asked->change.sites[id].blocks);
+    }
+    if (asked->in_scope.sites) {
+        json_int(json, "bytes_in_scope", asked->in_scope.sites[id].bytes);
+        json_int(json, "allocations_in_scope", asked->in_scope.sites[id].blocks);
     }
     if (space->kind == KIND_DEVICE) {
         json_string(json, "owner", stack_owner(space->process->run, site->stack));
@@ -221,7 +226,12 @@ void json_space(struct json *json, const struct space *space, const struct filte
         asked.change = filters_read(filters, space);
         write_reading(json, "since", "growth_bytes", &asked.change);
     }
+    if (filters->scope) {
+        asked.in_scope = space_read_scopes(space);
+        json_int(json, "bytes_in_scope", asked.in_scope.bytes);
+    }
     write_sites(json, space, &asked);
+    free(asked.in_scope.sites);
     free(asked.at.sites);
     free(asked.change.sites);
     json_end_object(json);

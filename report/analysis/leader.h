@@ -1,0 +1,30 @@
+/* Which processes of a tree matter, and which one a report leads with. One thread. */
+#pragma once
+
+#include "report/model/model.h"
+
+/* The highest peak among a process's selected spaces of one kind; 0 if it has none. */
+int64_t process_peak(const struct process *process, enum space_kind kind);
+/* The highest among device, managed and pool spaces. */
+int64_t process_gpu_peak(const struct process *process);
+/* It ran out of memory, was killed, or exited with a status other than 0. */
+bool process_has_failed(const struct process *process);
+
+/* Declare it SCOPED. */
+struct standing {
+    /* The first to fail leads, or else the largest; the others follow by size. Never empty. */
+    ARRAY(const struct process *) major;
+    bool by_gpu; /* else host memory ranks them */
+};
+
+/* Leaves out the small helpers: shells, launchers and the like. */
+struct standing run_standing(const struct run *run);
+
+/* The peaks of a job's ranks, each by its largest process. */
+struct rank_spread {
+    int64_t ranks;  /* the rest is 0 without any */
+    bool is_of_gpu; /* else of host memory */
+    int64_t minimum_bytes, median_bytes, maximum_bytes, largest_rank;
+};
+
+struct rank_spread run_rank_spread(const struct run *run);

@@ -1,0 +1,140 @@
+/* The out-of-memory post-mortem, and errors. */
+#include "report/formats/text/sections.h"
+
+#include <inttypes.h>
+
+enum { USUAL_BLOCKS = 3, USUAL_ERRORS = 4 };
+
+static struct phrase request_phrase(const struct process *process, const struct oom *oom)
+{
+    const char *asker = oom->pool ? oom->pool : oom->call ? oom->call : "the program";
+    struct phrase phrase = phrase_of("%s asked for %s", phrase_fit(asker, 30, false).text,
+                                     oom->requested_bytes > INT64_MAX
+                                         ? "over 8 EiB"
+                                         : size_words((int64_t)oom->requested_bytes).text);
+    if (oom->kind == KIND_PINNED || oom->kind == KIND_MANAGED)
+        phrase_add(&phrase, " of %s memory", space_kind_name(oom->kind));
+    else if (oom->device != NO_DEVICE && process->devices.count != 1)
+        phrase_add(&phrase, " on GPU %d", oom->device);
+    if (oom->free_bytes != UNKNOWN && oom->kind != KIND_PINNED)
+        phrase_add(&phrase, "; %s free", size_words(oom->free_bytes).text);
+    if (oom->largest_gap_bytes != UNKNOWN && oom->pool)
+        phrase_add(&phrase, "%s largest gap in its cache %s",
+                   oom->free_bytes == UNKNOWN ? ";" : ",", size_words(oom->largest_gap_bytes).text);
+    return phrase;
+}
+
+static void print_holders(struct page *page, const struct process *process, const struct oom *oom)
+{
+    SCOPED struct breakdown then = oom_breakdown(process, oom);
+    if (oom->kind == KIND_PINNED || then.held_bytes == UNKNOWN ||
+        page->filters->at.kind == MOMENT_OOM)
+        return;
+    SCOPED struct breakdown above = device_breakdown(process, oom->device, page->filters->at);
+    bool is_same = then.shares.count == above.shares.count;
+    for (size_t i = 0; is_same && i < then.shares.count; i++)
+        is_same = then.shares.items[i].bytes == above.shares.items[i].bytes;
+    if (is_same) {
+        page_line(page, "GPU %d was held as shown above.", oom->device);
+        return;
+    }
+    page_line(page, "GPU %d was then held by:", oom->device);
+    print_shares(page, &then);
+}
+
+static void print_post_mortem(struct page *page, const struct process *process,
+                              const struct oom *oom)
+{
+    page_heading(page, ALARM, "Out of memory at %s%s: %s", time_words(oom->time_ns).text,
+                 scope_phrase(process_scope_path(process, oom->scope)).text,
+                 request_phrase(process, oom).text);
+    page_stack(page, "   ", oom->stack);
+    int64_t cache_bytes = oom->reserved_bytes >= 0 && oom->live_bytes >= 0
+                              ? oom->reserved_bytes - oom->live_bytes
+                              : 0;
+    if (oom->pool && cache_bytes > 0 && (uint64_t)cache_bytes >= oom->requested_bytes &&
+        oom->largest_gap_bytes >= 0 && (uint64_t)oom->largest_gap_bytes < oom->requested_bytes)
+        page_line(page, "Fragmentation: its cache had %s unused, but no gap that large.",
+                  size_words(cache_bytes).text);
+    print_holders(page, process, oom);
+    if (oom->largest_blocks.count)
+        page_line(page, "The largest blocks, and their ages:");
+    for (size_t i = 0; i < oom->largest_blocks.count && i < page_rows(page, USUAL_BLOCKS); i++) {
+        const struct oom_block *block = &oom->largest_blocks.items[i];
+        page_stack(page,
+                   phrase_of("%11s  %13s old  ", size_words(block->bytes).text,
+                             time_words(oom_block_age(oom, block)).text)
+                       .text,
+                   block->stack);
+    }
+}
+
+void print_ooms(struct page *page, const struct process *process)
+{
+    const struct oom *fatal = NULL, *recovered = NULL;
+    int64_t fatal_count = 0, recovered_count = 0;
+    array_for_each (oom, &process->ooms) {
+        if (!filters_admit_oom(page->filters, process, oom))
+            continue;
+        *(oom->is_recovered ? &recovered : &fatal) = oom;
+        ++*(oom->is_recovered ? &recovered_count : &fatal_count);
+    }
+    if (fatal) {
+        print_post_mortem(page, process, fatal);
+        if (fatal_count + recovered_count > 1)
+            page_line(page, "This is the last of %" PRId64 " on record that no retry recovered%s.",
+                      fatal_count,
+                      recovered ? phrase_of("; retries recovered %" PRId64, recovered_count).text
+                                : "");
+    } else if (recovered) {
+        page_heading(page, STRONG, "Out of memory, and recovered by a retry%s at %s%s: %s",
+                     recovered_count > 1
+                         ? phrase_of(", %" PRId64 " times; last", recovered_count).text
+                         : ",",
+                     time_words(recovered->time_ns).text,
+                     scope_phrase(process_scope_path(process, recovered->scope)).text,
+                     request_phrase(process, recovered).text);
+        page_stack(page, "   ", recovered->stack);
+    }
+}
+
+static void print_error(struct page *page, const struct error *error)
+{
+    static const char *const titles[ERROR_KIND_COUNT] = {
+        [ERROR_DOUBLE_FREE] = "Double free",         [ERROR_INVALID_FREE] = "Invalid free",
+        [ERROR_MISMATCHED_FREE] = "Mismatched free", [ERROR_USE_AFTER_FREE] = "Use after free",
+        [ERROR_OUT_OF_BOUNDS] = "Out of bounds",
+    };
+    struct phrase what =
+        phrase_of("%s%s", error->call ? error->call : "", error->call ? " of " : "");
+    bool is_access = error->kind == ERROR_USE_AFTER_FREE || error->kind == ERROR_OUT_OF_BOUNDS;
+    if (is_access && error->bytes > 0)
+        phrase_add(&what, "%s at ", counted_words(error->bytes, "byte").text);
+    phrase_add(&what, "0x%" PRIx64, (uint64_t)error->address);
+    if (error->block_bytes > 0 && error->block_address != UNKNOWN &&
+        error->block_address != error->address)
+        phrase_add(&what, ", offset %s", count_words(error->address - error->block_address).text);
+    if (error->block_bytes > 0)
+        phrase_add(&what, ", block of %s",
+                   is_access ? counted_words(error->block_bytes, "byte").text
+                             : size_words(error->block_bytes).text);
+    if (error->count > 1)
+        phrase_add(&what, " (%s)", counted_words(error->count, "time").text);
+    page_heading(page, ALARM, "%s at %s: %s", titles[error->kind], time_words(error->time_ns).text,
+                 what.text);
+    page_stack(page, "   called by     ", error->stack);
+    if (error->allocation_stack)
+        page_stack(page, "   allocated by  ", error->allocation_stack);
+    if (error->free_stack)
+        page_stack(page, "   freed by      ", error->free_stack);
+}
+
+void print_errors(struct page *page, const struct process *process)
+{
+    size_t rows = page_rows(page, USUAL_ERRORS);
+    for (size_t i = 0; i < process->errors.count && i < rows; i++)
+        print_error(page, &process->errors.items[i]);
+    if (process->errors.count > rows)
+        page_line(page, "and errors at %s",
+                  counted_words((int64_t)(process->errors.count - rows), "more site").text);
+}

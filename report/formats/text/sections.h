@@ -1,0 +1,31 @@
+/* The sections of the text report. Each prints nothing where it has nothing to say. One thread. */
+#pragma once
+
+#include "report/analysis/breakdown.h"
+#include "report/formats/text/page.h"
+
+/* processes.c. Prints the headline and the tree, and returns the process that the rest is about. */
+const struct process *print_processes(struct page *page);
+
+/* devices.c */
+void print_devices(struct page *page, const struct process *process);
+void print_shares(struct page *page, const struct breakdown *breakdown);
+
+/* failures.c */
+void print_ooms(struct page *page, const struct process *process);
+void print_errors(struct page *page, const struct process *process);
+
+/* holders.c */
+void print_gpu_holders(struct page *page, const struct process *process);
+void print_growing(struct page *page, const struct process *process);
+void print_gpu_leftovers(struct page *page, const struct process *process);
+void print_host_holders(struct page *page, const struct process *process);
+void print_changes(struct page *page, const struct process *process);
+void print_scope_allocations(struct page *page, const struct process *process);
+/* "at the peak", "at exit", "now", "at 3m11s". */
+struct phrase moment_phrase(const struct process *process, struct moment moment, int64_t time_ns);
+
+/* activity.c */
+void print_scopes(struct page *page, const struct process *process);
+void print_kernels(struct page *page, const struct process *process);
+void print_probe(struct page *page, const struct process *process);
