@@ -2,6 +2,7 @@
 #include "report/base/memory.h"
 #include "report/base/message.h"
 #include "report/commands/commands.h"
+#include "report/commands/run/library.h"
 
 #include <string.h>
 
@@ -23,7 +24,9 @@ static void print_help(FILE *out)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (commands[i].job)
             fprintf(out, "  %-11s %s\n", commands[i].name, commands[i].job);
-    fputs("\nStart with: gpumemtrace run ./app\nEach command has its own --help.\n", out);
+    fputs("\nOptions:\n  --lib-path  Print the library's path, for LD_PRELOAD\n"
+"  --version   Print the version\n"
+"\nStart with: gpumemtrace run ./app\nEach command has its own --help.\n", out);
 }
 
 int main(int argc, char **argv)
@@ -40,6 +43,10 @@ int main(int argc, char **argv)
     if (strcmp(name, "--version") == 0) {
         puts("gpumemtrace " GPUMEMTRACE_VERSION);
         return STATUS_FINE;
+    }
+    if (strcmp(name, "--lib-path") == 0) {
+        SCOPED char *path = library_path();
+        return path && puts(path) >= 0 ? STATUS_FINE : STATUS_ERROR;
     }
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(name, commands[i].name) == 0)

@@ -28,19 +28,17 @@ static int by_increase(const void *a, const void *b)
     return order ? order : COMPARE(x->scope, y->scope);
 }
 
-static const struct process *sorted_process;
-
 /* Each scope before those inside it, and siblings in the order in which they first opened. */
-static int by_nesting(const void *a, const void *b)
+static int by_nesting(const void *a, const void *b, void *process)
 {
     const struct scope *x = ((const struct scope_row *)a)->scope;
     const struct scope *y = ((const struct scope_row *)b)->scope;
     int by_depth = COMPARE(x->depth, y->depth);
     while (x->parent != y->parent) {
         if (x->depth >= y->depth)
-            x = process_scope(sorted_process, x->parent);
+            x = process_scope(process, x->parent);
         else
-            y = process_scope(sorted_process, y->parent);
+            y = process_scope(process, y->parent);
     }
     return x == y ? by_depth : COMPARE(x, y);
 }
@@ -57,8 +55,7 @@ static bool print_scope_table(struct page *page, const struct process *process, 
     size_t count = rows.count;
     array_sort(&rows, by_increase);
     rows.count = MIN(count, page_rows(page, USUAL_SCOPES));
-    sorted_process = process;
-    array_sort(&rows, by_nesting);
+    qsort_r(rows.items, rows.count, sizeof *rows.items, by_nesting, (void *)process);
 
     bool is_sampled = strcmp(space, "host") == 0 && process->host_mode == HOST_SAMPLED;
     page_heading(page, STRONG, "Scopes, %s%s", space, is_sampled ? " (sampled, so estimated)" : "");
