@@ -1,9 +1,8 @@
 /* What a pool's blocks are for: parameter, activation, gradient, optimizer or other. One thread. */
 #pragma once
 
+#include "common/torch.h"
 #include "report/analysis/moment.h"
-
-#define TORCH_POOL "torch"
 
 /* Whether the space's categories are guessed from stacks, not given by the program. */
 bool categories_are_inferred(const struct space *space);
