@@ -15,7 +15,12 @@ enum format_flag {
 // clang-format off
 #define FORMATS(X) \
     X(text, 0, "who holds the memory, for a terminal") \
-    X(json, 0, "every figure, with whole stacks")
+    X(json, 0, "every figure, with whole stacks") \
+    X(pprof, FORMAT_IS_BINARY, "a profile for go tool pprof") \
+    X(folded, 0, "folded stacks, for flame graph tools") \
+    X(perfetto, 0, "a trace with counters and scopes, for ui.perfetto.dev") \
+    X(events, FORMAT_READS_EVENTS, "the event log, as JSON Lines") \
+    X(prometheus, FORMAT_IS_SHARED, "the latest figures, for a textfile collector")
 // clang-format on
 
 #define X(name, ...) void write_##name(FILE *out, struct run *run, const struct filters *filters);

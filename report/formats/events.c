@@ -1,0 +1,98 @@
+/* The event log as JSON Lines: one process after another, each in order of time. */
+#include "report/formats/formats.h"
+
+#include "report/base/message.h"
+#include "report/base/words.h"
+#include "report/formats/json/parts.h"
+#include "report/formats/sites.h"
+#include "report/model/events.h"
+
+#include <inttypes.h>
+
+struct listing {
+    struct json json;
+    const struct filters *filters;
+    const struct process *process;
+    int64_t oom_ns, visited;
+};
+
+static int64_t until_ns(const struct listing *listing, const struct space *space)
+{
+    struct moment until = filters_until(listing->filters);
+    switch (until.kind) {
+    case MOMENT_PEAK:
+        return space->marks[MARK_PEAK].time_ns;
+    case MOMENT_OOM:
+        return listing->oom_ns;
+    case MOMENT_TIME:
+        return until.time_ns;
+    default:
+        return INT64_MAX;
+    }
+}
+
+static bool is_wanted(const struct listing *listing, const struct event *event)
+{
+    const struct filters *filters = listing->filters;
+    return event->space->is_selected && !event->site->is_ignored &&
+           filters_admit_scope(filters, listing->process, event->scope) &&
+           (!filters->has_since || event->time_ns >= filters->since_ns) &&
+           event->time_ns <= until_ns(listing, event->space);
+}
+
+static void write_event(const struct event *event, void *context)
+{
+    struct listing *listing = context;
+    const struct process *process = listing->process;
+    progress_show("writing events", listing->visited++, process->events_logged);
+    struct json *json = &listing->json;
+    if (!is_wanted(listing, event) || ferror_unlocked(json->out))
+        return;
+    json_begin_object(json, NULL);
+    json_string(json, "action", event->is_free ? "Free" : "Alloc");
+    json_int(json, "time_ns", event->time_ns);
+    json_int(json, "pid", process->pid);
+    json_int(json, "rank", process->rank);
+    json_int(json, "thread", event->thread);
+    json_string(json, "kind", space_kind_name(event->space->kind));
+    json_int(json, "device", device_or_unknown(event->space->device));
+    json_string(json, "pool", event->space->pool);
+    json_unsigned(json, "address", event->address);
+    json_int(json, "bytes", event->bytes);
+    json_string(json, "scope", process_scope_path(process, event->scope));
+    json_stack(json, "stack", event->stack);
+    json_end_object(json);
+    json_end_line(json);
+}
+
+static bool logs_a_selected_space(const struct process *process)
+{
+    array_for_each (space, &process->spaces) {
+        bool is_host = space->kind == KIND_HOST || space->kind == KIND_MMAP;
+        if (space->is_selected && (!is_host || process->events_mode == EVENTS_ALL))
+            return true;
+    }
+    return false;
+}
+
+void write_events(FILE *out, struct run *run, const struct filters *filters)
+{
+    bool has_log = false;
+    run_for_each_process (process, run) {
+        if (!logs_a_selected_space(process))
+            continue;
+        has_log = true;
+        const struct oom *oom = process_fatal_oom(process);
+        struct listing listing = {{.out = out}, filters, process, oom ? oom->time_ns : UNKNOWN, 0};
+        if (!events_visit(process, write_event, &listing))
+            run_warn(run, "pid %" PRId64 ": the capture holds %s of %s%s", process->pid,
+                     count_words(listing.visited).text,
+                     counted_words(process->events_logged, "event").text,
+                     process->events_mode == EVENTS_RECENT ? "; GPUMEMTRACE_EVENTS=gpu keeps all"
+                                                           : "");
+    }
+    if (!has_log)
+        run_warn(run, "no events: those of host memory are logged only with "
+                      "GPUMEMTRACE_EVENTS=all");
+    warn_of_caveats(run);
+}

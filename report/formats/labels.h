@@ -1,0 +1,14 @@
+/* Names that the exports, the page and `top` give to things. One thread. Strings are interned. */
+#pragma once
+
+#include "report/model/model.h"
+
+/* Stands where a site has no frames. */
+#define NO_STACK "no stack was recorded"
+
+/* One line of valid UTF-8: control characters and invalid bytes become \xNN. */
+const char *printable(struct run *run, const char *text);
+/* "python train.py (pid 4242, rank 0)", with a long command cut. It is printable. */
+const char *process_label(const struct process *process);
+/* "running", "exited with status 1"... */
+const char *process_state(const struct process *process);

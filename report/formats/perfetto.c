@@ -1,0 +1,182 @@
+/* Chrome's trace JSON, for ui.perfetto.dev: a counter for each space, a slice for each scope, and
+ * an instant for each peak and out-of-memory. */
+#include "report/formats/formats.h"
+
+#include "report/analysis/fold.h"
+#include "report/base/json_writer.h"
+#include "report/base/message.h"
+#include "report/formats/labels.h"
+#include "report/formats/sites.h"
+
+#include <inttypes.h>
+
+/* Linux gives no pid or thread id as high as this. */
+enum { PID_LIMIT = 1 << 22 };
+
+struct trace {
+    struct json json;
+    const struct filters *filters;
+    const struct process *process;
+    /* Added to its ids, where another host's process or an earlier image has the same pid. */
+    int64_t id_shift;
+};
+
+static void write_microseconds(struct json *json, const char *key, int64_t nanoseconds)
+{
+    char text[32];
+    uint64_t time = nanoseconds > 0 ? nanoseconds : 0;
+    snprintf(text, sizeof text, "%" PRIu64 ".%03" PRIu64, time / 1000, time % 1000);
+    json_verbatim(json, key, text);
+}
+
+static void begin_event(struct trace *trace, const char *phase, const char *name, int64_t thread,
+                        int64_t time_ns)
+{
+    struct json *json = &trace->json;
+    int64_t pid = trace->process->pid;
+    json_begin_object(json, NULL);
+    json_string(json, "ph", phase);
+    json_string(json, "name", name);
+    json_int(json, "pid", pid + trace->id_shift);
+    json_int(json, "tid", (thread > 0 ? thread : pid) + trace->id_shift);
+    write_microseconds(json, "ts", time_ns);
+}
+
+static void begin_instant(struct trace *trace, const char *name, int64_t time_ns)
+{
+    begin_event(trace, "i", name, UNKNOWN, time_ns);
+    json_string(&trace->json, "s", "p");
+    json_begin_object(&trace->json, "args");
+}
+
+static void end_arguments_and_event(struct trace *trace)
+{
+    json_end_object(&trace->json);
+    json_end_object(&trace->json);
+}
+
+static void write_level(struct trace *trace, const struct space *space, int64_t time_ns,
+                        int64_t bytes)
+{
+    begin_event(trace, "C", space->name, UNKNOWN, time_ns);
+    json_begin_object(&trace->json, "args");
+    json_int(&trace->json, space->is_sampled ? "bytes (sampled)" : "bytes", bytes);
+    end_arguments_and_event(trace);
+}
+
+static void write_space(struct trace *trace, const struct space *space)
+{
+    array_for_each (point, &space->timeline) {
+        if (point->high_ns != point->last_ns || point->high_bytes != point->last_bytes)
+            write_level(trace, space, point->high_ns, point->high_bytes);
+        write_level(trace, space, point->last_ns, point->last_bytes);
+    }
+    write_level(trace, space, space->process->last_ns, space->live.bytes);
+    if (!space->marks[MARK_PEAK].is_taken)
+        return;
+    SCOPED char *name = string_printf("peak of %s", space->name);
+    begin_instant(trace, name, space->marks[MARK_PEAK].time_ns);
+    json_int(&trace->json, "peak_bytes", space_peak(space));
+    end_arguments_and_event(trace);
+}
+
+static void write_oom(struct trace *trace, const struct oom *oom)
+{
+    static const struct summary_style style = {.least_frames = 3, .columns = 200};
+    struct json *json = &trace->json;
+    begin_instant(trace, "out of memory", oom->time_ns);
+    json_unsigned(json, "requested_bytes", oom->requested_bytes);
+    if (oom->device != NO_DEVICE)
+        json_int(json, "device", oom->device);
+    json_bool(json, "recovered", oom->is_recovered);
+    json_string(json, "site", stack_summary(trace->process->run, oom->stack, style));
+    end_arguments_and_event(trace);
+}
+
+static int by_thread_and_nesting(const void *a, const void *b)
+{
+    const struct scope_span *x = a, *y = b;
+    if (x->thread != y->thread)
+        return COMPARE(x->thread, y->thread);
+    return x->start_ns != y->start_ns ? COMPARE(x->start_ns, y->start_ns)
+                                      : COMPARE(y->end_ns, x->end_ns);
+}
+
+/* A thread's slices must nest. One that does not gets a track of its own, through `number`. */
+static void write_span(struct trace *trace, const struct scope_span *span, bool nests,
+                       size_t number)
+{
+    struct json *json = &trace->json;
+    const char *label = process_scope(trace->process, span->scope)->label;
+    for (int end = 0; end < (nests ? 1 : 2); end++) {
+        const char *phase = nests ? "X" : end ? "e" : "b";
+        begin_event(trace, phase, label, span->thread, end ? span->end_ns : span->start_ns);
+        json_string(json, "cat", "scope");
+        if (nests) {
+            write_microseconds(json, "dur", span->end_ns - span->start_ns);
+        } else {
+            json_begin_object(json, "id2");
+            json_unsigned(json, "local", number);
+            json_end_object(json);
+        }
+        json_end_object(json);
+    }
+}
+
+static void write_scopes(struct trace *trace)
+{
+    const struct process *process = trace->process;
+    SCOPED ARRAY(struct scope_span) spans = {0}, open = {0};
+    array_for_each (span, &process->scope_spans) {
+        const struct scope *scope = process_scope(process, span->scope);
+        if (scope && scope->is_selected)
+            array_push(&spans, *span);
+    }
+    array_sort(&spans, by_thread_and_nesting);
+    array_for_each (span, &spans) {
+        while (open.count && (open.items[open.count - 1].thread != span->thread ||
+                              open.items[open.count - 1].end_ns <= span->start_ns))
+            open.count--;
+        bool nests = !open.count || span->end_ns <= open.items[open.count - 1].end_ns;
+        if (nests)
+            array_push(&open, *span);
+        write_span(trace, span, nests, span - spans.items);
+    }
+}
+
+static void write_process(struct trace *trace)
+{
+    const struct process *process = trace->process;
+    begin_event(trace, "M", "process_name", UNKNOWN, process->start_ns);
+    json_begin_object(&trace->json, "args");
+    json_string(&trace->json, "name", process_label(process));
+    end_arguments_and_event(trace);
+    array_for_each (space, &process->spaces)
+        if (space->is_selected)
+            write_space(trace, space);
+    array_for_each (oom, &process->ooms)
+        if (filters_admit_oom(trace->filters, process, oom))
+            write_oom(trace, oom);
+    write_scopes(trace);
+}
+
+void write_perfetto(FILE *out, struct run *run, const struct filters *filters)
+{
+    struct trace trace = {.json = {.out = out}, .filters = filters};
+    SCOPED struct table uses = {0};
+    size_t written = 0;
+    json_begin_object(&trace.json, NULL);
+    json_begin_array(&trace.json, "traceEvents");
+    run_for_each_process (process, run) {
+        progress_show("writing processes", written++, run->processes.count);
+        void **earlier = table_place_of(&uses, process->pid);
+        trace.process = process;
+        trace.id_shift = (int64_t)(uintptr_t)*earlier * PID_LIMIT;
+        *earlier = (void *)((uintptr_t)*earlier + 1);
+        write_process(&trace);
+    }
+    json_end_array(&trace.json);
+    json_end_object(&trace.json);
+    json_end_line(&trace.json);
+    warn_of_caveats(run);
+}

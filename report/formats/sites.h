@@ -1,0 +1,32 @@
+/* Which of a space's sites an export lists, and what its reader must be told. One thread. */
+#pragma once
+
+#include "report/analysis/filters.h"
+
+/* Stands for the bytes of a moment whose sites are not on record. */
+#define SMALLER_SITES "smaller sites"
+
+struct listed_site {
+    size_t id; /* its place in the space */
+    int64_t weight;
+};
+
+/* Declare it SCOPED. */
+struct listed_sites {
+    struct listed_site *items;
+    size_t count, capacity;
+};
+
+/* Heaviest first, and no more than `top` unless that is 0. */
+void listed_sites_sort(struct listed_sites *sites, size_t top);
+/* The sites that were used and are not ignored, weighed by a reading, which may be unknown. */
+struct listed_sites list_sites(const struct space *space, const struct reading *reading,
+                               size_t top);
+/* The part of a reading that belongs to no site on record. */
+int64_t reading_unlisted_bytes(const struct space *space, const struct reading *reading);
+
+/* For formats with no place for remarks: warns of notes, samples and unfinished captures. */
+void warn_of_caveats(struct run *run);
+/* Warns unless the reading is of the very moment that the filters ask for. */
+void warn_of_reading(const struct space *space, const struct reading *reading,
+                     const struct filters *filters);
