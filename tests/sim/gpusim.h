@@ -13,5 +13,8 @@ void gpusim_permit_context(void);
 /* Writes the ledger now, for a program that will not reach exit(). */
 void gpusim_write_ledger(void);
 
+/* How often an export has been called, by anyone. */
+uint64_t gpusim_calls(const char *name);
+
 /* For the simulated NVML: this process's bytes on a physical device, or -1 with no context. */
 int64_t gpusim_process_bytes(int physical_device);

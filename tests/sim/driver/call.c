@@ -128,6 +128,17 @@ void gpusim_write_ledger(void)
     driver_unlock();
 }
 
+uint64_t gpusim_calls(const char *name)
+{
+    uint64_t calls = 0;
+    driver_lock();
+    for (const struct call_count *entry = call_counts; entry; entry = entry->next)
+        if (strcmp(entry->name, name) == 0)
+            calls = entry->calls;
+    driver_unlock();
+    return calls;
+}
+
 void *must_allocate(size_t bytes)
 {
     void *memory = calloc(1, bytes ? bytes : 1);

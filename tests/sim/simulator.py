@@ -1,0 +1,58 @@
+"""Runs programs on the simulated GPU, with or without the profiler, and reads its ledgers."""
+
+import json
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from harness import BUILD, Run, execute, preloaded
+from scenarios.compare import POLLED, differences
+
+SIM = BUILD / "sim"
+
+
+@dataclass
+class Simulated(Run):
+    """A run, and the ledger of each process that used the driver, by pid."""
+
+    ledgers: dict
+
+    @property
+    def ledger(self):
+        (only,) = self.ledgers.values()
+        return only
+
+    @cached_property
+    def book(self):
+        return json.loads(self.stdout)
+
+    def differences(self, ignore=POLLED):
+        return differences(self.process, self.ledger, ignore)
+
+
+def simulate(folder, *command, gpu=None, env=None, profiled=True, status=0, input="", **settings):
+    """Runs a command in a new subfolder. A forbidden call in any process fails the test.
+
+    `gpu` holds the simulator's variables and `settings` the profiler's, both in lower case.
+    """
+    place = Path(tempfile.mkdtemp(dir=folder))
+    machine = {"ledger": place, **(gpu or {})}
+    variables = {
+        "LD_LIBRARY_PATH": SIM,
+        "CUDA_VISIBLE_DEVICES": None,
+        **{f"GPUSIM_{name.upper()}": value for name, value in machine.items()},
+        **(env or {}),
+    }
+    if profiled:
+        variables = preloaded(place / "run", variables, **settings)
+    result = execute(*command, env=variables, cwd=place, input=input)
+    assert result.returncode == status, result.stdout + result.stderr
+    ledgers = {int(path.stem): json.loads(path.read_text()) for path in place.glob("*.json")}
+    assert [call for ledger in ledgers.values() for call in ledger["forbidden"]] == []
+    return Simulated(result.returncode, result.stdout, result.stderr, place / "run", ledgers)
+
+
+def strictly(folder, *command, gpu=None, **options):
+    """The same for a program that announces its contexts, so that any other is forbidden."""
+    return simulate(folder, *command, gpu={"context_permits": 1, **(gpu or {})}, **options)
