@@ -1,6 +1,8 @@
 #include "collector/collector.h"
 
 #include "collector/gpu/gpu.h"
+#include "collector/scopes/scopes.h"
+#include "collector/sessions/sessions.h"
 
 #include <string.h>
 
@@ -16,6 +18,9 @@ void collector_init(struct collector *collector, const struct settings *settings
 
 void collector_deinit(struct collector *collector)
 {
+    sessions_deinit(collector);
+    if (collector->scopes)
+        scopes_deinit(collector);
     if (collector->gpu)
         gpu_deinit(collector);
     host_blocks_deinit(&collector->host);
@@ -30,25 +35,43 @@ void collector_deinit(struct collector *collector)
 void collector_apply(struct collector *collector, const struct memory_action *action,
                      const void *payload)
 {
+    if (__builtin_expect(collector->sessions != NULL, 0))
+        sessions_before_event(collector, action);
     if (action->type <= ACTION_RESTORE && action->kind == KIND_HOST)
         host_blocks_apply(collector, action);
     else if (action->type <= ACTION_PROTECT && action->kind == KIND_MMAP)
         mappings_apply(collector, action, payload);
     else if (action->type == ACTION_NOTE)
         collector_note(collector, action->bytes, payload);
+    else if (action->type >= ACTION_FIRST_SCOPE)
+        scopes_apply(collector, action, payload);
     else
         gpu_apply(collector, action, payload);
 }
 
 uint32_t collector_scope(struct collector *collector)
 {
-    (void)collector;
-    return 0;
+    return collector->scopes ? scopes_current_path(collector) : 0;
+}
+
+static bool is_logged(const struct collector *collector, const struct space *space)
+{
+    bool is_host = space->kind == KIND_HOST || space->kind == KIND_MMAP;
+    return !is_host || collector->settings->events == EVENTS_ALL;
+}
+
+bool collector_observes(const struct collector *collector, const struct space *space)
+{
+    return is_logged(collector, space) || sessions_watch(collector, space);
 }
 
 void collector_observe(struct collector *collector, const struct space *space,
                        const struct change *change, bool is_free)
 {
+    if (collector->sessions)
+        sessions_observe(collector, space, change, is_free);
+    if (!is_logged(collector, space))
+        return;
     event_log_add(&collector->log, (struct logged_event){
                                        .time_ns = collector->time_ns,
                                        .address = change->address,

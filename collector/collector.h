@@ -36,6 +36,7 @@ struct collector {
     struct mappings mappings;
     struct gpu *gpu;       /* NULL until its first event */
     struct scopes *scopes; /* NULL until its first event */
+    struct sessions *sessions; /* NULL while none is open */
     VECTOR(struct space *) spaces;
     struct event_log log;
     VECTOR(struct note) notes;
@@ -49,6 +50,8 @@ void collector_apply(struct collector *collector, const struct memory_action *ac
                      const void *payload);
 /* The scope to name for the event being applied, or 0. */
 uint32_t collector_scope(struct collector *collector);
+/* Whether the event log or a session wants the space's changes. */
+bool collector_observes(const struct collector *collector, const struct space *space);
 /* Called before each change to a space that is observed. */
 void collector_observe(struct collector *collector, const struct space *space,
                        const struct change *change, bool is_free);

@@ -41,7 +41,7 @@ struct space *space_get(struct collector *collector, enum space_kind kind, int d
     space->device = device;
     space->pool = kind == KIND_POOL ? heap_copy_string(pool) : NULL;
     space->is_sampled = kind == KIND_HOST && settings->host == HOST_SAMPLED;
-    space->is_observed = (kind != KIND_HOST && kind != KIND_MMAP) || settings->events == EVENTS_ALL;
+    space->is_observed = collector_observes(collector, space);
     vector_push(&collector->spaces, space);
     if (kind == KIND_DEVICE || kind == KIND_POOL)
         space->sum = &first_of_family(collector, space)->own_sum;

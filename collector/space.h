@@ -26,7 +26,7 @@ struct space {
     int device;
     char *pool; /* NULL unless it is one */
     bool is_sampled;
-    bool is_observed; /* its changes go to the event log */
+    bool is_observed; /* its changes go to collector_observe */
 };
 
 /* A block, or part of one, entering or leaving a space. */

@@ -69,7 +69,7 @@ struct gpumemtrace_finding {
 /* Zero is the default of every member. */
 struct gpumemtrace_session_options {
     size_t size;
-    const char *spaces;      /* separated by commas; "device,managed,pool" by default */
+    const char *spaces;      /* with commas; by default device,managed,pool; debugging adds pinned */
     const char *path;        /* of the file; a new one in the run directory by default */
     uint64_t time_limit_ns;  /* the window closes by itself after this long */
     uint64_t short_lived_ns; /* a block freed sooner is short-lived; 1 ms by default */
@@ -81,7 +81,7 @@ struct gpumemtrace_session_options {
     void *context;
 };
 
-/* Figures add up the chosen spaces. Pools count only when no other kind is chosen. */
+/* Figures add up the chosen spaces. Pools count only if no other chosen space has been used. */
 struct gpumemtrace_session_report {
     size_t size;
     uint64_t is_reported; /* 0 if the window reached no threshold */

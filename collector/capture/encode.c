@@ -1,6 +1,7 @@
 #include "collector/capture/encode.h"
 
 #include "collector/gpu/gpu.h"
+#include "collector/scopes/scopes.h"
 
 enum { EVENTS_PER_CHUNK = 1 << 16 };
 
@@ -9,6 +10,8 @@ bool encode_needs_whole(const struct collector *collector)
     vector_for_each (space, &collector->spaces)
         if ((*space)->timeline.was_thinned || (*space)->history.was_thinned)
             return true;
+    if (collector->scopes && scopes_need_whole(collector))
+        return true;
     return event_log_oldest(&collector->log) > collector->log.written;
 }
 
@@ -51,18 +54,16 @@ static void put_ledger(struct update *update, struct space *space)
     ledger_forget_changes(ledger);
 }
 
-static void put_point(struct update *update, const struct space *space,
-                      const struct timeline_point *point)
+static void put_point(struct update *update, uint32_t space, const struct timeline_point *point)
 {
-    UPDATE_PUT(update, POINT, point, .space = space->id, .first_ns = point->first_ns,
+    UPDATE_PUT(update, POINT, point, .space = space, .first_ns = point->first_ns,
                .high_ns = point->high_ns, .high_bytes = point->high_bytes,
                .low_bytes = point->low_bytes, .last_ns = point->last_ns,
                .last_bytes = point->last_bytes);
 }
 
-static void put_timeline(struct update *update, struct space *space)
+void encode_timeline(struct update *update, uint32_t space, struct timeline *timeline)
 {
-    struct timeline *timeline = &space->timeline;
     for (size_t i = update->is_whole ? 0 : timeline->written; i < timeline->closed.count; i++)
         put_point(update, space, &timeline->closed.items[i]);
     if (timeline->open_until_ns)
@@ -101,9 +102,11 @@ void encode_state(struct collector *collector, struct update *update)
             UPDATE_PUT(update, NOTE, note, capture_string(note->text), note->unmeasured_kinds);
         note->is_written = true;
     }
+    if (collector->scopes)
+        scopes_put(collector, update);
     vector_for_each (space, &collector->spaces) {
         put_ledger(update, *space);
-        put_timeline(update, *space);
+        encode_timeline(update, (*space)->id, &(*space)->timeline);
         put_history(update, *space);
     }
     if (collector->gpu)

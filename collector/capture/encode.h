@@ -10,3 +10,4 @@ bool encode_needs_whole(const struct collector *collector);
 void encode_state(struct collector *collector, struct update *update);
 /* Adds the event chunks. encode_state has numbered their stacks. */
 void encode_events(struct collector *collector, struct update *update);
+void encode_timeline(struct update *update, uint32_t space, struct timeline *timeline);

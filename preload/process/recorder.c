@@ -122,3 +122,8 @@ void process_print(const char *bytes, size_t length)
     else
         service_call_here(print, &text);
 }
+
+const struct capture_process *recorder_process(void)
+{
+    return writer.process;
+}

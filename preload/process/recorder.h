@@ -17,3 +17,6 @@ void recorder_tick(void);
 void recorder_finish(struct capture_end end);
 /* Takes recorder_finish back, because the exec failed or the signal did not kill. */
 void recorder_resume(void);
+
+/* The record that opens this process's capture. */
+const struct capture_process *recorder_process(void);

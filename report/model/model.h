@@ -8,6 +8,7 @@
 #pragma once
 
 #include "common/capture/format.h"
+#include "common/error_kind.h"
 #include "common/space_kind.h"
 #include "report/model/stacks.h"
 
@@ -208,7 +209,6 @@ const struct oom *process_fatal_oom(const struct process *process);
 
 /* The names that JSON uses. */
 const char *ended_name(enum capture_ended ended);
-const char *error_kind_name(enum error_kind kind);
 const char *transfer_direction_name(enum transfer_direction direction);
 
 static inline int64_t space_peak(const struct space *space)

@@ -1,0 +1,80 @@
+#include "preload/api/api.h"
+
+#include <sys/param.h>
+
+/* A larger size was never set. */
+enum { MAX_STRUCT_BYTES = 16384 };
+
+struct question {
+    int (*ask)(struct collector *, void *);
+    void *argument;
+    int result;
+};
+
+static void answer(struct collector *collector, void *argument)
+{
+    struct question *question = argument;
+    question->result = question->ask(collector, question->argument);
+}
+
+int api_ask(int (*ask)(struct collector *, void *), void *argument)
+{
+    struct thread *thread = thread_enter();
+    if (!thread)
+        return -EBUSY;
+    struct question question = {ask, argument, 0};
+    bool is_sound = process_query(answer, &question);
+    thread_leave(thread);
+    return is_sound ? question.result : -ENOMEM;
+}
+
+int gpumemtrace_active(void)
+{
+    return 1;
+}
+
+int api_check_kind(enum space_kind kind)
+{
+    bool is_host = kind == KIND_HOST || kind == KIND_MMAP;
+    if (is_host && settings.host == HOST_OFF)
+        return -ENODATA;
+    return kind == KIND_HOST && symbol_first("malloc").module != symbol_own_module() ? -ENODATA : 0;
+}
+
+int api_parse_space(const char *name, struct space_pattern *pattern)
+{
+    if (!name || !space_pattern_parse(name, pattern) ||
+        (pattern->kind == KIND_POOL && !pattern->pool))
+        return -EINVAL;
+    return api_check_kind(pattern->kind);
+}
+
+static size_t size_of(const void *user)
+{
+    return *(const size_t *)user;
+}
+
+bool api_is_sized(const void *user)
+{
+    return user && size_of(user) >= sizeof(size_t) && size_of(user) <= MAX_STRUCT_BYTES;
+}
+
+void api_copy_out(void *user, const void *own, size_t own_size)
+{
+    size_t size = size_of(user), shared = MIN(size, own_size);
+    memcpy(user, own, shared);
+    memset((char *)user + shared, 0, size - shared);
+    *(size_t *)user = size;
+}
+
+int api_copy_in(void *own, size_t own_size, const void *user)
+{
+    if (!api_is_sized(user))
+        return -EINVAL;
+    for (size_t i = own_size; i < size_of(user); i++)
+        if (((const char *)user)[i])
+            return -E2BIG;
+    /* Every member is one word, and half a pointer is worse than none. */
+    memcpy(own, user, MIN(size_of(user), own_size) & -sizeof(uint64_t));
+    return 0;
+}

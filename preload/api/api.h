@@ -1,0 +1,29 @@
+/* What the functions of the C API share. Any program thread. Errors are negative errno values. */
+#pragma once
+
+#define GPUMEMTRACE_LIBRARY_
+#include "include/gpumemtrace.h"
+
+#include "collector/collector.h"
+#include "preload/loader/symbols.h"
+#include "preload/process/process.h"
+#include "preload/thread.h"
+
+#define X(name, parameters, arguments) EXPORT int name parameters;
+X(gpumemtrace_active, (void), ())
+GPUMEMTRACE_FUNCTIONS_(X)
+#undef X
+
+/* Returns what `ask` returns, once every event published so far has been applied. */
+int api_ask(int (*ask)(struct collector *, void *), void *argument);
+/* Parses the name of a space that has one level, and refuses one that is not being tracked. */
+int api_parse_space(const char *name, struct space_pattern *pattern);
+/* -ENODATA for a kind that is not being tracked. */
+int api_check_kind(enum space_kind kind);
+
+/* True if `user` is a caller's struct that begins with a plausible size. */
+bool api_is_sized(const void *user);
+/* Fills in what both know of, zeroes the rest of the caller's struct, and leaves its size. */
+void api_copy_out(void *user, const void *own, size_t own_size);
+/* `own` starts zeroed. A newer caller may only leave what we do not know at its default. */
+int api_copy_in(void *own, size_t own_size, const void *user);

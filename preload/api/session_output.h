@@ -1,0 +1,12 @@
+/* Gives a stopped session's outcome to the user: its file, its findings and its line on stderr. On
+ * the thread that stopped it, outside thread_enter. */
+#pragma once
+
+#include "collector/sessions/session.h"
+
+/* Writes the file, and sets the report's path. Returns 0 or a negative errno value. */
+int session_write(struct session *session);
+/* False if the visitor forked and this is the child, where the session no longer exists. */
+bool session_visit(const struct session *session);
+/* `error` is session_write's. */
+void session_log(const struct session *session, int error);
