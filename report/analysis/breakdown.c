@@ -35,11 +35,8 @@ const char *stack_owner(struct run *run, const struct frame *stack)
     const char *owner = stack ? "program" : "program or libraries";
     stack_for_each (frame, stack) {
         struct module *module = frame->location->module;
-        if (!module || module_role(module) == ROLE_PLUMBING)
-            continue;
-        /* These only start a thread or call back, as pthread_once does. */
-        const char *stem = module_stem(run, module);
-        if (strcmp(stem, "libc") == 0 || strcmp(stem, "libpthread") == 0)
+        /* libc only starts a thread or calls back, as pthread_once does. */
+        if (!module || module_role(module) == ROLE_PLUMBING || module_is_libc(module))
             continue;
         owner = module->is_program ? "program" : library_owner(run, frame->location);
         break;

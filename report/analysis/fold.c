@@ -72,7 +72,9 @@ static bool may_be_in_tier(const struct location *location, enum tier tier)
         return location_role(location) == ROLE_USER;
     if (tier == TIER_PYTHON_LIBRARY)
         return location->kind == LOCATION_PYTHON;
-    return location->module && location_role(location) != ROLE_PLUMBING;
+    /* What libc does for the interpreter or the runtime is no better a name than theirs. */
+    return location->module && location_role(location) != ROLE_PLUMBING &&
+           !module_is_libc(location->module);
 }
 
 static bool is_in_tier(struct symbol *symbol, enum tier tier, const struct frame *stack)
@@ -114,7 +116,7 @@ static const char *library_entry(const struct frame *stack, const struct symbol 
         return python ? symbol_name(python) : NULL;
     /* glibc's own names for its functions. */
     const char *name = symbol_name(native);
-    static const char *const prefixes[] = {"__GI_", "__libc_", "_IO_new_", "_IO_", "__"};
+    static const char *const prefixes[] = {"__GI_", "__libc_", "_IO_new_", "_IO_", "__", "_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         name += starts_with(name, prefixes[i]) ? strlen(prefixes[i]) : 0;
     return name;

@@ -12,8 +12,10 @@ static const char *const plumbing_modules[] = {
     "libgpumemtrace.", "libcuda.", "libcudart", "libnvidia-", "ld-linux", "ld-2.", "libstdc++.",
     "libc++.", "libc++abi.", "libgcc_s", "libjemalloc", "libtcmalloc", "libmimalloc", "libffi",
     "_ctypes.", NULL};
+static const char *const libc_modules[] = {
+    "libc.", "libc-2.", "libpthread", "libdl.", "libdl-2.", NULL};
 static const char *const library_modules[] = {
-    "libc.", "libc-2.", "libpthread", "libdl", "libnccl", "libcublas", "libcudnn", "libcufft",
+    "libnccl", "libcublas", "libcudnn", "libcufft",
     "libcurand", "libcusolver", "libcusparse", "libcutensor", "libnvinfer", "libnvrtc", "libnvJit",
     "libnvshmem", "libtorch", "libc10", "libmpi", "libuc", "libgomp", "libomp", NULL};
 static const char *const system_directories[] = {
@@ -45,6 +47,11 @@ bool module_is_interpreter(const struct module *module)
            (!name[strlen("python")] || name[strlen("python")] == '3');
 }
 
+bool module_is_libc(const struct module *module)
+{
+    return starts_with_any(path_name(module->path), libc_modules);
+}
+
 static enum role decide_module(const struct module *module)
 {
     const char *name = path_name(module->path);
@@ -57,7 +64,9 @@ static enum role decide_module(const struct module *module)
         return ROLE_PLUMBING;
     bool is_installed = starts_with_any(module->path, system_directories) ||
                         contains_any(module->path, python_directories);
-    return is_installed || starts_with_any(name, library_modules) ? ROLE_LIBRARY : ROLE_USER;
+    return is_installed || module_is_libc(module) || starts_with_any(name, library_modules)
+               ? ROLE_LIBRARY
+               : ROLE_USER;
 }
 
 enum role module_role(struct module *module)

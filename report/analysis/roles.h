@@ -15,6 +15,7 @@ enum role {
 enum role module_role(struct module *module);
 enum role symbol_role(struct symbol *symbol);
 bool module_is_interpreter(const struct module *module);
+bool module_is_libc(const struct module *module);
 /* libnccl for libnccl.so.2. Interned. */
 const char *module_stem(struct run *run, const struct module *module);
 /* The Python package that a path lies in, such as torch; NULL outside any. Interned. */

@@ -6,6 +6,8 @@
 #define COMMANDS(X) \
     X("run", command_run, "Run a program under the profiler") \
     X("report", command_report, "Report on a finished, killed or running run") \
+    X("diff", command_diff, "Show what grew and shrank between two runs") \
+    X("check", command_check, "Hold a run against memory budgets") \
     X("exit-report", command_exit_report, NULL)
 // clang-format on
 

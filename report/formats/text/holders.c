@@ -9,16 +9,10 @@
 
 enum { MAIN_ROWS = 8, SIDE_ROWS = 3, LEFTOVER_ROWS = 5 };
 
-/* The order in which kinds are shown. */
-static const enum space_kind gpu_kinds[] = {KIND_POOL, KIND_DEVICE, KIND_MANAGED};
-static const enum space_kind host_kinds[] = {KIND_PINNED, KIND_HOST, KIND_MMAP};
-static const enum space_kind all_kinds[] = {KIND_POOL,   KIND_DEVICE, KIND_MANAGED,
-                                            KIND_PINNED, KIND_HOST,   KIND_MMAP};
-
-#define for_each_shown_space(space, process, kinds)                                     \
-    for (const enum space_kind *kind = kinds; kind < (kinds) + COUNT_OF(kinds); kind++) \
-        array_for_each (space, &(process)->spaces)                                      \
-            if (space->kind == *kind && space->is_selected && space_peak(space))
+#define for_each_shown_space(space, process)            \
+    for (size_t order = 0; order < KIND_COUNT; order++) \
+        array_for_each (space, &(process)->spaces)      \
+            if (space->kind == kinds_by_interest[order] && space->is_selected && space_peak(space))
 
 static const struct moment at_end = {.kind = MOMENT_END};
 
@@ -105,9 +99,10 @@ static void print_gpu_reading(struct page *page, const struct space *space, stru
 void print_gpu_holders(struct page *page, const struct process *process)
 {
     size_t count = 0;
-    for_each_shown_space (space, process, gpu_kinds)
-        print_gpu_reading(page, space, page->filters->at, "Held",
-                          count++ ? LEFTOVER_ROWS : MAIN_ROWS);
+    for_each_shown_space (space, process)
+        if (space_is_gpu(space))
+            print_gpu_reading(page, space, page->filters->at, "Held",
+                              count++ ? LEFTOVER_ROWS : MAIN_ROWS);
 }
 
 static bool is_still_at_peak(const struct space *space)
@@ -121,7 +116,9 @@ static bool is_still_at_peak(const struct space *space)
 void print_gpu_leftovers(struct page *page, const struct process *process)
 {
     struct phrase freed = {""}, kept = {""}, when = moment_phrase(process, at_end, UNKNOWN);
-    for_each_shown_space (space, process, gpu_kinds) {
+    for_each_shown_space (space, process) {
+        if (!space_is_gpu(space))
+            continue;
         if (!space->live.bytes)
             phrase_add(&freed, "%s%s", *freed.text ? ", " : "", space_phrase(space).text);
         else if (is_still_at_peak(space))
@@ -169,7 +166,9 @@ static void print_host_space(struct page *page, const struct space *space, size_
 void print_host_holders(struct page *page, const struct process *process)
 {
     bool is_main = !process_gpu_peak(process);
-    for_each_shown_space (space, process, host_kinds) {
+    for_each_shown_space (space, process) {
+        if (space_is_gpu(space))
+            continue;
         bool is_minor =
             space->kind == KIND_MMAP && space_peak(space) < process_peak(process, KIND_HOST);
         print_host_space(page, space,
@@ -179,7 +178,7 @@ void print_host_holders(struct page *page, const struct process *process)
 
 void print_growing(struct page *page, const struct process *process)
 {
-    for_each_shown_space (space, process, all_kinds) {
+    for_each_shown_space (space, process) {
         SCOPED struct growths growths = space_growth(space);
         const struct space *pool =
             process_find_space(process, KIND_POOL, space->device, TORCH_POOL);
@@ -207,7 +206,7 @@ void print_growing(struct page *page, const struct process *process)
 void print_changes(struct page *page, const struct process *process)
 {
     struct moment until = filters_until(page->filters);
-    for_each_shown_space (space, process, all_kinds) {
+    for_each_shown_space (space, process) {
         SCOPED struct reading change = filters_read(page->filters, space),
                               last = space_read(space, until);
         page_heading(page, STRONG, "Growth since %s, %s: %s, to %s %s",
@@ -221,7 +220,7 @@ void print_changes(struct page *page, const struct process *process)
 void print_scope_allocations(struct page *page, const struct process *process)
 {
     struct phrase unknown = {""};
-    for_each_shown_space (space, process, all_kinds) {
+    for_each_shown_space (space, process) {
         SCOPED struct reading reading = space_read_scopes(space);
         if (!reading.sites)
             phrase_add(&unknown, "%s%s", *unknown.text ? ", " : "", space->name);

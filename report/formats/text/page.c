@@ -13,6 +13,9 @@ enum { MAX_LINE_COLUMNS = 6 * PAGE_COLUMNS, BLOCKS_COLUMNS = 12, SITE_COLUMN = 3
 const struct summary_style page_site_style = {.least_frames = 3,
                                               .columns = PAGE_COLUMNS - SITE_COLUMN};
 
+const enum space_kind kinds_by_interest[KIND_COUNT] = {KIND_POOL,   KIND_DEVICE, KIND_MANAGED,
+                                                       KIND_PINNED, KIND_HOST,   KIND_MMAP};
+
 struct page page_begin(FILE *out, struct run *run, const struct filters *filters)
 {
     return (struct page){out, run, filters, stream_takes_colour(out), false};
@@ -121,7 +124,7 @@ void page_ranking(struct page *page, const struct ranking *ranking, enum ranking
         gains++;
     size_t first = MIN(gains, rows), last = MIN(ranking->count - gains, rows);
     /* Sites too small to matter give way, unless their number was asked for. */
-    while (!page->filters->top && form == RANKING_OF_LEVELS && first > 3 &&
+    while (!page->filters->top && form == RANKING_OF_LEVELS && gains > rows && first > 3 &&
            ranking->items[first - 1].held.bytes < whole_bytes / 200)
         first--;
     size_t others = ranking->count - first - last;

@@ -17,6 +17,9 @@ struct page {
     bool has_colour, has_lines;
 };
 
+/* The order in which kinds are shown. */
+extern const enum space_kind kinds_by_interest[KIND_COUNT];
+
 struct page page_begin(FILE *out, struct run *run, const struct filters *filters);
 
 enum emphasis { PLAIN, STRONG, ALARM };
