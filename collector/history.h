@@ -29,5 +29,5 @@ struct history {
 void history_deinit(struct history *history);
 /* Call it before a change made at or after due_ns. The ledger has stood still since `changed_ns`.
  */
-void history_advance(struct history *history, const struct ledger *ledger, uint64_t changed_ns,
-                     uint64_t time_ns);
+__attribute__((noinline)) void history_advance(struct history *history, const struct ledger *ledger,
+                                               uint64_t changed_ns, uint64_t time_ns);

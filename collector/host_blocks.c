@@ -7,7 +7,7 @@
 
 void host_blocks_deinit(struct host_blocks *host)
 {
-    map_deinit(&host->blocks);
+    block_table_deinit(&host->blocks);
     map_deinit(&host->sizes);
 }
 
@@ -17,13 +17,12 @@ static inline uint64_t pack(struct host_blocks *host, struct host_block block)
         map_insert(&host->sizes, block.address)->value = block.bytes;
         block.bytes = SIZE_ELSEWHERE;
     }
-    /* The site is stored plus 1, to tell a block from a new entry. */
-    return (uint64_t)(block.site + 1) << 32 | block.bytes;
+    return (uint64_t)block.site << 32 | block.bytes;
 }
 
-static inline struct host_block unpack(struct host_blocks *host, const struct map_entry *entry)
+static inline struct host_block unpack(struct host_blocks *host, uint64_t address, uint64_t value)
 {
-    struct host_block block = {entry->key, (uint32_t)entry->value, (entry->value >> 32) - 1};
+    struct host_block block = {address, (uint32_t)value, value >> 32};
     if (block.bytes == SIZE_ELSEWHERE) {
         struct map_entry *size = map_probe(&host->sizes, block.address);
         block.bytes = size->value;
@@ -41,26 +40,28 @@ static inline struct change change_of(const struct collector *collector, struct 
     return (struct change){block.address, amount, block.site, stack};
 }
 
-static inline struct host_block release(struct collector *collector, const struct map_entry *entry)
+/* The block's address is 0 if none was live there. */
+static inline struct host_block release(struct collector *collector, uint64_t address)
 {
-    struct host_block block = unpack(&collector->host, entry);
+    uint64_t value;
+    if (!block_table_take(&collector->host.blocks, address, &value))
+        return (struct host_block){0};
+    struct host_block block = unpack(&collector->host, address, value);
     space_free(collector, collector->host.space, change_of(collector, block, 0));
     if (collector->host.space->is_sampled)
-        sample_filter_add(block.address, -1);
+        sample_filter_add(address, -1);
     return block;
 }
 
 static inline void store(struct collector *collector, struct host_block block)
 {
-    struct map_entry *entry = map_insert(&collector->host.blocks, block.address);
-    if (entry->value) {
-        release(collector, entry);
+    struct host_blocks *host = &collector->host;
+    if (__builtin_expect(release(collector, block.address).address, 0))
         collector_note(collector, 0,
                        "Some host blocks were freed out of our sight, as a plugin loaded with "
                        "RTLD_DEEPBIND does. Such a block counts as held until its address is used "
                        "again, and what that code allocates is not seen.");
-    }
-    entry->value = pack(&collector->host, block);
+    block_table_add(&host->blocks, (struct block_entry){block.address, pack(host, block)});
 }
 
 static inline void apply_alloc(struct collector *collector, const struct memory_action *action)
@@ -77,12 +78,7 @@ static inline void apply_alloc(struct collector *collector, const struct memory_
 /* A free of an unknown block is normal: it was inherited, or not sampled. */
 static inline void apply_free(struct collector *collector, const struct memory_action *action)
 {
-    struct host_block block = {0};
-    struct map_entry *entry = map_find(&collector->host.blocks, action->address);
-    if (entry) {
-        block = release(collector, entry);
-        map_remove(&collector->host.blocks, entry);
-    }
+    struct host_block block = release(collector, action->address);
     if (action->bytes == FREE_MAY_FAIL)
         collector->releases->block = block;
 }
@@ -98,7 +94,8 @@ static void apply_restore(struct collector *collector, const struct memory_actio
     }
 }
 
-void host_blocks_apply(struct collector *collector, const struct memory_action *action)
+__attribute__((flatten)) void host_blocks_apply(struct collector *collector,
+                                                const struct memory_action *action)
 {
     if (action->type == ACTION_ALLOC)
         apply_alloc(collector, action);

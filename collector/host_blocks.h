@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/action.h"
+#include "collector/block_table.h"
 #include "collector/space.h"
 
 struct host_block {
@@ -10,17 +11,10 @@ struct host_block {
 };
 
 struct host_blocks {
-    struct space *space; /* NULL before the first block */
-    struct map blocks;   /* address to site and size, packed */
-    struct map sizes;    /* address to size, where that is too large to pack */
+    struct space *space;       /* NULL before the first block */
+    struct block_table blocks; /* address to site and size, packed */
+    struct map sizes;          /* address to size, where that is too large to pack */
 };
 
 void host_blocks_deinit(struct host_blocks *host);
 void host_blocks_apply(struct collector *collector, const struct memory_action *action);
-
-/* The table is the one structure too large for the cache; ask for an address some events ahead. */
-static inline void host_blocks_prefetch(const struct host_blocks *host, uint64_t address)
-{
-    if (host->blocks.entries)
-        __builtin_prefetch(&host->blocks.entries[map_home(&host->blocks, address)], 1);
-}

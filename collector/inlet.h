@@ -26,7 +26,8 @@ uint64_t inlet_progress(void);
 void inlet_make_room(struct ring *ring, uint64_t slots);
 
 /* Costs a stamp, four stores and a release store. A producer that finds its ring full drains. */
-static inline void inlet_push(struct ring *ring, struct memory_action action, const void *payload)
+static inline __attribute__((always_inline)) void
+inlet_push(struct ring *ring, struct memory_action action, const void *payload)
 {
     uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
     uint64_t slots = ring_slots_for(action.payload_bytes);

@@ -5,20 +5,19 @@ void ledger_deinit(struct ledger *ledger)
     vector_deinit(&ledger->sites);
     vector_deinit(&ledger->site_marks);
     vector_deinit(&ledger->changed);
-    map_deinit(&ledger->site_ids);
+    for (int tag = 0; tag < TAG_COUNT; tag++)
+        id_table_deinit(&ledger->site_ids[tag]);
 }
 
-uint32_t ledger_site(struct ledger *ledger, uint32_t stack, enum site_tag tag)
+uint32_t ledger_add_site(struct ledger *ledger, uint32_t stack, enum site_tag tag)
 {
-    struct map_entry *entry = map_insert(&ledger->site_ids, (uint64_t)(tag + 1) << 32 | stack);
-    if (!entry->value) {
-        vector_push(&ledger->site_marks, (struct site_marks){0});
-        vector_push(&ledger->sites, (struct site){.stack = stack, .tag = tag});
-        entry->value = ledger->sites.count;
-        /* A capture numbers sites without gaps, so even one that is never used is written. */
-        ledger_save_marks(ledger, entry->value - 1);
-    }
-    return entry->value - 1;
+    uint32_t id = ledger->sites.count;
+    vector_push(&ledger->site_marks, (struct site_marks){0});
+    vector_push(&ledger->sites, (struct site){.stack = stack, .tag = tag});
+    id_table_set(&ledger->site_ids[tag], stack, id + 1);
+    /* A capture numbers sites without gaps, so even one that is never used is written. */
+    ledger_save_marks(ledger, id);
+    return id;
 }
 
 void ledger_take_mark(struct ledger *ledger, enum mark_id mark, uint64_t time_ns, uint32_t scope)

@@ -4,6 +4,7 @@
  * that it has not seen on its next change, so each change costs O(1). */
 #pragma once
 
+#include "collector/base/id_table.h"
 #include "collector/base/map.h"
 #include "collector/base/vector.h"
 #include "common/capture/format.h"
@@ -41,18 +42,27 @@ struct ledger {
     uint64_t epoch;
     VECTOR(struct site) sites;
     VECTOR(struct site_marks) site_marks;
-    VECTOR(uint32_t) changed; /* sites changed since ledger_forget_changes */
-    struct map site_ids;
+    VECTOR(uint32_t) changed;            /* sites changed since ledger_forget_changes */
+    struct id_table site_ids[TAG_COUNT]; /* by stack: the site, plus 1 */
     struct mark marks[MARK_COUNT];
 };
 
 void ledger_deinit(struct ledger *ledger);
-/* Finds or adds a site. Adding moves the sites. */
-uint32_t ledger_site(struct ledger *ledger, uint32_t stack, enum site_tag tag);
 void ledger_take_mark(struct ledger *ledger, enum mark_id mark, uint64_t time_ns, uint32_t scope);
 struct holding ledger_site_at(const struct ledger *ledger, uint32_t site, enum mark_id mark);
 void ledger_forget_changes(struct ledger *ledger);
-void ledger_save_marks(struct ledger *ledger, uint32_t site);
+
+/* The slow paths of the functions below. */
+__attribute__((noinline)) uint32_t ledger_add_site(struct ledger *ledger, uint32_t stack,
+                                                   enum site_tag tag);
+__attribute__((noinline)) void ledger_save_marks(struct ledger *ledger, uint32_t site);
+
+/* Finds or adds a site. Adding moves the sites. */
+static inline uint32_t ledger_site(struct ledger *ledger, uint32_t stack, enum site_tag tag)
+{
+    uint32_t found = id_table_get(&ledger->site_ids[tag], stack);
+    return found ? found - 1 : ledger_add_site(ledger, stack, tag);
+}
 
 static inline uint64_t ledger_peak(const struct ledger *ledger)
 {

@@ -45,7 +45,7 @@ static void apply_run(struct merge *merge, struct merge_source *source, uint64_t
         const struct memory_action *action = ring_slot(ring, next);
         if (next + PREFETCH_EVENTS < end) {
             __builtin_prefetch(ring_slot(ring, next + PREFETCH_SLOTS));
-            host_blocks_prefetch(&collector->host,
+            block_table_prefetch(&collector->host.blocks,
                                  ring_slot(ring, next + PREFETCH_EVENTS)->address);
         }
         /* An event published late is older than some that were merged; time does not go back. */

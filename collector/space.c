@@ -61,7 +61,8 @@ void spaces_deinit(struct collector *collector)
     vector_deinit(&collector->spaces);
 }
 
-static void take_mark(struct collector *collector, struct space *space, enum mark_id mark)
+static __attribute__((noinline)) void take_mark(struct collector *collector, struct space *space,
+                                                enum mark_id mark)
 {
     ledger_take_mark(&space->ledger, mark, collector->time_ns, collector_scope(collector));
 }
@@ -81,7 +82,8 @@ static void mark_pools_of(struct collector *collector, const struct space *devic
 
 /* A pool reports a block just after the device allocation that made room for it, so the device's
  * peak is best explained by the pool's highest level while that peak lasts. */
-static void follow_device_peak(struct collector *collector, struct space *pool)
+static __attribute__((noinline)) void follow_device_peak(struct collector *collector,
+                                                         struct space *pool)
 {
     if (pool->ledger.live.bytes <= pool->ledger.marks[MARK_DEVICE_PEAK].held.bytes)
         return;

@@ -23,7 +23,8 @@ struct timeline {
 };
 
 void timeline_deinit(struct timeline *timeline);
-void timeline_open_point(struct timeline *timeline, uint64_t time_ns, uint64_t bytes);
+__attribute__((noinline)) void timeline_open_point(struct timeline *timeline, uint64_t time_ns,
+                                                   uint64_t bytes);
 
 static inline void timeline_add(struct timeline *timeline, uint64_t time_ns, uint64_t bytes)
 {

@@ -6,12 +6,16 @@ LIBRARY_OBJECTS := $(call objects,library,$(LIBRARY_SOURCES))
 LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt \
 	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE \
 	-ffunction-sections -fdata-sections
+# A host event passes through these files, which are optimised as one.
+LTO ?= -flto
+EVENT_PATH := $(addprefix collector/,merge.c collector.c host_blocks.c space.c)
+$(call objects,library,$(EVENT_PATH)): private LIBRARY_FLAGS += $(LTO)
 
 $(BUILD)/obj/library/%.o: % | requirements
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(CUDA_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LIBRARY_FLAGS) -c $< -o $@
 
 $(BUILD)/libgpumemtrace.so: $(LIBRARY_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libgpumemtrace.so -Wl,--gc-sections \
+	$(CC) $(WARNINGS) $(CFLAGS) $(LIBRARY_FLAGS) $(LTO) $(LDFLAGS) -shared -Wl,-soname,libgpumemtrace.so -Wl,--gc-sections \
 		-Wl,-z,now,-z,defs,-z,nodelete,-z,noexecstack,--hash-style=gnu,--as-needed \
 		$^ -ldl -lpthread -o $@

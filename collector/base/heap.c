@@ -2,6 +2,7 @@
 
 #include "collector/base/lock.h"
 #include "collector/base/pages.h"
+#include "common/system.h"
 
 #include <string.h>
 
@@ -40,9 +41,25 @@ static void *carve(size_t bytes)
     return heap.next - bytes;
 }
 
+/* A signal handler may end the process, which needs the heap. Inside heap_guard signals are blocked
+ * already. */
+static uint64_t enter(void)
+{
+    uint64_t mask = escape ? 0 : system_block_signals();
+    lock_take(&lock);
+    return mask;
+}
+
+static void leave(uint64_t mask)
+{
+    lock_release(&lock);
+    if (!escape)
+        system_restore_signals(mask);
+}
+
 static void *alloc_small(int class)
 {
-    lock_take(&lock);
+    uint64_t mask = enter();
     if (heap.generation != fork_generation)
         heap = (typeof(heap)){.generation = fork_generation};
     void *block = heap.free_lists[class];
@@ -52,7 +69,7 @@ static void *alloc_small(int class)
     } else {
         block = carve((size_t)1 << class);
     }
-    lock_release(&lock);
+    leave(mask);
     return block;
 }
 
@@ -90,10 +107,10 @@ void heap_free(void *block, size_t bytes)
         return;
     }
     void **list = &heap.free_lists[size_class(bytes)];
-    lock_take(&lock);
+    uint64_t mask = enter();
     *(void **)block = *list;
     *list = block;
-    lock_release(&lock);
+    leave(mask);
 }
 
 bool heap_guard(void (*work)(void *), void *argument)

@@ -25,7 +25,7 @@ struct map {
     for (struct map_entry *entry = map_next(map, NULL); entry; entry = map_next(map, entry))
 
 void map_deinit(struct map *map);
-bool map_grow(struct map *map);
+__attribute__((noinline)) bool map_grow(struct map *map);
 struct map_entry *map_next(const struct map *map, struct map_entry *previous);
 
 static inline size_t map_home(const struct map *map, uint64_t key)

@@ -27,6 +27,12 @@ void pages_unmap(void *pages, size_t bytes)
     SYS(munmap, pages, bytes);
 }
 
+void pages_prefer_huge(void *pages, size_t bytes)
+{
+    if (bytes >= HUGE_PAGE_BYTES)
+        SYS(madvise, pages, bytes, MADV_HUGEPAGE);
+}
+
 void pages_discard(void *start, size_t bytes)
 {
     uintptr_t first = ((uintptr_t)start + PAGE_BYTES - 1) & -(uintptr_t)PAGE_BYTES;

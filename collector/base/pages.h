@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-enum { PAGE_BYTES = 4096 };
+enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
 
 enum pages_fork {
     PAGES_INHERITED, /* a forked child keeps the contents */
@@ -14,5 +14,7 @@ enum pages_fork {
 void *pages_map(size_t bytes, enum pages_fork fork);
 void *pages_remap(void *pages, size_t old_bytes, size_t new_bytes);
 void pages_unmap(void *pages, size_t bytes);
+/* For a large table that is used all over. */
+void pages_prefer_huge(void *pages, size_t bytes);
 /* Gives back the whole pages inside the range, which then read as zeros. */
 void pages_discard(void *start, size_t bytes);

@@ -4,7 +4,7 @@
 
 static void numbering_deinit(struct numbering *numbering)
 {
-    map_deinit(&numbering->numbers);
+    id_table_deinit(&numbering->numbers);
     vector_deinit(&numbering->ids);
 }
 
@@ -49,8 +49,7 @@ void update_put(struct update *update, enum record_type type, const void *record
 /* 0 for an id that has no number yet. */
 static int64_t number_of(const struct numbering *numbering, uint32_t id)
 {
-    const struct map_entry *entry = id ? map_find(&numbering->numbers, id) : NULL;
-    return entry ? (int64_t)entry->value : 0;
+    return id_table_get(&numbering->numbers, id);
 }
 
 /* True if the id is new, so that its record must be put. */
@@ -59,7 +58,7 @@ static bool give_number(struct numbering *numbering, uint32_t id)
     if (!id || number_of(numbering, id))
         return false;
     vector_push(&numbering->ids, id);
-    map_insert(&numbering->numbers, id)->value = numbering->ids.count;
+    id_table_set(&numbering->numbers, id, numbering->ids.count);
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* One update of the capture while it is being encoded. Under the drain lock. */
 #pragma once
 
-#include "collector/base/map.h"
+#include "collector/base/id_table.h"
 #include "collector/base/vector.h"
 #include "common/capture/format.h"
 
@@ -9,7 +9,7 @@
 
 /* Gives ids of collector/frames.h the capture's numbers, which a rewrite leaves as they are. */
 struct numbering {
-    struct map numbers;
+    struct id_table numbers;
     VECTOR(uint32_t) ids;
 };
 

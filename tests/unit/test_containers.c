@@ -1,7 +1,10 @@
-/* The map and the tree against plain arrays. */
+/* The containers against plain arrays. */
 #include "collector/base/map.h"
 #include "collector/base/tree.h"
+#include "collector/block_table.h"
 #include "tests/unit/unit.h"
+
+#include <string.h>
 
 enum { KEYS = 2000, STEPS = 100000 };
 
@@ -30,6 +33,35 @@ START_TEST(map_matches_an_array)
 }
 END_TEST
 
+/* Strides that crowd one group, one page, and nothing. */
+START_TEST(block_table_matches_an_array)
+{
+    enum { BLOCKS = 60000 };
+    static const uint64_t strides[] = {1, 16, 4096, 1 << 30};
+    for (int i = 0; i < 4; i++) {
+        static uint64_t values[BLOCKS];
+        memset(values, 0, sizeof values);
+        struct block_table table = {0};
+        uint64_t random = 1;
+        for (uint64_t step = 1; step <= 5 * BLOCKS; step++) {
+            uint64_t index = random_below(&random, BLOCKS), address = (index + 1) * strides[i];
+            uint64_t value = 0;
+            if (block_table_take(&table, address, &value) != (value != 0) || value != values[index])
+                ck_abort_msg("wrong at step %lu with stride %lu", step, strides[i]);
+            values[index] = random_below(&random, 4) ? step : 0;
+            if (values[index])
+                block_table_add(&table, (struct block_entry){address, step});
+        }
+        for (uint64_t index = 0, value; index < BLOCKS; index++)
+            block_table_take(&table, (index + 1) * strides[i], &value);
+        ck_assert_uint_eq(table.count, 0);
+        for (size_t group = 0; group <= table.mask; group++)
+            ck_assert(!table.groups[group].spills && !table.groups[group].tags);
+        block_table_deinit(&table);
+    }
+}
+END_TEST
+
 START_TEST(tree_finds_neighbours)
 {
     static struct tree_node nodes[KEYS];
@@ -53,4 +85,4 @@ START_TEST(tree_finds_neighbours)
 }
 END_TEST
 
-RUN_TESTS(map_matches_an_array, tree_finds_neighbours)
+RUN_TESTS(block_table_matches_an_array, map_matches_an_array, tree_finds_neighbours)
