@@ -1,0 +1,161 @@
+/* Uses of the driver that few programs make. The argument names one. */
+#include <cuda.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MUST(call) ((call) ? (fprintf(stderr, "failed: %s\n", #call), exit(1)) : (void)0)
+enum { MIB = 1 << 20 };
+
+static CUdeviceptr block;
+
+static void begin(void)
+{
+    CUcontext context;
+    MUST(cuDevicePrimaryCtxRetain(&context, 0));
+    MUST(cuCtxSetCurrent(context));
+}
+
+static void both_routes(void)
+{
+    begin();
+    MUST(cuMemAlloc(&block, 100));
+    typeof(&cuMemAlloc) found = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemAlloc_v2");
+    MUST(found(&block, 20));
+    MUST(cuGetProcAddress("cuMemAlloc", (void **)&found, 12000, 0, NULL));
+    MUST(found(&block, 3));
+}
+
+static void *outlive_main(void *argument)
+{
+    usleep(50000);
+    return argument;
+}
+
+static void end_main_thread(void)
+{
+    both_routes();
+    pthread_t thread;
+    MUST(pthread_create(&thread, NULL, outlive_main, NULL));
+    pthread_exit(NULL);
+}
+
+static void release_context(void)
+{
+    MUST(cuDevicePrimaryCtxRelease(0));
+}
+
+/* As NVIDIA's runtime does. */
+static void release_at_exit(void)
+{
+    MUST(atexit(release_context));
+    both_routes();
+}
+
+static void release_one_of_two(void)
+{
+    both_routes();
+    begin();
+    release_context();
+    MUST(cuMemAlloc(&block, 4000));
+    release_context();
+}
+
+static void wait_for(pid_t child)
+{
+    int status;
+    MUST(waitpid(child, &status, 0) != child || status);
+}
+
+static void fork_then_use(void)
+{
+    MUST(cuMemAlloc(&block, 1) != CUDA_ERROR_NOT_INITIALIZED);
+    pid_t child = fork();
+    if (child)
+        return wait_for(child);
+    MUST(cuInit(0));
+    both_routes();
+}
+
+static void export_memory(void)
+{
+    begin();
+    CUmemAllocationProp wanted = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                  .requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+                                  .location = {CU_MEM_LOCATION_TYPE_DEVICE, 0}};
+    CUmemGenericAllocationHandle handle;
+    int descriptor;
+    MUST(cuMemCreate(&handle, 8 * MIB, &wanted, 0));
+    MUST(cuMemExportToShareableHandle(&descriptor, handle, wanted.requestedHandleTypes, 0));
+    MUST(cuMemRelease(handle));
+    MUST(cuMemAlloc(&block, MIB));
+    MUST(close(descriptor));
+    MUST(cuMemAlloc(&block, 2 * MIB));
+}
+
+/* A long chain whose blocks never overlap in time. */
+static void long_graph(void)
+{
+    enum { PAIRS = 300, LAUNCHES = 3 };
+    begin();
+    CUstream stream;
+    CUgraph graph;
+    CUgraphExec executable;
+    MUST(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    MUST(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    for (int i = 1; i <= PAIRS; i++) {
+        MUST(cuMemAllocAsync(&block, i, stream));
+        MUST(cuMemsetD8Async(block, 0, i, stream));
+        MUST(cuMemFreeAsync(block, stream));
+    }
+    MUST(cuStreamEndCapture(stream, &graph));
+    MUST(cuGraphInstantiateWithFlags(&executable, graph, 0));
+    for (int i = 0; i < LAUNCHES; i++)
+        MUST(cuGraphLaunch(executable, stream));
+}
+
+static void overrun_rows(void)
+{
+    enum { WIDTH = 100, ROWS = 4 };
+    static char host[WIDTH * (ROWS + 1)];
+    begin();
+    size_t pitch;
+    MUST(cuMemAllocPitch(&block, &pitch, WIDTH, ROWS, 4));
+    CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST,
+                          .srcHost = host,
+                          .srcPitch = WIDTH,
+                          .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                          .dstDevice = block,
+                          .dstPitch = pitch,
+                          .dstY = 1,
+                          .WidthInBytes = WIDTH,
+                          .Height = ROWS - 1};
+    MUST(cuMemcpy2D(&copy));
+    copy.Height++;
+    cuMemcpy2D(&copy);
+    MUST(cuMemAlloc(NULL, 1) != CUDA_ERROR_INVALID_VALUE);
+    MUST(cuMemcpy2D(NULL) != CUDA_ERROR_INVALID_VALUE);
+}
+
+int main(int argc, char **argv)
+{
+#define CORNER(name) {#name, name}
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } corners[] = {CORNER(both_routes),        CORNER(end_main_thread), CORNER(release_at_exit),
+                   CORNER(release_one_of_two), CORNER(fork_then_use),   CORNER(export_memory),
+                   CORNER(long_graph),         CORNER(overrun_rows)};
+    for (size_t i = 0; argc > 1 && i < sizeof corners / sizeof *corners; i++) {
+        if (strcmp(argv[1], corners[i].name) != 0)
+            continue;
+        if (corners[i].run != fork_then_use)
+            MUST(cuInit(0));
+        corners[i].run();
+    }
+    return 0;
+}

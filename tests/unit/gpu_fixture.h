@@ -1,0 +1,69 @@
+/* A collector, and short ways to send it GPU events. Each test runs in a process of its own. */
+#pragma once
+
+#include "collector/gpu/breakdown.h"
+#include "collector/gpu/model.h"
+#include "collector/gpu/queries.h"
+#include "tests/unit/unit.h"
+
+#define MIB ((int64_t)1 << 20)
+enum { CONTEXT = 0x7000 };
+
+static struct settings test_settings;
+static struct collector collector;
+
+static inline void start(void)
+{
+    settings_init(&test_settings);
+    memset(&collector, 0, sizeof collector);
+    collector_init(&collector, &test_settings);
+    collector.thread = 1;
+}
+
+static inline void apply(struct memory_action action, const void *payload)
+{
+    collector.time_ns += 1000;
+    collector_apply(&collector, &action, payload);
+}
+
+/* SEND(&payload, GPU_HOLD, .address = ...) */
+#define SEND(payload, action_type, ...) \
+    apply((struct memory_action){.type = action_type, .kind = KIND_DEVICE, __VA_ARGS__}, payload)
+
+static inline void allocate(enum origin origin, uint64_t address, uint64_t bytes, uint32_t stack)
+{
+    SEND(&(struct gpu_allocation){.origin = origin}, ACTION_ALLOC, .address = address,
+         .bytes = bytes, .stack = stack);
+}
+
+static inline void begin_release(enum release_target target, enum origin origin, uint64_t address,
+                                 uint64_t bytes, uint32_t stack)
+{
+    struct gpu_release release = {"free", target, origin};
+    SEND(&release, ACTION_FREE, .address = address, .bytes = bytes, .stack = stack);
+}
+
+static inline void release(enum origin origin, uint64_t address, uint32_t stack)
+{
+    begin_release(RELEASE_BLOCK, origin, address, 0, stack);
+    SEND(NULL, GPU_RELEASED);
+}
+
+static inline void hold(uint64_t address, uint64_t bytes, uint64_t handle)
+{
+    struct gpu_hold mapping = {.handle = handle, .origin = ORIGIN_MAPPING};
+    SEND(&mapping, GPU_HOLD, .address = address, .bytes = bytes);
+}
+
+static inline void pool_send(int type, const char *name, uint64_t address, uint64_t bytes,
+                             uint32_t stack)
+{
+    struct pool_event event = {.is_checked = true};
+    memcpy(event.name, name, strlen(name));
+    SEND(&event, type, .address = address, .bytes = bytes, .stack = stack);
+}
+
+static inline const struct ledger *device_ledger(int device)
+{
+    return &space_get(&collector, KIND_DEVICE, device, NULL)->ledger;
+}
