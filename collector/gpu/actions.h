@@ -21,7 +21,7 @@ enum gpu_action_type {
 
     GPU_KERNEL_NAME,  /* the payload names the function `address` */
     GPU_KERNEL_ALIAS, /* the function `address` has the name of the function `bytes` */
-    GPU_LAUNCH,       /* gpu_launch of the function `address` */
+    GPU_LAUNCH,       /* gpu_launch of the function `address` on the stream `bytes` */
     GPU_KERNEL_TIME,  /* a launch of the function `address` took `bytes` nanoseconds */
     GPU_COPY,         /* gpu_copy of `bytes` */
     GPU_TOUCH,        /* gpu_copy, before the call: check its operands */
@@ -144,16 +144,17 @@ struct gpu_target {
     uint64_t context, stream, event;
 };
 
+/* Two words, so that a hook builds it in registers. Each field holds what CUDA allows. */
 struct launch_shape {
-    uint32_t grid[3];
-    uint16_t block[3];
-    uint32_t shared_bytes;
+    uint64_t grid_x : 32, grid_y : 16, grid_z : 16;
+    uint64_t block_x : 12, block_y : 12, block_z : 8, shared_bytes : 32;
 };
 
 struct gpu_launch {
-    uint64_t context, stream;
+    uint64_t context;
     struct launch_shape shape;
 };
+_Static_assert(sizeof(struct gpu_launch) <= sizeof(struct memory_action), "it takes one slot");
 
 enum place { PLACE_NONE, PLACE_HOST, PLACE_DEVICE, PLACE_ARRAY, PLACE_UNIFIED };
 

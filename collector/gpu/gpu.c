@@ -45,7 +45,7 @@ static void apply_work(struct collector *collector, const struct memory_action *
         return kernels_alias(&gpu->kernels, action->address, action->bytes);
     case GPU_LAUNCH:
         kernels_launch(&gpu->kernels, kernels_find(&gpu->kernels, action->address), &launch->shape);
-        return streams_launch(collector, launch->context, launch->stream, 1);
+        return streams_launch(collector, launch->context, action->bytes, 1);
     case GPU_KERNEL_TIME:
         return kernels_time(&gpu->kernels, action->address, action->bytes);
     case GPU_COPY:

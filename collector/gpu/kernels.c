@@ -38,10 +38,7 @@ struct kernel *kernels_find(struct kernels *kernels, uint64_t function)
 
 static uint64_t threads_of(const struct launch_shape *shape)
 {
-    uint64_t threads = 1;
-    for (int axis = 0; axis < 3; axis++)
-        threads *= (uint64_t)shape->grid[axis] * shape->block[axis];
-    return threads;
+    return (uint64_t)shape->grid_x * shape->grid_y * shape->grid_z * shape->block_x * shape->block_y * shape->block_z;
 }
 
 void kernels_launch(struct kernels *kernels, struct kernel *kernel,
@@ -72,12 +69,12 @@ struct capture_kernel kernel_record(const struct kernel *kernel)
         .id = kernel->id,
         .name = {kernel->name, kernel->name_length},
         .launches = kernel->launches,
-        .grid_x = shape->grid[0],
-        .grid_y = shape->grid[1],
-        .grid_z = shape->grid[2],
-        .block_x = shape->block[0],
-        .block_y = shape->block[1],
-        .block_z = shape->block[2],
+        .grid_x = shape->grid_x,
+        .grid_y = shape->grid_y,
+        .grid_z = shape->grid_z,
+        .block_x = shape->block_x,
+        .block_y = shape->block_y,
+        .block_z = shape->block_z,
         .shared_bytes = shape->shared_bytes,
         .timed_launches = kernel->timed_launches,
         .total_ns = kernel->timed_launches ? (int64_t)kernel->total_ns : CAPTURE_UNKNOWN,

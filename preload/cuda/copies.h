@@ -1,12 +1,7 @@
-/* Describes and checks copies. Any thread. */
+/* Describes a copy for the collector. Any thread. */
 #pragma once
 
 #include "preload/cuda/call.h"
-
-/* Turns the check of copies and memsets on until the matching call, whatever VALIDATE says. Calls
- * nest. */
-void validation_begin(void);
-void validation_end(void);
 
 struct transfer {
     struct gpu_copy copy;

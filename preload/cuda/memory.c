@@ -1,5 +1,6 @@
 #include "preload/cuda/memory.h"
 
+#include "preload/api/validation.h"
 #include "preload/cuda/capturing.h"
 #include "preload/cuda/contexts.h"
 #include "preload/cuda/descriptors.h"
@@ -162,6 +163,7 @@ void release_withdraw(struct call *call)
         return;
     PUSH(ACTION_RESTORE, .bytes = blames_argument(call->result), .kind = KIND_DEVICE);
     open_calls.is_releasing = call->is_releasing = false;
+    validation_trap();
 }
 
 void released(struct call *call)

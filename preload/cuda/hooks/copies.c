@@ -1,21 +1,9 @@
 /* Hooks for copies, which are counted, and memsets, which are only checked. */
 #include "preload/cuda/copies.h"
 
+#include "preload/api/validation.h"
 #include "preload/cuda/capturing.h"
 #include "preload/cuda/hook.h"
-#include "preload/process/process.h"
-
-static atomic_int validations;
-
-void validation_begin(void)
-{
-    validations++;
-}
-
-void validation_end(void)
-{
-    validations--;
-}
 
 static struct transfer linear(enum place to_place, uint64_t to, enum place from_place,
                               uint64_t from, uint64_t bytes)
@@ -82,18 +70,15 @@ static struct transfer filled(CUdeviceptr to, size_t pitch, size_t width, size_t
         .copy.to = {to, width && rows ? (rows - 1) * pitch + width : 0, PLACE_DEVICE}};
 }
 
-static bool is_validating(void)
-{
-    return settings.validate || validations;
-}
-
 /* Before the call, while the program cannot yet have freed the memory for good reason. Under capture
  * the addresses may be those of nodes that have not run. */
 static void check(const struct call *call, struct transfer transfer, CUstream stream)
 {
     transfer.copy.call = call_name(call);
-    if (!call_is_captured(call, stream))
-        PUSH_WITH(transfer.copy, GPU_TOUCH, .stack = call_stack(call));
+    if (call_is_captured(call, stream))
+        return;
+    PUSH_WITH(transfer.copy, GPU_TOUCH, .stack = call_stack(call));
+    validation_trap();
 }
 
 static void count(const struct call *call, struct transfer transfer, CUstream stream)
@@ -110,7 +95,7 @@ static void for_batch(typeof(count) *act, const struct call *call, const CUdevic
 }
 
 // clang-format off
-#define CHECK(transfer, stream) if (is_validating()) check(call, transfer, stream)
+#define CHECK(transfer, stream) if (validation_is_on()) check(call, transfer, stream)
 
 /* The functions below differ only in their names and parameters. The name comes without its "cu",
  * so that it survives the macros of cuda.h. */
@@ -163,13 +148,13 @@ TWIN_HOOK(cuMemcpyBatchAsync, , 12080, _ptsz, 12080,
     (CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t copies, void *attributes,
      size_t *firsts, size_t attribute_count, size_t *failed, CUstream stream),
     (to, from, sizes, copies, attributes, firsts, attribute_count, failed, stream),
-    if (is_validating()) for_batch(check, call, to, from, sizes, copies, stream),
+    if (validation_is_on()) for_batch(check, call, to, from, sizes, copies, stream),
     for_batch(count, call, to, from, sizes, copies, stream))
 TWIN_HOOK(cuMemcpyBatchAsync, _v2, 13000, _ptsz, 13000,
     (CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t copies, void *attributes,
      size_t *firsts, size_t attribute_count, CUstream stream),
     (to, from, sizes, copies, attributes, firsts, attribute_count, stream),
-    if (is_validating()) for_batch(check, call, to, from, sizes, copies, stream),
+    if (validation_is_on()) for_batch(check, call, to, from, sizes, copies, stream),
     for_batch(count, call, to, from, sizes, copies, stream))
 
 FILL_HOOKS(MemsetD8, (CUdeviceptr to, uint8_t value, size_t width), (to, value, width),

@@ -17,9 +17,9 @@ static inline void launched(struct call *call, CUfunction function, CUstream str
 {
     if (call->first_sight && call_succeeded(call))
         name_launched_function(function);
-    struct gpu_launch launch = {WORD(last_context), WORD(call_stream(call, stream)), shape};
+    struct gpu_launch launch = {WORD(last_context), shape};
     if (call_succeeded(call) && !call_is_captured(call, stream))
-        PUSH_WITH(launch, GPU_LAUNCH, .address = WORD(function));
+        PUSH_WITH(launch, GPU_LAUNCH, .address = WORD(function), .bytes = WORD(call_stream(call, stream)));
     if (call->timer)
         timing_end(call, call_stream(call, stream), function);
     if (call->first_sight)
@@ -32,8 +32,8 @@ static void launched_on_each(const struct call *call, const CUDA_LAUNCH_PARAMS *
         CUcontext context = NULL;
         DRIVER(cuStreamGetCtx, list[i].hStream, &context);
         name_launched_function(list[i].function);
-        struct gpu_launch launch = {WORD(context), WORD(list[i].hStream), SHAPE_OF(&list[i])};
-        PUSH_WITH(launch, GPU_LAUNCH, .address = WORD(list[i].function));
+        struct gpu_launch launch = {WORD(context), SHAPE_OF(&list[i])};
+        PUSH_WITH(launch, GPU_LAUNCH, .address = WORD(list[i].function), .bytes = WORD(list[i].hStream));
     }
 }
 
@@ -43,13 +43,13 @@ TWIN_HOOK(cuLaunchKernel, , 4000, _ptsz, 7000,
      unsigned bz, unsigned shared, CUstream stream, void **arguments, void **extra),
     (function, gx, gy, gz, bx, by, bz, shared, stream, arguments, extra),
     launching(call, function, stream),
-    launched(call, function, stream, (struct launch_shape){{gx, gy, gz}, {bx, by, bz}, shared}))
+    launched(call, function, stream, (struct launch_shape){gx, gy, gz, bx, by, bz, shared}))
 TWIN_HOOK(cuLaunchCooperativeKernel, , 9000, _ptsz, 9000,
     (CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
      unsigned bz, unsigned shared, CUstream stream, void **arguments),
     (function, gx, gy, gz, bx, by, bz, shared, stream, arguments),
     launching(call, function, stream),
-    launched(call, function, stream, (struct launch_shape){{gx, gy, gz}, {bx, by, bz}, shared}))
+    launched(call, function, stream, (struct launch_shape){gx, gy, gz, bx, by, bz, shared}))
 TWIN_HOOK(cuLaunchKernelEx, , 11060, _ptsz, 11060,
     (const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra),
     (config, function, arguments, extra),
