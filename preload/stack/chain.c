@@ -32,28 +32,34 @@ static size_t add_python_frames(struct chain *chain, size_t count, struct python
     return count;
 }
 
+/* The interpreter takes several native frames for each of Python's, and would crowd out the outer
+ * ones, which are the user's. So Python's come first, for up to three quarters of DEPTH. */
+static size_t native_budget(size_t depth, struct python_cursor python)
+{
+    return depth - python_cursor_count(python, depth * 3 / 4);
+}
+
 /* Lists at most DEPTH locations, and a marker after them if there is more to the stack. */
 static size_t list_locations(struct chain *chain, const struct native_stack *native,
                              const void *thread_state)
 {
     struct python_cursor python = python_cursor_make(thread_state, native, &chain->scratch);
-    size_t count = 0, index = native->count;
+    size_t count = 0, index = native->count, budget = native_budget(chain->depth, python);
     size_t outside = native->count > native->window ? native->count - native->window : 0;
-    for (; index > outside && count <= chain->depth; index--) {
+    for (; index > outside; index--) {
         const struct native_frame *frame = &native->frames[index];
         if (index > 1)
             count = add_python_frames(chain, count, &python, frame);
-        if (frame->location && count <= chain->depth)
-            chain->locations[count++] = frame->location;
+        if (!frame->location)
+            continue;
+        if (!budget || count > chain->depth)
+            break;
+        chain->locations[count++] = frame->location;
+        budget--;
     }
-    bool is_deeper = index > 0 || native->end == END_OPEN;
-    /* Python's frames are known even where their native ones are not. */
-    if (!is_deeper)
-        count = add_python_frames(chain, count, &python, NULL);
-    if (count > chain->depth) {
-        is_deeper = true;
-        count--;
-    }
+    count = add_python_frames(chain, count, &python, NULL);
+    bool is_deeper = index > 0 || native->end == END_OPEN || count > chain->depth;
+    count -= count > chain->depth;
     if (is_deeper || native->end == END_CUT)
         chain->locations[count++] = frames_intern_location(
             &(struct capture_location){.kind = is_deeper ? LOCATION_DEPTH : LOCATION_CUT});

@@ -77,7 +77,7 @@ static __attribute__((noinline)) uint32_t find_stack_with_python(struct stack_wa
 {
     const void *thread_state = python_reader_begin(&walker->reader);
     if (thread_state)
-        key = python_mix_frames(key, python_innermost_frame(thread_state), walker->native.window);
+        key += python_key(thread_state, walker->native.window);
     uint32_t stack = find_stack(walker, key, thread_state);
     python_reader_end(&walker->reader);
     return stack;
@@ -94,8 +94,8 @@ uint32_t stack_take(struct stack_walker *walker, struct stack_start start)
         fast_walk(native, start);
 
     const struct native_frame *leaf = &native->frames[native->count];
-    bool may_have_python =
-        leaf->under_python || (native->end == END_CUT && interpreter_is_loaded());
+    bool is_whole = native->end == END_ROOT && native->count <= native->window;
+    bool may_have_python = leaf->under_python || (!is_whole && interpreter_is_loaded());
     /* A signal can stop the interpreter with its frames half made. */
     if (may_have_python && !native->is_interrupted)
         return find_stack_with_python(walker, leaf->key);

@@ -20,6 +20,10 @@ def is_python(frame):
     return frame["module"] is None and frame["file"] is not None
 
 
+def python_frames(site):
+    return [[f["function"], f["file"], f["line"]] for f in site["stack"] if is_python(f)]
+
+
 def check_frames(run):
     sites = sites_in(run.space("host"), "hold_bytes")
     # Blocks from one place share a site.
@@ -27,7 +31,7 @@ def check_frames(run):
     for _, size, frames in json.loads(run.stdout):
         places[json.dumps(frames)] += size
     for site in sites:
-        frames = [[f["function"], f["file"], f["line"]] for f in site["stack"] if is_python(f)]
+        frames = python_frames(site)
         assert json.dumps(frames) in places
         found[json.dumps(frames)] += site["live_bytes"]
     assert found == places
@@ -80,12 +84,17 @@ def test_frames_with_libunwind(profile):
 
 
 @pytest.mark.parametrize("version", ["3.10", "3.12"])
-def test_depth_counts_python_frames(profile, version):
+def test_python_frames_come_first_within_the_depth(profile, version):
     run = profile(python(version).executable, *frames_script(), depth=40)
-    (size,) = (size for situation, size, _ in json.loads(run.stdout) if situation == "recursion")
-    site = site_of(run.space("host"), size)
-    assert 3 <= functions(site).count("recurse") < 40
-    assert site["stack_end"] == "depth"
+    cases = {case[0]: case[1:] for case in json.loads(run.stdout)}
+    for situation, kept in (("nested", 23), ("recursion", 30)):
+        size, frames = cases[situation]
+        site = site_of(run.space("host"), size)
+        found = python_frames(site)
+        assert len(found) >= kept and found == frames[: len(found)]
+        assert sum(not frame.get("inlined") for frame in site["stack"]) == 40
+        assert (functions(site)[0], site["stack_end"]) == ("hold", "depth")
+    assert len(cases["nested"][1]) == 23
 
 
 @every_version

@@ -78,46 +78,61 @@ static bool leave_frame(struct walk *walk, const struct step *step, struct step 
            (!bp_slot || load_word(walk, bp_slot, &caller->bp));
 }
 
-/* Puts the steps, which are innermost first, on top of the first `kept` frames. */
+/* Adds the loads that led from a step to its caller, other than that of the return address.
+ * Returns whether the way from the step to the root depends on its frame pointer. */
+static inline bool add_bp_loads(const struct step *step, const struct native_frame *caller,
+                                struct load **end)
+{
+    uintptr_t bp_slot = caller->sp - (uintptr_t)step->rule.saved_bp * WORD;
+    bool is_realigned = step->rule.kind == RULE_REALIGNED;
+    if (is_realigned) {
+        uintptr_t slot = step->bp - (uintptr_t)step->rule.words * WORD;
+        *(*end)++ = (struct load){(const uintptr_t *)slot, caller->sp};
+        bp_slot = step->bp;
+    }
+    bool saves_bp = is_realigned || step->rule.saved_bp;
+    if (caller->needs_bp && saves_bp)
+        *(*end)++ = (struct load){(const uintptr_t *)bp_slot, caller->bp};
+    return is_realigned || step->rule.kind == RULE_FROM_BP || (caller->needs_bp && !saves_bp);
+}
+
+/* Puts the steps, which are innermost first, on top of the first `kept` frames, at least one. */
 static inline void push_steps(struct native_stack *stack, size_t kept, size_t step_count)
 {
     struct native_frame *caller = &stack->frames[kept];
-    struct load *loads = stack->loads, *load = loads + caller->load_count;
+    const struct step *steps = stack->steps;
+    struct load *load = caller->loads_end;
     uint64_t key = caller->key;
-    for (const struct step *step = stack->steps + step_count; step-- > stack->steps; caller++) {
-        union rule rule = step->rule;
-        bool uses_bp = rule.kind == RULE_FROM_BP, saves_bp = rule.saved_bp;
-        if (likely(caller != stack->frames)) {
-            uintptr_t bp_slot = caller->sp - (uintptr_t)rule.saved_bp * WORD;
-            *load++ = (struct load){(const uintptr_t *)(caller->sp - WORD), caller->pc};
-            if (!likely(rule.kind != RULE_REALIGNED)) {
-                uintptr_t slot = step->bp - (uintptr_t)rule.words * WORD;
-                *load++ = (struct load){(const uintptr_t *)slot, caller->sp};
-                bp_slot = step->bp;
-                uses_bp = saves_bp = true;
-            }
-            /* Where no caller needs it, bp is an ordinary register and changes all the time. */
-            if (caller->needs_bp && saves_bp)
-                *load++ = (struct load){(const uintptr_t *)bp_slot, caller->bp};
-        }
-        key = memo_mix(key, rule.location);
-        caller[1] = (struct native_frame){.sp = step->sp,
-                                          .pc = step->pc,
-                                          .bp = step->bp,
-                                          .key = key,
-                                          .location = rule.location,
-                                          .load_count = load - loads,
-                                          .needs_bp = uses_bp | (caller->needs_bp & !saves_bp),
-                                          .under_python = caller->under_python | rule.is_python};
-    }
+    bool needs_bp = caller->needs_bp, under_python = caller->under_python;
     stack->count = kept + step_count;
+    for (const struct step *step = steps + step_count; step-- > steps; caller++) {
+        *load++ = (struct load){(const uintptr_t *)(caller->sp - WORD), caller->pc};
+        /* Where no caller needs it, bp is an ordinary register and changes all the time. */
+        if (needs_bp || step->rule.kind != RULE_FROM_SP)
+            needs_bp = add_bp_loads(step, caller, &load);
+        under_python |= step->rule.is_python;
+        key = memo_mix(key, step->rule.location);
+        caller[1] = (struct native_frame){
+            step->sp, step->pc, step->bp, key, load, step->rule.location, needs_bp, under_python};
+    }
 }
 
 void native_stack_replace(struct native_stack *stack, size_t step_count, enum stack_end end)
 {
+    uint64_t key = stack->frames[0].key = memo_mix(0x5851f42d4c957f2d, end);
     stack->end = end;
-    stack->frames[0].key = memo_mix(0x5851f42d4c957f2d, end);
-    push_steps(stack, 0, step_count);
+    stack->count = 0;
+    if (!step_count)
+        return;
+    /* No load leads on from the outermost frame. */
+    const struct step *step = &stack->steps[step_count - 1];
+    stack->frames[1] = (struct native_frame){.sp = step->sp,
+                                             .pc = step->pc,
+                                             .key = memo_mix(key, step->rule.location),
+                                             .loads_end = stack->loads,
+                                             .location = step->rule.location,
+                                             .under_python = step->rule.is_python};
+    push_steps(stack, 1, step_count - 1);
 }
 
 /* Returns the innermost of the loads from `first` up to `end` that now gives another value. */
@@ -133,26 +148,36 @@ static inline const struct load *find_change(const struct load *first, const str
     return NULL;
 }
 
-/* The walk has reached the old `frame` in `step_count` steps. Returns NULL if the old stack is good
- * from there on, or else the innermost old frame that is still worth meeting. */
-static inline const struct native_frame *
-try_reuse(const struct native_stack *stack, const struct native_frame *frame, size_t step_count)
+/* The walk has reached the old frame `*old` in `step_count` steps. If the old stack is no good from
+ * there on, `*old` moves to the innermost old frame that is still worth meeting. */
+static inline bool can_reuse(const struct native_stack *stack, const struct native_frame **old,
+                             size_t step_count)
 {
-    size_t kept = frame - stack->frames, count = kept + step_count;
+    const struct native_frame *frame = *old;
+    size_t count = frame - stack->frames + step_count;
     const struct load *first = stack->loads;
-    if (count >= stack->window) {
-        if (count > native_frame_limit(stack) || step_count >= stack->window)
-            return stack->frames;
-        first += stack->frames[count + 1 - stack->window].load_count;
-    } else if (stack->end == END_OPEN) {
-        return stack->frames;
+    bool fits = stack->end != END_OPEN;
+    if (!likely(count < stack->window)) {
+        fits = count <= native_frame_limit(stack) && step_count < stack->window;
+        if (fits)
+            first = stack->frames[count + 1 - stack->window].loads_end;
     }
-    const struct load *change = find_change(first, stack->loads + frame->load_count);
+    if (!likely(fits)) {
+        *old = stack->frames;
+        return false;
+    }
+    const struct load *change = find_change(first, frame->loads_end);
     if (!change)
-        return NULL;
-    while (stack->loads + frame->load_count > change)
+        return true;
+    while (frame->loads_end > change)
         frame--;
-    return frame;
+    *old = frame;
+    return false;
+}
+
+static inline bool meets(const struct native_frame *old, uintptr_t sp, uintptr_t pc, uintptr_t bp)
+{
+    return old->sp == sp && old->pc == pc && (!old->needs_bp || old->bp == bp);
 }
 
 /* Returns 0 to go on from `caller`, or how the stack ends. */
@@ -235,13 +260,9 @@ static __attribute__((noinline)) void walk_from(struct native_stack *stack, uint
 
         while (old->sp < sp)
             old--;
-        if (old->sp == sp && old->pc == pc && (!old->needs_bp || old->bp == bp) &&
-            old != stack->frames) {
-            const struct native_frame *next = try_reuse(stack, old, step - stack->steps);
-            if (!next)
-                return push_steps(stack, old - stack->frames, step - stack->steps);
-            old = next;
-        }
+        if (meets(old, sp, pc, bp) && old != stack->frames &&
+            can_reuse(stack, &old, step - stack->steps))
+            return push_steps(stack, old - stack->frames, step - stack->steps);
     }
 }
 
@@ -254,8 +275,6 @@ void fast_walk(struct native_stack *stack, struct stack_start start)
         prepare(stack, start.sp, epoch);
 
     const struct native_frame *old = &stack->frames[stack->is_reusable ? stack->count : 0];
-    if (old->sp == start.sp && old->pc == pc && (!old->needs_bp || old->bp == start.bp) &&
-        !(old = try_reuse(stack, old, 0)))
-        return;
-    walk_from(stack, start.sp, pc, start.bp, epoch, old);
+    if (!meets(old, start.sp, pc, start.bp) || !can_reuse(stack, &old, 0))
+        walk_from(stack, start.sp, pc, start.bp, epoch, old);
 }

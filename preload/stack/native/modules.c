@@ -14,8 +14,8 @@ struct found_object {
     uint64_t unused[8];
 };
 
-/* Ends the search of a list that another thread is taking apart. */
-enum { MAX_MODULES = 1 << 16 };
+/* These end the search of a list that another thread is taking apart. */
+enum { MAX_MODULES = 1 << 14, MAX_SEARCHES = 16 };
 
 static python_test *is_python;
 static int (*find_object)(uintptr_t address, struct found_object *found);
@@ -91,7 +91,7 @@ static bool describe(const struct link_map *map, uintptr_t header, uintptr_t add
 
 /* For a glibc without _dl_find_object. Another thread's dlclose may free a link map under us, so
  * each is probed before it is read, and only one whose ELF headers agree with it is believed. */
-static bool search_loader_list(uintptr_t address, struct module *module)
+static bool search_list_once(uintptr_t address, struct module *module)
 {
     const struct link_map *map = _r_debug.r_map;
     if (map && describe(map, 0, address, module))
@@ -101,6 +101,21 @@ static bool search_loader_list(uintptr_t address, struct module *module)
             describe(map, map->l_addr, address, module))
             return true;
         map = map->l_next;
+    }
+    return false;
+}
+
+/* A search that ran beside a dlclose may have followed a freed link map. */
+static bool search_loader_list(uintptr_t address, struct module *module)
+{
+    const struct link_map *previous = NULL;
+    for (int tries = 0; tries < MAX_SEARCHES; tries++) {
+        uint64_t epoch = unload_epoch();
+        bool is_found = search_list_once(address, module);
+        if ((epoch != UNLOAD_IN_PROGRESS && epoch == unload_epoch()) ||
+            (is_found && module->map == previous))
+            return is_found;
+        previous = is_found ? module->map : NULL;
     }
     return false;
 }

@@ -13,19 +13,19 @@ struct step {
     union rule rule;
 };
 
-struct native_frame {
-    uintptr_t sp, pc, bp;
-    uint64_t key; /* a fingerprint of the locations from the root to here */
-    uint32_t location;
-    uint16_t load_count; /* the loads that lead from here to the root */
-    bool needs_bp;       /* the way from here to the root depends on bp */
-    bool under_python;   /* this frame or a caller is the interpreter's */
-};
-
 /* A word of the stack that a walk depended on. */
 struct load {
     const uintptr_t *address;
     uintptr_t value;
+};
+
+struct native_frame {
+    uintptr_t sp, pc, bp;
+    uint64_t key;           /* a fingerprint of the locations from the root to here */
+    struct load *loads_end; /* the loads before this one lead from here to the root */
+    uint32_t location;
+    bool needs_bp;     /* the way from here to the root depends on bp */
+    bool under_python; /* this frame or a caller is the interpreter's */
 };
 
 enum stack_end {

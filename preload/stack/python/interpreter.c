@@ -47,7 +47,7 @@ static const struct python_layout *find_layout(const struct link_map *map)
     else if (version && (*version >> 4 & 0xf) < RELEASE_CANDIDATE)
         kind = "a preview";
     else
-        for (size_t i = 0; i < sizeof python_layouts / sizeof *python_layouts; i++)
+        for (size_t i = 0; i < PYTHON_LAYOUTS; i++)
             if (python_layouts[i].minor == minor)
                 return &python_layouts[i];
     process_note(0,

@@ -45,5 +45,6 @@ static const struct python_layout python_layouts[] = {
     {14,  72,  0,  0,  0,   0,  8,  56, 74,  0,  128, 112, 68, 136, 208, 192,  40, 56},
 };
 // clang-format on
+enum { PYTHON_LAYOUTS = sizeof python_layouts / sizeof *python_layouts };
 
 #define PYTHON_MEMBER(type, object, offset) (*(type *)((char *)(object) + (offset)))

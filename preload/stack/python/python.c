@@ -12,15 +12,10 @@ static const void *previous_frame(const void *frame)
     return PYTHON_MEMBER(void *, frame, layout->frame_previous);
 }
 
-/* From 3.12, each run of the evaluation loop puts a frame of its own under those that it runs. */
-static bool has_shims(void)
-{
-    return layout->minor >= 12;
-}
-
 static bool is_shim(const void *frame)
 {
-    return has_shims() && PYTHON_MEMBER(char, frame, layout->frame_owner) >= OWNER_SHIM;
+    return python_has_shims(layout) &&
+           PYTHON_MEMBER(char, frame, layout->frame_owner) >= OWNER_SHIM;
 }
 
 static uintptr_t next_shim(const void *frame)
@@ -42,12 +37,13 @@ static uintptr_t previous_cframe(const struct python_cursor *cursor)
 struct python_cursor python_cursor_make(const void *thread_state, const struct native_stack *native,
                                         struct code_scratch *scratch)
 {
-    struct python_cursor cursor = {
-        .native = native, .frames_left = native->window, .scratch = scratch};
+    struct python_cursor cursor = {.native = native,
+                                   .frames_left = python_frame_limit(layout, native->window),
+                                   .scratch = scratch};
     if (!thread_state)
         return cursor;
-    cursor.frame = python_innermost_frame(thread_state);
-    if (has_shims())
+    cursor.frame = python_innermost_frame(layout, thread_state);
+    if (python_has_shims(layout))
         cursor.anchor = next_shim(cursor.frame);
     else if (layout->thread_cframe)
         cursor.anchor = PYTHON_MEMBER(uintptr_t, thread_state, layout->thread_cframe);
@@ -80,9 +76,9 @@ static bool is_run_by(const struct python_cursor *cursor, const struct native_fr
 
 static int64_t instruction_offset(const void *frame)
 {
-    uint32_t position = python_frame_position(frame);
+    uint32_t position = python_frame_position(layout, frame);
     if (layout->code_instructions)
-        position -= (uintptr_t)python_frame_code(frame) + layout->code_instructions;
+        position -= (uintptr_t)python_frame_code(layout, frame) + layout->code_instructions;
     return (int64_t)(int32_t)position * (layout->minor == 10 ? 2 : 1);
 }
 
@@ -94,21 +90,31 @@ static bool is_hidden(const void *frame)
     if (is_shim(frame))
         return true;
     return PYTHON_MEMBER(char, frame, layout->frame_owner) != OWNER_GENERATOR &&
-           instruction_offset(frame) <
-               2 * PYTHON_MEMBER(int, python_frame_code(frame), layout->code_first_traceable);
+           instruction_offset(frame) < 2 * PYTHON_MEMBER(int, python_frame_code(layout, frame),
+                                                         layout->code_first_traceable);
 }
 
 static uint32_t location_of(const void *frame, struct code_scratch *scratch)
 {
-    uint64_t key = memo_mix(0, python_frame_key(frame));
+    uint64_t key = memo_mix(0, python_frame_key(layout, frame));
     uint32_t location = memo_get(memo_view(&python_location_memo), key);
     if (location)
         return location;
-    const void *code = python_frame_code(frame);
+    const void *code = python_frame_code(layout, frame);
     interpreter_count_deaths(code);
     if ((location = code_location(layout, code, instruction_offset(frame), scratch)))
         memo_put(&python_location_memo, key, location);
     return location;
+}
+
+size_t python_cursor_count(struct python_cursor cursor, size_t most)
+{
+    size_t count = 0;
+    for (; cursor.frame && cursor.frames_left && count < most; cursor.frames_left--) {
+        count += !is_hidden(cursor.frame);
+        cursor.frame = previous_frame(cursor.frame);
+    }
+    return count;
 }
 
 bool python_cursor_next(struct python_cursor *cursor, const struct native_frame *loop,

@@ -7,44 +7,71 @@
 #include "preload/stack/python/code.h"
 #include "preload/stack/python/interpreter.h"
 
-static inline const void *python_innermost_frame(const void *thread_state)
+/* The functions here take the layout as an argument so that a caller can make it a constant. */
+static inline const void *python_innermost_frame(const struct python_layout *layout,
+                                                 const void *thread_state)
 {
-    const struct python_layout *layout = &interpreter.layout;
     if (layout->thread_frame)
         return PYTHON_MEMBER(void *, thread_state, layout->thread_frame);
     const void *cframe = PYTHON_MEMBER(void *, thread_state, layout->thread_cframe);
     return cframe ? PYTHON_MEMBER(void *, cframe, layout->cframe_frame) : NULL;
 }
 
-static inline const void *python_frame_code(const void *frame)
+/* From 3.12, each run of the evaluation loop puts a frame of its own under those that it runs. */
+static inline bool python_has_shims(const struct python_layout *layout)
 {
-    return (const void *)(PYTHON_MEMBER(uintptr_t, frame, interpreter.layout.frame_code) &
-                          ~(uintptr_t)REFERENCE_TAGS);
+    return layout->minor >= 12;
+}
+
+/* How many of the interpreter's frames a stack can depend on. */
+static inline size_t python_frame_limit(const struct python_layout *layout, size_t window)
+{
+    return python_has_shims(layout) ? 2 * window : window;
+}
+
+static inline const void *python_frame_code(const struct python_layout *layout, const void *frame)
+{
+    uintptr_t tags = layout->minor >= 14 ? REFERENCE_TAGS : 0;
+    return (const void *)(PYTHON_MEMBER(uintptr_t, frame, layout->frame_code) & ~tags);
 }
 
 /* An offset or, from 3.11, the low half of a pointer into the code object. */
-static inline uint32_t python_frame_position(const void *frame)
+static inline uint32_t python_frame_position(const struct python_layout *layout, const void *frame)
 {
-    return PYTHON_MEMBER(uint32_t, frame, interpreter.layout.frame_position);
+    return PYTHON_MEMBER(uint32_t, frame, layout->frame_position);
 }
 
 /* A fingerprint of a frame's code object and instruction. It reads neither. */
-static inline uint64_t python_frame_key(const void *frame)
+static inline uint64_t python_frame_key(const struct python_layout *layout, const void *frame)
 {
-    const void *code = python_frame_code(frame);
+    const void *code = python_frame_code(layout, frame);
     uint64_t deaths = atomic_load_explicit(code_death_counter(code), memory_order_relaxed);
-    return (uintptr_t)code + (deaths << 32 | python_frame_position(frame)) * 0xd6e8feb86659fd93;
+    return (uintptr_t)code +
+           (deaths << 32 | python_frame_position(layout, frame)) * 0xd6e8feb86659fd93;
 }
 
-/* Folds the innermost `limit` frames into a key. */
-static inline uint64_t python_mix_frames(uint64_t key, const void *frame, size_t limit)
+static inline __attribute__((always_inline)) uint64_t
+python_key_by_layout(const struct python_layout *layout, const void *thread_state, size_t window)
 {
-    size_t is_entry = interpreter.layout.frame_is_entry;
-    size_t previous = interpreter.layout.frame_previous;
-    for (; frame && limit; limit--, frame = PYTHON_MEMBER(void *, frame, previous))
-        key = memo_mix(key, python_frame_key(frame) +
-                                (is_entry ? PYTHON_MEMBER(uint8_t, frame, is_entry) : 0));
+    uint64_t key = 0;
+    const void *frame = python_innermost_frame(layout, thread_state);
+    for (size_t left = python_frame_limit(layout, window); frame && left; left--) {
+        uint64_t is_entry =
+            layout->frame_is_entry ? PYTHON_MEMBER(uint8_t, frame, layout->frame_is_entry) : 0;
+        key = memo_mix(key, python_frame_key(layout, frame) + is_entry);
+        frame = PYTHON_MEMBER(void *, frame, layout->frame_previous);
+    }
     return key;
+}
+
+/* A fingerprint of the frames that a stack can depend on; 0 if there are none. */
+static inline uint64_t python_key(const void *thread_state, size_t window)
+{
+#pragma GCC unroll 16
+    for (size_t i = 0; i < PYTHON_LAYOUTS; i++)
+        if (python_layouts[i].minor == interpreter.layout.minor)
+            return python_key_by_layout(&python_layouts[i], thread_state, window);
+    return 0;
 }
 
 /* Hands out the frames in step with a walk over the native ones. */
@@ -58,9 +85,11 @@ struct python_cursor {
     struct code_scratch *scratch;
 };
 
-/* `thread_state` may be NULL. It gives no more frames than the native stack's window. */
+/* `thread_state` may be NULL.  */
 struct python_cursor python_cursor_make(const void *thread_state, const struct native_stack *native,
                                         struct code_scratch *scratch);
+/* How many locations are left, up to `most`. */
+size_t python_cursor_count(struct python_cursor cursor, size_t most);
 /* Gives the location of the next frame that `loop` runs, or false if that runs no more. `loop` must
  * have a caller. With NULL it gives every frame that is left. */
 bool python_cursor_next(struct python_cursor *cursor, const struct native_frame *loop,

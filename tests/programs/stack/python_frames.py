@@ -81,6 +81,13 @@ def recurse(levels):
     return recurse(levels - 1) if levels else hold("recursion")
 
 
+class Layer:
+    """Each call passes through several native frames."""
+
+    def __call__(self, levels):
+        return self(levels - 1) if levels else hold("nested")
+
+
 def inside_native():
     hold("through native")
 
@@ -124,6 +131,7 @@ def main():
     generator.throw(KeyError)
     with managed():
         recurse(50)
+    Layer()(19)
     asyncio.run(gather())
     outside_native()
     threads = [threading.Thread(target=Model().forward) for _ in range(4)]
