@@ -12,3 +12,5 @@ $(BUILD)/obj/command/%.o: % | requirements
 
 $(BUILD)/gpumemtrace: $(COMMAND_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(COMMAND_LIBS) -o $@
+
+include $(wildcard report/formats/*/*.mk)

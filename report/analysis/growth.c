@@ -39,10 +39,23 @@ static size_t snapshot_at(const struct history *history, int64_t time_ns)
     return index;
 }
 
+/* Noise can rise four times running, but its floor stays below what it held before: below the mean
+ * if the floor is the least of many samples, and below the highest in any case. */
+static int64_t earlier_level(const struct history *history, const struct series *series,
+                             int64_t before_ns, size_t floor_samples)
+{
+    int64_t count = (int64_t)snapshot_at(history, before_ns) + 1, highest = 0, mean = 0;
+    for (int64_t i = 0; i < count; i++) {
+        highest = MAX(highest, level(history, series, i));
+        mean += level(history, series, i) / count;
+    }
+    return floor_samples >= LEAST_SAMPLES ? mean : highest;
+}
+
 static bool floor_keeps_rising(const struct history *history, const struct series *series,
                                int64_t since_ns, int64_t until_ns)
 {
-    int64_t floors[QUARTERS], quarter_ns = (until_ns - since_ns) / QUARTERS, early_high = 0;
+    int64_t floors[QUARTERS], quarter_ns = (until_ns - since_ns) / QUARTERS;
     for (int quarter = 0; quarter < QUARTERS; quarter++) {
         size_t last = snapshot_at(history, since_ns + (quarter + 1) * quarter_ns);
         floors[quarter] = INT64_MAX;
@@ -51,11 +64,10 @@ static bool floor_keeps_rising(const struct history *history, const struct serie
         if (quarter && floors[quarter] <= floors[quarter - 1])
             return false;
     }
-    /* Noise can rise four times running, but then it has been as high before. */
-    for (size_t i = 0; i <= snapshot_at(history, since_ns); i++)
-        early_high = MAX(early_high, level(history, series, i));
     bool is_levelling = (floors[QUARTERS - 1] - floors[QUARTERS - 2]) * 8 < floors[1] - floors[0];
-    return floors[QUARTERS - 1] > early_high && !is_levelling;
+    size_t samples = snapshot_at(history, until_ns) - snapshot_at(history, until_ns - quarter_ns);
+    return !is_levelling &&
+           floors[QUARTERS - 1] > earlier_level(history, series, since_ns, samples);
 }
 
 static bool measure(const struct history *history, const struct series *series,

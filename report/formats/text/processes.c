@@ -29,7 +29,7 @@ static struct phrase signal_phrase(int64_t number)
     return phrase;
 }
 
-static struct phrase ending_phrase(const struct process *process)
+struct phrase ending_phrase(const struct process *process)
 {
     struct words lasted = time_words(process->last_ns - process->start_ns);
     if (process->ended == ENDED_RUNNING)
@@ -69,7 +69,7 @@ static const struct process *sole_root(const struct run *run)
     return root;
 }
 
-static struct phrase outcome_phrase(const struct process *process)
+struct phrase outcome_phrase(const struct process *process)
 {
     struct phrase phrase = phrase_of("%s", ended_name(process->ended));
     if (process->signal > 0)

@@ -6,6 +6,10 @@
 
 /* processes.c. Prints the headline and the tree, and returns the process that the rest is about. */
 const struct process *print_processes(struct page *page);
+/* "exited with status 1 after 3m12s" */
+struct phrase ending_phrase(const struct process *process);
+/* "exit 1, out of memory" */
+struct phrase outcome_phrase(const struct process *process);
 
 /* devices.c */
 void print_devices(struct page *page, const struct process *process);

@@ -1,0 +1,150 @@
+"""The text report, and the figures behind its first screen."""
+
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+from captures import GIB, MIB, SECOND, Capture, training_run
+from harness import COMMAND, environment, find_space, program, read_report
+from reports import section, text_report
+
+
+@pytest.fixture
+def training(tmp_path):
+    training_run().write(tmp_path, status=1)
+    return tmp_path
+
+
+def owners(holder):
+    return {share["owner"]: share["bytes"] for share in holder["breakdown"]}
+
+
+def test_the_first_screen_says_who_holds_the_gpu(training):
+    text = text_report(training)
+    assert text.startswith(
+        "gpumemtrace: python train.py (pid 100) exited with status 1 after 10.0s"
+    )
+    assert section(text, "GPU 0").startswith(
+        'GPU 0, Test GPU: peak 74.0 GiB of 80.0 GiB at 2.0s, in "step/forward" '
+        "60.0 GiB torch tensors 12.0 GiB torch cache, unused 2.0 GiB libnccl "
+        "512.0 MiB CUDA context (measured) 256.0 MiB loaded kernels (measured) "
+        "256.0 MiB unexplained 75.0 GiB in all"
+    )
+    assert "Out of memory at 9.0s" in "".join(text.splitlines()[:24])
+    assert max(map(len, text.splitlines()[:-1])) <= 100
+
+
+def test_the_post_mortem(training):
+    post_mortem = section(text_report(training), "Out of memory")
+    for part in (
+        "torch asked for 8.0 GiB; 5.0 GiB free, largest gap in its cache 3.0 GiB",
+        "attention (model.py:88) via softmax < Block.forward (model.py:140) < main (train.py:9)",
+        "Fragmentation: its cache had 22.0 GiB unused",
+        "50.0 GiB torch tensors 22.0 GiB torch cache, unused",
+        "30.0 GiB 3.0s old attention",
+    ):
+        assert part in post_mortem
+
+
+def test_the_other_sections(training):
+    text = text_report(training)
+    tensors = section(text, "Held at the peak, torch tensors on GPU 0: 60.0 GiB")
+    assert "(inferred): parameter 20.0 GiB, activation 40.0 GiB" in tensors
+    assert section(text, "Held at the peak, GPU 0 outside torch: 2.0 GiB")
+    assert "cuMemFree of 0x7f00 (2 times)" in section(text, "Double free")
+    assert "60.0 GiB +40.0 GiB +1.0 GiB 3 step/forward" in section(text, "Scopes, pool:torch")
+    assert "1,234 gemm: grid 8, block 256" in section(text, "Kernels")
+    assert "3.0 GiB host to device, in 2 copies" in section(text, "Transfers")
+    assert "A note for the reader." in section(text, "Notes")
+
+
+def test_each_breakdown_adds_up_or_is_unknown(training):
+    (process,) = read_report(training)["processes"]
+    (device,), (oom,) = process["devices"], process["ooms"]
+    for moment, tensors in ((device, 60 * GIB), (oom, 50 * GIB)):
+        assert sum(owners(moment).values()) == moment["used_bytes"] == 75 * GIB
+        assert owners(moment)["torch tensors"] == tensors
+    assert device["at_end"]["used_bytes"] is None
+    assert owners(device["at_end"])["CUDA context"] is None
+    assert "unknown CUDA context" in section(text_report(training, "--at", "end"), "GPU 0")
+
+
+def test_owners_come_from_the_stack(tmp_path):
+    capture = Capture()
+    gpu = capture.gpu()
+    stacks = [
+        ("libcuda.so.1", "libcudart.so.13", "/project/app", "libc.so.6"),
+        ("libcublasLt.so.12", "libcublas.so.12", "/project/app"),
+        ("libcudnn_ops.so.9", "/project/app"),
+        ("libffi.so.8", "libpython3.12.so.1.0", ("main", "a.py", 1)),
+        ("/env/site-packages/cupy/memory.cpython-312.so", "libpython3.12.so.1.0"),
+    ]
+    for number, stack in enumerate(stacks):
+        gpu.change(SECOND, capture.stack(*stack), 1 << number)
+    capture.write(tmp_path)
+    found = owners(read_report(tmp_path)["processes"][0]["devices"][0])
+    known = {owner: size for owner, size in found.items() if size}
+    assert known == {"program": 1 + 8, "libcublas": 2, "libcudnn": 4, "cupy": 16}
+
+
+def test_filters(training):
+    def tensors(*filters):
+        return find_space(read_report(training, *filters)["processes"][0], "pool")
+
+    assert [site["bytes_at"] for site in tensors("--at", "oom")["sites"]] == [30 * GIB, 20 * GIB]
+    assert tensors("--top", "1")["unlisted"] == {"bytes_at_peak": 20 * GIB, "live_bytes": 20 * GIB}
+    for pattern in ("attention", "model.py:88", "Block.*ward", "nn/functional"):
+        assert [site["live_bytes"] for site in tensors("--ignore", pattern)["sites"]] == [20 * GIB]
+    assert len(tensors("--ignore", "project")["sites"]) == 2
+    assert tensors("--scope", "step")["bytes_in_scope"] == 70 * GIB
+    assert "70.0 GiB 100% 2 blocks attention" in section(
+        text_report(training, "--scope", "forward"), 'Allocated, in "forward", Pool'
+    )
+    (process,) = read_report(training, "--space", "host")["processes"]
+    assert ([space["kind"] for space in process["spaces"]], process["devices"]) == (["host"], [])
+
+
+def test_estimates_and_cut_stacks_are_labelled(tmp_path):
+    capture = Capture()
+    host = capture.space("host")
+    host.sampled = True
+    for stack in (capture.stack(("deep", "a.py", 1), "cut"), *[capture.line("whole")] * 3):
+        host.change(SECOND, stack, MIB)
+    capture.gpu().change(SECOND, capture.line("texture"), MIB, tag=6)
+    capture.write(tmp_path)
+    text = text_report(tmp_path)
+    assert section(text, "Host (sampled, so estimated)")
+    assert "texture (app.py:7) (size estimated)" in text
+    assert "20% of allocations have a stack that was cut short" in section(text, "Notes")
+    assert "GPUMEMTRACE_UNWIND=libunwind" in text
+
+
+def test_stacks_start_at_the_users_code_and_merge(profile):
+    run = profile(program("report/sites.cpp", "-O2"), report="stderr")
+    host = section(run.stderr, "Host:")
+    assert re.search(r"4.0 MiB \d+% 2 blocks shop::Cart::fill \(sites.cpp:\d+\) < stock", host)
+    for plumbing in ("std::", "operator new", "__libc_start", "_start"):
+        assert plumbing not in host
+    assert "via fopen" in text_report(run.directory, "--top", "20")
+
+
+def test_ten_thousand_sites_fit_one_screen(profile):
+    run = profile(program("report/many_sites.c"), "4", report="stderr")
+    assert len(run.space("host")["sites"]) >= 10_000
+    lines = run.stderr.splitlines()
+    assert len(lines) < 45
+    assert max(map(len, lines[1:-1])) <= 100
+
+
+@pytest.mark.parametrize(("no_color", "coloured"), [(None, True), ("1", False)])
+def test_colour_only_on_a_terminal(training, no_color, coloured):
+    assert "\x1b" not in text_report(training)
+    ours, theirs = pty.openpty()
+    variables = environment({"TERM": "xterm", "NO_COLOR": no_color})
+    command = [COMMAND, "report", "--space", "host", training]
+    subprocess.run(command, stdout=theirs, env=variables, check=True, timeout=60)
+    assert (b"\x1b[1m" in os.read(ours, 4096)) == coloured
+    os.close(ours)
+    os.close(theirs)
