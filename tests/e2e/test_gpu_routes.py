@@ -130,10 +130,12 @@ def test_cuda_bindings(tmp_path):
     assert run.ledger["devices"][0]["contexts_made"] == 2
 
 
-def test_numba(tmp_path):
+@pytest.mark.parametrize("target", ["built-in", "numba-cuda"])
+def test_numba(tmp_path, target):
     pytest.importorskip("numba", reason="Numba is not installed")
     driver = {"NUMBA_CUDA_DRIVER": SIM / "libcuda.so.1"}
-    run = simulate(tmp_path, sys.executable, PROGRAMS / "gpu/use_numba.py", env=driver)
+    command = (sys.executable, PROGRAMS / "gpu/use_numba.py", target)
+    run = simulate(tmp_path, *command, env=driver, host="sampled")
     (ledger,) = run.ledgers.values()
     (process,) = (each for each in run.report["processes"] if each["pid"] == ledger["pid"])
     assert differences(process, ledger) == {}

@@ -2,9 +2,11 @@
 
 import json
 import sys
+import sysconfig
+from pathlib import Path
 
 import pytest
-from harness import BUILD, PROGRAMS, execute
+from harness import BUILD, PROGRAMS, execute, program
 from scenarios.compare import scenario
 from sim.simulator import SIM, strictly
 
@@ -41,3 +43,20 @@ def test_a_bad_variable_is_named():
     result = execute(BUILD / "examples/leak_and_oom", env=machine)
     assert result.returncode == 2
     assert "GPUSIM_CAPACITY=lots" in result.stderr
+
+
+def test_nvml_has_the_layouts_of_nvidias_header():
+    header = next(Path(sysconfig.get_path("purelib")).glob("nvidia/*/include/nvml.h"), None)
+    if not header:
+        pytest.skip("the wheel nvidia-nvml-dev is not installed")
+    flags = ("-isystem", str(header.parent), str(SIM / "libnvidia-ml.so.1"))
+    machine = {"GPUSIM_CAPACITY": 1000, "GPUSIM_OTHER_BYTES": 30, "GPUSIM_RESERVED_BYTES": 4}
+    result = execute(program("gpu/ask_nvml.c", *flags), env={"LD_LIBRARY_PATH": SIM, **machine})
+    assert result.stdout == "1004 970 34, 1004 4 970 30, 1 30\n"
+
+
+def test_the_comparison_notices_one_byte(tmp_path):
+    run = strictly(tmp_path, *scenario("basics"))
+    site = run.ledger["spaces"]["device:0"]["sites"]["leak_a_buffer"]
+    site["bytes_at_peak"] += 1
+    assert list(run.differences()) == ["device:0/sites/leak_a_buffer/bytes_at_peak"]

@@ -1,13 +1,7 @@
 """Uses cuda-bindings, which asks for the newest ABI of every function."""
 
+from bindings import call
 from cuda.bindings import driver
-
-
-def call(function, *arguments):
-    error, *results = function(*arguments)
-    assert error == driver.CUresult.CUDA_SUCCESS, error
-    return results[0] if results else None
-
 
 call(driver.cuInit, 0)
 lost = call(driver.cuCtxCreate, None, 0, 0)

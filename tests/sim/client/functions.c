@@ -42,9 +42,9 @@ const char *driver_functions_load(struct driver_functions *functions, enum route
         return "cu" #name;
     DRIVER_FUNCTIONS(LOAD)
 #undef LOAD
-    void *label = dlsym(driver, "gpusim_label");
-    functions->simulated = label != NULL;
+    void (*label)(const char *) = dlsym(driver, "gpusim_label");
+    void (*permit)(void) = dlsym(driver, "gpusim_permit_context");
     functions->label = label ? label : ignore_label;
-    functions->permit_context = label ? dlsym(driver, "gpusim_permit_context") : ignore_permit;
+    functions->permit_context = permit ? permit : ignore_permit;
     return NULL;
 }

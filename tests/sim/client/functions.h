@@ -56,7 +56,6 @@ struct driver_functions {
     /* From gpusim.h. With a real driver they do nothing. */
     void (*label)(const char *label);
     void (*permit_context)(void);
-    bool simulated;
 };
 
 enum route {
