@@ -14,9 +14,16 @@ struct process_identity run_own_identity(void)
     return (struct process_identity){SYS(getpid), status.start_ticks};
 }
 
+/* Without /proc, as after chroot, the start is unknown. */
+bool run_is_root(const struct run *run, struct process_identity identity)
+{
+    return identity.pid == run->root.pid &&
+           (identity.start_ticks == run->root.start_ticks || !identity.start_ticks);
+}
+
 int run_rank(char *const *environment)
 {
-    static const char *const names[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"};
+    static const char *const names[] = {RANK_VARIABLES};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         const char *value = environment_get(environment, names[i]);
         uint64_t rank;
@@ -115,9 +122,9 @@ bool run_inherit(char *const *environment, const struct settings *settings, stru
     return true;
 }
 
-void run_capture_stem(const struct run *run, struct text *stem)
+void run_capture_stem(const char *directory, struct text *stem)
 {
-    text_format(stem, "%s/", run->directory);
+    text_format(stem, "%s/", directory);
     add_host_name(stem);
     text_format(stem, ".%u", (uint64_t)SYS(getpid));
 }

@@ -8,6 +8,8 @@
 #include <limits.h>
 
 #define RUN_VARIABLE "_GPUMEMTRACE_RUN"
+/* The first of them that is set gives the rank. */
+#define RANK_VARIABLES "RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"
 enum { RUN_ID_BYTES = 256, RUN_VARIABLE_BYTES = PATH_MAX + RUN_ID_BYTES + 128, NO_RANK = -1 };
 
 /* A pid alone is used again. */
@@ -24,6 +26,7 @@ struct run {
 };
 
 struct process_identity run_own_identity(void);
+bool run_is_root(const struct run *run, struct process_identity identity);
 int run_rank(char *const *environment);
 
 /* Starts a run with this process as its root. Adds to `messages` the lines that tell the user
@@ -35,4 +38,4 @@ void run_export(const struct run *run, const struct settings *settings, struct t
 /* False if the environment names no run, or OUTPUT or RUN_ID have been changed since. */
 bool run_inherit(char *const *environment, const struct settings *settings, struct run *run);
 /* Adds the path of this process's capture, less its number and suffix. */
-void run_capture_stem(const struct run *run, struct text *stem);
+void run_capture_stem(const char *directory, struct text *stem);

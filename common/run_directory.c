@@ -5,12 +5,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-enum { MAX_NAME_PART = 96 };
+enum { MAX_NAME_PART = 96, SPARE_NAMES = 100 };
+/* The room that a directory's path must leave for the name of a capture. */
+enum { FILE_NAME_BYTES = 128 };
 
 void add_file_name(struct text *text, const char *string)
 {
@@ -34,6 +37,7 @@ static void add_current_directory(struct text *text)
     if (SYS(getcwd, end, text->capacity - text->length) <= 0 || *end != '/') {
         *end = 0;
         text_add(text, "/proc/self/cwd");
+        text->is_cut = true; /* it would mean another place after a chdir */
     }
     text->length = strlen(text->bytes);
     if (text->bytes[text->length - 1] != '/')
@@ -112,7 +116,7 @@ static int make_one(const char *path, bool must_be_ours)
 
 static int make_path(struct text *path, bool is_default_name)
 {
-    if (path->is_cut)
+    if (path->is_cut || path->length + FILE_NAME_BYTES > PATH_MAX)
         return -ENAMETOOLONG;
     int error = 0;
     for (char *slash = path->bytes; !error && (slash = strchr(slash + 1, '/'));) {
@@ -123,6 +127,39 @@ static int make_path(struct text *path, bool is_default_name)
     if (!error)
         error = make_one(path->bytes, is_default_name);
     return error ? error : (int)SYS(faccessat, AT_FDCWD, path->bytes, W_OK | X_OK);
+}
+
+/* In a folder that everybody shares, another user may have taken the name. */
+static int make_unclaimed_path(struct text *path)
+{
+    int error = make_path(path, true);
+    size_t length = path->length;
+    for (int spare = 2; spare < SPARE_NAMES; spare++) {
+        if (error != -ELOOP && error != -EACCES && error != -ENOTDIR)
+            break;
+        path->length = length;
+        text_format(path, "-%d", spare);
+        error = make_path(path, true);
+    }
+    if (error)
+        path->bytes[path->length = length] = 0;
+    return error;
+}
+
+void run_refuge_prefix(char *const *environment, const char *run_id, struct text *prefix)
+{
+    /* A relative $TMPDIR no longer means what it did at the start. */
+    const char *temporary = environment_get(environment, "TMPDIR");
+    text_format(prefix, "%s/gpumemtrace.", temporary && *temporary == '/' ? temporary : "/tmp");
+    add_file_name(prefix, run_id);
+    text_add(prefix, ".user");
+}
+
+bool run_refuge_make(char *const *environment, const char *run_id, struct text *directory)
+{
+    run_refuge_prefix(environment, run_id, directory);
+    text_add_number(directory, SYS(geteuid));
+    return !directory->is_cut && make_one(directory->bytes, true) == 0;
 }
 
 void run_directory_make(char *const *environment, const char *pattern, const char *default_name,
@@ -141,7 +178,7 @@ void run_directory_make(char *const *environment, const char *pattern, const cha
     *directory = text_in(directory->bytes, directory->capacity);
     add_absolute_path(directory, temporary ? temporary : "/tmp");
     text_format(directory, "/%s", default_name);
-    error = make_path(directory, true);
+    error = make_unclaimed_path(directory);
     if (!error) {
         text_format(warnings, "; using %q\n", directory->bytes);
         return;

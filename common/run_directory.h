@@ -8,6 +8,11 @@
 void run_directory_make(char *const *environment, const char *pattern, const char *default_name,
                         struct text *directory, struct text *warnings);
 
+/* A refuge is where one user's processes go on when the run directory is out of their reach. Its
+ * path is this prefix, in $TMPDIR, and the user's number. */
+void run_refuge_prefix(char *const *environment, const char *run_id, struct text *prefix);
+bool run_refuge_make(char *const *environment, const char *run_id, struct text *directory);
+
 /* Adds the start of a string, with anything unfit for a file name replaced. */
 void add_file_name(struct text *text, const char *string);
 void add_host_name(struct text *text);

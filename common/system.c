@@ -58,10 +58,10 @@ void system_restore_signals(uint64_t mask)
 
 int system_process_status(int pid, struct process_status *status)
 {
-    enum { STATE = 3, THREADS = 20, START_TICKS = 22 };
+    enum { STATE = 3, THREADS = 20, START_TICKS = 22, WAIT_STATUS = 52 };
     TEXT_BUFFER(path, 32);
     text_format(&path, pid ? "/proc/%d/stat" : "/proc/self/stat", pid);
-    char line[512] = "";
+    char line[1024] = "";
     long length = system_read_file(path.bytes, line, sizeof line);
     /* The second field is the program's name, which may hold anything. */
     const char *next = strrchr(line, ')');
@@ -69,7 +69,7 @@ int system_process_status(int pid, struct process_status *status)
         return length < 0 ? (int)length : -EIO;
 
     *status = (struct process_status){0};
-    for (int field = 2; *++next && field <= START_TICKS;) {
+    for (int field = 2; *++next && *next != '\n';) {
         if (*next == ' ')
             field++;
         else if (field == STATE)
@@ -78,6 +78,8 @@ int system_process_status(int pid, struct process_status *status)
             status->threads = status->threads * 10 + (*next - '0');
         else if (field == START_TICKS)
             status->start_ticks = status->start_ticks * 10 + (*next - '0');
+        else if (field == WAIT_STATUS)
+            status->wait_status = status->wait_status * 10 + (*next - '0');
     }
     return 0;
 }

@@ -28,6 +28,7 @@ void system_restore_signals(uint64_t mask);
 struct process_status {
     char state;
     uint64_t threads, start_ticks;
+    int wait_status; /* of the first thread, once that has ended */
 };
 /* Reads /proc/PID/stat, or our own for pid 0. */
 int system_process_status(int pid, struct process_status *status);

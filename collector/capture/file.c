@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
@@ -15,22 +16,36 @@ static int open_new(const char *path)
     return SYS(openat, AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
-static uint64_t inode_of(int descriptor)
+static struct stat status_of(int descriptor)
 {
     struct stat status = {0};
     SYS(fstat, descriptor, &status);
-    return status.st_ino;
+    return status;
+}
+
+static bool leads_to(const struct capture_file *file, int descriptor)
+{
+    struct stat status = status_of(descriptor);
+    return status.st_mode && status.st_ino == file->inode && status.st_dev == file->device;
 }
 
 /* Refuses anything that somebody has put in the capture's place. */
 static int open_own(const struct capture_file *file, int mode)
 {
     int descriptor = SYS(openat, AT_FDCWD, file->path, mode | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (descriptor >= 0 && inode_of(descriptor) != file->inode) {
+    if (descriptor == -EACCES && leads_to(file, file->held))
+        return SYS(fcntl, file->held, F_DUPFD_CLOEXEC, 0);
+    if (descriptor >= 0 && !leads_to(file, descriptor)) {
         SYS(close, descriptor);
         return -ESTALE;
     }
     return descriptor;
+}
+
+void capture_file_hold(struct capture_file *file)
+{
+    if (!leads_to(file, file->held))
+        file->held = open_own(file, O_RDWR);
 }
 
 /* A network file system may report a failed write only here. */
@@ -63,7 +78,10 @@ int capture_file_create(struct capture_file *file, const char *stem, struct span
     }
     int error = descriptor;
     if (descriptor >= 0) {
-        file->inode = inode_of(descriptor);
+        struct stat status = status_of(descriptor);
+        file->device = status.st_dev;
+        file->inode = status.st_ino;
+        file->held = -1;
         file->length = sizeof(struct capture_header) + chunks.length;
         error = close_after(descriptor, write_start(descriptor, chunks));
         if (error)
@@ -117,8 +135,20 @@ static int copy_event_chunks(const struct capture_file *file, int to)
     return close_after(from, error);
 }
 
-int capture_file_replace(struct capture_file *file, struct span state, bool keep_events,
-                         struct span events)
+struct contents {
+    struct span state, events;
+    bool keep_events;
+};
+
+static int write_contents(const struct capture_file *file, const struct contents *contents, int to)
+{
+    int error = write_start(to, contents->state);
+    if (!error && contents->keep_events)
+        error = copy_event_chunks(file, to);
+    return error ? error : system_write_all(to, contents->events.bytes, contents->events.length);
+}
+
+static int rename_over(struct capture_file *file, const struct contents *contents)
 {
     struct text scratch = text_in(file->scratch_path, sizeof file->scratch_path);
     text_format(&scratch, "%s.tmp", file->path);
@@ -127,12 +157,9 @@ int capture_file_replace(struct capture_file *file, struct span state, bool keep
     if (descriptor < 0)
         return descriptor;
 
-    int error = write_start(descriptor, state);
-    if (!error && keep_events)
-        error = copy_event_chunks(file, descriptor);
-    if (!error)
-        error = system_write_all(descriptor, events.bytes, events.length);
-    uint64_t inode = inode_of(descriptor), length = SYS(lseek, descriptor, 0, SEEK_CUR);
+    int error = write_contents(file, contents, descriptor);
+    struct stat status = status_of(descriptor);
+    bool is_held = leads_to(file, file->held);
     error = close_after(descriptor, error);
     if (!error)
         error = SYS(renameat, AT_FDCWD, scratch.bytes, AT_FDCWD, file->path);
@@ -140,7 +167,37 @@ int capture_file_replace(struct capture_file *file, struct span state, bool keep
         SYS(unlinkat, AT_FDCWD, scratch.bytes, 0);
         return error;
     }
-    file->inode = inode;
-    file->length = length;
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    file->length = status.st_size;
+    if (is_held) {
+        SYS(close, file->held);
+        capture_file_hold(file);
+    }
     return 0;
+}
+
+/* The one write that a sudden death can spoil, so everything is made ready in memory first. */
+static int write_over(struct capture_file *file, const struct contents *contents)
+{
+    int draft = SYS(memfd_create, "gpumemtrace", MFD_CLOEXEC);
+    if (draft < 0)
+        return draft;
+    int error = write_contents(file, contents, draft);
+    if (!error) {
+        file->length = status_of(draft).st_size;
+        SYS(lseek, file->held, 0, SEEK_SET);
+        error = copy_range(draft, 0, file->length, file->held);
+    }
+    if (!error)
+        error = SYS(ftruncate, file->held, file->length);
+    return close_after(draft, error);
+}
+
+int capture_file_replace(struct capture_file *file, struct span state, bool keep_events,
+                         struct span events)
+{
+    struct contents contents = {state, events, keep_events};
+    int error = rename_over(file, &contents);
+    return error == -EACCES && leads_to(file, file->held) ? write_over(file, &contents) : error;
 }

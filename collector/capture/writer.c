@@ -30,6 +30,11 @@ void writer_deinit(struct writer *writer)
     update_deinit(&writer->update);
 }
 
+void writer_start_again(struct writer *writer)
+{
+    writer->file.path[0] = 0;
+}
+
 static bool needs_whole(const struct writer *writer, const struct collector *collector)
 {
     if (!writer->file.path[0] || writer->is_behind)

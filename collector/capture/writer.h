@@ -22,6 +22,9 @@ struct writer {
 void writer_init(struct writer *writer, const struct capture_process *process, const char *stem);
 void writer_deinit(struct writer *writer);
 
+/* Leaves the capture behind. The next update creates another, under the stem as it is then. */
+void writer_start_again(struct writer *writer);
+
 /* Drains the rings and writes what changed. Unless `always`, it skips a write that would tell
  * nothing but the time and is not due as a heartbeat. After an error the next call tries afresh. */
 int writer_update(struct writer *writer, bool always);

@@ -3,7 +3,6 @@
 #include "collector/base/pages.h"
 #include "common/system.h"
 
-#include <string.h>
 #include <sys/mman.h>
 
 enum { VERSION_HIDDEN = 0x8000 };
@@ -36,12 +35,20 @@ static struct tables tables_of(const struct link_map *module)
     return tables;
 }
 
+/* Not strcmp, which is itself found from here. */
+static bool are_equal(const char *a, const char *b)
+{
+    while (*a && *a == *b)
+        a++, b++;
+    return *a == *b;
+}
+
 static bool defines(const struct tables *tables, uint32_t index, const char *name)
 {
     const ElfW(Sym) *symbol = &tables->symbols[index];
     return symbol->st_shndx != SHN_UNDEF && symbol->st_value &&
            !(tables->versions && tables->versions[index] & VERSION_HIDDEN) &&
-           strcmp(tables->names + symbol->st_name, name) == 0;
+           are_equal(tables->names + symbol->st_name, name);
 }
 
 static uint32_t find_by_gnu_hash(const struct tables *tables, const char *name)
@@ -129,6 +136,11 @@ const struct link_map *symbol_own_module(void)
     while (module->l_ld != _DYNAMIC)
         module = module->l_next;
     return module;
+}
+
+const struct link_map *symbol_libc(void)
+{
+    return search_after(NULL, "gnu_get_libc_version").module;
 }
 
 struct definition symbol_first(const char *name)

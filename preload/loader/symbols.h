@@ -19,6 +19,7 @@ void *symbol_in(const struct link_map *module, const char *name);
 struct definition symbol_first(const char *name);
 struct definition symbol_next(const char *name);
 const struct link_map *symbol_own_module(void);
+const struct link_map *symbol_libc(void);
 
 /* Hides one of our exports from every later look-up and binding, as if we never had it. */
 bool symbol_withdraw(const char *name);

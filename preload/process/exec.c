@@ -1,8 +1,8 @@
 /* Finishes the capture before an exec, and takes that back if the exec fails. libc's exec functions
  * call each other directly, so each needs its own hook. */
 #include "preload/loader/symbols.h"
+#include "preload/process/finish.h"
 #include "preload/process/recorder.h"
-#include "preload/process/start.h"
 
 #include <alloca.h>
 #include <errno.h>
@@ -15,14 +15,6 @@ typedef char *const *strings;
 int execveat(int folder, const char *path, strings arguments, strings environment, int flags);
 #endif
 
-static bool before_exec(void)
-{
-    if (!process_is_ours())
-        return false;
-    recorder_finish((struct capture_end){ENDED_EXEC, CAPTURE_UNKNOWN, CAPTURE_UNKNOWN, true});
-    return true;
-}
-
 #define EXEC_HOOK(name, parameters, ...)      \
     EXPORT int name parameters                \
     {                                         \
@@ -30,7 +22,7 @@ static bool before_exec(void)
             errno = ENOSYS;                   \
             return -1;                        \
         }                                     \
-        bool is_finished = before_exec();     \
+        bool is_finished = finish_for_exec(); \
         int result = REAL(name)(__VA_ARGS__); \
         if (is_finished)                      \
             recorder_resume();                \

@@ -3,8 +3,8 @@
 #include "common/run_directory.h"
 #include "preload/loader/symbols.h"
 #include "preload/process/process.h"
-#include "preload/process/service.h"
 #include "preload/process/spawn.h"
+#include "preload/process/standard_error.h"
 #include "preload/process/start.h"
 
 #include <fcntl.h>
@@ -12,10 +12,11 @@
 
 /* The variables that the command is given. The rest, the preload above all, are left behind. */
 static const char *const passed_names[] = {
-    "TERM", "NO_COLOR", "COLUMNS", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "HOME", "LD_LIBRARY_PATH"};
+    "TERM", "NO_COLOR", "COLUMNS",         "LANG",   "LC_ALL",      "LC_CTYPE",
+    "TZ",   "HOME",     "LD_LIBRARY_PATH", "TMPDIR", RANK_VARIABLES};
 enum { PASSED_COUNT = sizeof passed_names / sizeof *passed_names };
 
-static char command_storage[PATH_MAX];
+static char command_storage[PATH_MAX], folder_storage[PATH_MAX];
 static char *environment[PASSED_COUNT + 1];
 static char text_storage[3 * PATH_MAX];
 
@@ -54,6 +55,8 @@ void exit_report_init(void)
     if (!exit_report_is_wanted())
         return;
     find_command();
+    if (SYS(getcwd, folder_storage, sizeof folder_storage) <= 0)
+        folder_storage[0] = 0;
     struct text copies = text_in(storage, sizeof storage);
     for (size_t i = 0, count = 0; i < PASSED_COUNT; i++) {
         const char *value = environment_get(process_first_environment(), passed_names[i]);
@@ -88,18 +91,23 @@ static void add_totals(struct collector *collector, void *text)
     }
 }
 
-void exit_report_print(bool is_saved)
+void exit_report_print(const char *directory, bool is_saved)
 {
-    char *arguments[] = {command_storage, "exit-report", run.directory, run.id, NULL};
-    if (is_saved && command_storage[0] && spawn_and_wait(arguments, environment, service_stderr()))
+    char *arguments[] = {command_storage, "exit-report", (char *)directory, run.id, NULL};
+    struct command command = {arguments, environment, folder_storage, standard_error()};
+    bool is_readable = SYS(faccessat, AT_FDCWD, directory, R_OK | X_OK) == 0;
+    if (is_saved && is_readable && command_storage[0] && spawn_and_wait(&command))
         return;
 
     struct text text = text_in(text_storage, sizeof text_storage);
     text_format(&text, "gpumemtrace: totals for pid %d\n", (int)SYS(getpid));
     if (!inlet_drain(add_totals, &text))
         text_add(&text, "  unknown: the profiler ran out of memory\n");
+    const char *why = !command_storage[0] ? "is not beside the library"
+                      : is_readable       ? "failed"
+                                          : "may not read the run as this user";
     if (is_saved)
         text_format(&text, "The report command %s. To see the report, run: gpumemtrace report %q\n",
-                    command_storage[0] ? "failed" : "is not beside the library", run.directory);
-    system_write_all(service_stderr(), text.bytes, text.length);
+                    why, directory);
+    system_write_all(standard_error(), text.bytes, text.length);
 }

@@ -8,4 +8,4 @@ void exit_report_init(void);
 /* Any thread. */
 bool exit_report_is_wanted(void);
 /* As the collector thread. Prints bare totals if the capture is not saved or the command fails. */
-void exit_report_print(bool is_saved);
+void exit_report_print(const char *directory, bool is_saved);

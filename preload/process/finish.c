@@ -2,28 +2,27 @@
 
 #include "preload/loader/symbols.h"
 #include "preload/process/exit_report.h"
+#include "preload/process/fatal_signals.h"
 #include "preload/process/recorder.h"
 #include "preload/process/start.h"
 
-#undef NDEBUG
-#include <assert.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static int quick_exit_status;
 
-static void finish_exit(int status)
+static struct capture_end exited_with(int status)
 {
-    if (process_is_ours())
-        recorder_finish((struct capture_end){ENDED_EXIT, status & 0xff, CAPTURE_UNKNOWN, true});
+    return (struct capture_end){ENDED_EXIT, status & 0xff, CAPTURE_UNKNOWN, true};
 }
 
-static void finish_killed(int signal)
+void finish_exit(int status)
 {
-    recorder_finish((struct capture_end){ENDED_KILLED, CAPTURE_UNKNOWN, signal, true});
+    if (process_is_ours())
+        recorder_finish(exited_with(status), FINISH_FINAL);
 }
 
 static void at_exit(int status, void *unused)
@@ -81,76 +80,41 @@ EXPORT void _Exit(int status)
     _exit(status);
 }
 
-static bool has_default_action(int signal)
+/* The parent leaves by a call inside libc. */
+EXPORT int daemon(int keep_directory, int keep_descriptors)
 {
-    uintptr_t action[4] = {0};
-    return SYS(rt_sigaction, signal, NULL, action, sizeof(uint64_t)) == 0 &&
-           action[0] == (uintptr_t)SIG_DFL;
+    bool is_ours = process_is_ours();
+    if (is_ours)
+        recorder_finish(exited_with(0), FINISH_TENTATIVE);
+    int result = REAL(daemon)(keep_directory, keep_descriptors);
+    if (is_ours && result != 0)
+        recorder_resume();
+    return result;
 }
 
-static bool would_kill_now(int signal)
+bool finish_for_exec(void)
 {
-    static const int harmless[] = {0,       SIGCHLD, SIGCONT, SIGURG, SIGWINCH,
-                                   SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU};
-    for (size_t i = 0; i < sizeof harmless / sizeof *harmless; i++)
-        if (signal == harmless[i])
-            return false;
-    uint64_t blocked = 0;
-    SYS(rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
-    /* The first process of a namespace is immune to the default actions of its own signals. */
-    return has_default_action(signal) && !(blocked >> (signal - 1) & 1) && SYS(getpid) != 1;
+    if (!process_is_ours())
+        return false;
+    struct capture_end end = {ENDED_EXEC, CAPTURE_UNKNOWN, CAPTURE_UNKNOWN, true};
+    recorder_finish(end, FINISH_TENTATIVE);
+    return true;
 }
 
-/* Makes `call`, which sends a signal, having finished the capture first if that will kill us. */
-#define SEND(is_to_self, signal, call)                                                \
-    ({                                                                                \
-        bool is_fatal_ = (is_to_self) && would_kill_now(signal) && process_is_ours(); \
-        if (is_fatal_)                                                                \
-            finish_killed(signal);                                                    \
-        int result_ = call;                                                           \
-        if (is_fatal_)                                                                \
-            recorder_resume();                                                        \
-        result_;                                                                      \
-    })
-
-EXPORT int raise(int signal)
+/* The kernel counts an ended first thread until the whole process has gone. */
+void finish_if_last_thread(void)
 {
-    return SEND(true, signal, REAL(raise)(signal));
-}
-
-EXPORT int kill(pid_t pid, int signal)
-{
-    bool is_to_self = pid == 0 || pid == SYS(getpid) || (pid != -1 && pid == -SYS(getpgid, 0));
-    return SEND(is_to_self, signal, REAL(kill)(pid, signal));
-}
-
-EXPORT int killpg(pid_t group, int signal)
-{
-    return SEND(group == 0 || group == SYS(getpgid, 0), signal, REAL(killpg)(group, signal));
-}
-
-/* A handler of SIGABRT gets its turn first, as inside abort, because it may never return. */
-EXPORT void abort(void)
-{
-    if (process_is_ours()) {
-        if (!has_default_action(SIGABRT)) {
-            uint64_t only_abort = 1ull << (SIGABRT - 1);
-            SYS(rt_sigprocmask, SIG_UNBLOCK, &only_abort, NULL, sizeof only_abort);
-            REAL(raise)(SIGABRT);
-            sigaction(SIGABRT, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-        }
-        finish_killed(SIGABRT);
+    struct process_status status = {0};
+    if (system_process_status(0, &status) != 0 || status.state != 'Z' || status.threads != 2)
+        return;
+    int code = status.wait_status;
+    if (WIFSIGNALED(code)) {
+        recorder_finish_here(killed_by(WTERMSIG(code)));
+        uintptr_t default_action[4] = {0};
+        SYS(rt_sigaction, WTERMSIG(code), default_action, NULL, sizeof(uint64_t));
+        SYS(tgkill, SYS(getpid), SYS(gettid), WTERMSIG(code));
+        system_restore_signals(~signal_bit(WTERMSIG(code)));
     }
-    REAL(abort)();
-    __builtin_unreachable();
-}
-
-/* libc's own call of abort passes no hook. */
-EXPORT void __assert_fail(const char *assertion, const char *file, unsigned line,
-                          const char *function)
-{
-    if (process_is_ours() && has_default_action(SIGABRT))
-        finish_killed(SIGABRT);
-    REAL(__assert_fail)(assertion, file, line, function);
-    __builtin_unreachable();
+    recorder_finish_here(exited_with(WEXITSTATUS(code)));
+    SYS(exit_group, WEXITSTATUS(code));
 }

@@ -1,5 +1,5 @@
-/* Decides when the capture is written, and warns if it cannot be. All writing is done as the
- * collector thread; these functions hand it over. Any program thread. */
+/* Decides when and where the capture is written, and warns if it cannot be. All writing is done as
+ * the collector thread; these functions hand it over. Any program thread, unless noted. */
 #pragma once
 
 #include "common/capture/format.h"
@@ -11,11 +11,20 @@ void recorder_init(const struct capture_process *process);
 void recorder_begin(const struct text *messages);
 /* For service_init. */
 void recorder_tick(void);
+/* Keeps the capture open, because the process may be about to lose the right to open it. */
+void recorder_hold_capture(void);
 
-/* Writes the last update, and for the root's exit or death prints the report. The first call wins.
- */
-void recorder_finish(struct capture_end end);
-/* Takes recorder_finish back, because the exec failed or the signal did not kill. */
+enum finish {
+    FINISH_TENTATIVE = 1, /* recorder_resume follows if the process survives */
+    FINISH_EXPECTED,      /* recording resumes by itself if the process lives a second longer */
+    FINISH_FINAL,
+};
+
+/* Writes the last update, and for the root's exit or death prints the report. */
+void recorder_finish(struct capture_end end, enum finish kind);
+/* On the collector thread, once it is the only one. */
+void recorder_finish_here(struct capture_end end);
+/* Takes a tentative finish back, because the exec failed or the signal did not kill. */
 void recorder_resume(void);
 
 /* The record that opens this process's capture. */

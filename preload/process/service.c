@@ -11,20 +11,11 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 
-#ifndef SYS_close_range
-#define SYS_close_range 436
-#endif
-
-enum { TICK_NS = 125000000, STACK_BYTES = 256 << 10, THREADLESS_STEP = 64 };
-enum { STDERR = 2 };
+enum { TICK_NS = 125000000, TICKS_PER_WATCH = 4, STACK_BYTES = 256 << 10, THREADLESS_STEP = 64 };
 
 static struct {
-    void (*tick)(void);
-    bool keep_stderr;
-    uint64_t stderr_device, stderr_inode;
+    struct service_duties duties;
     char *memory; /* a guard page, the stack, thread-local storage, and a page above the pointer */
     _Atomic uint64_t next_tick_ns;
 
@@ -45,39 +36,31 @@ static void wake(void)
     futex_wake(&service.wake_count, 1);
 }
 
-static void tick_if_due(void)
+static bool tick_if_due(void)
 {
     uint64_t now = order_clock_ns();
     if (now < service.next_tick_ns)
-        return;
+        return false;
     service.next_tick_ns = now + TICK_NS;
-    service.tick();
+    service.duties.tick();
+    return true;
 }
 
-/* The copies that the thread was born with would keep the program's pipes and locks open. */
-static void close_inherited(void *unused)
+static void settle_in(void *unused)
 {
     (void)unused;
     SYS(prctl, PR_SET_NAME, "gpumemtrace");
-    for (int descriptor = 0; descriptor <= STDERR; descriptor++)
-        if (descriptor != STDERR || !service.keep_stderr)
-            SYS(close, descriptor);
-    if (SYS(close_range, STDERR + 1, ~0u, 0) == 0)
-        return;
-    char status[1024];
-    system_read_file("/proc/thread-self/status", status, sizeof status);
-    const char *digit = strstr(status, "FDSize:\t");
-    int count = digit ? 0 : 65536;
-    for (digit = digit ? digit + strlen("FDSize:\t") : "\n"; *digit >= '0'; digit++)
-        count = count * 10 + (*digit - '0');
-    for (int descriptor = STDERR + 1; descriptor < count; descriptor++)
-        SYS(close, descriptor);
+    /* Otherwise the program could not unmount what it has left. */
+    SYS(chdir, "/");
+    SYS(umask, 077);
+    service.duties.begin();
 }
 
 static int serve(void *unused)
 {
     (void)unused;
     thread_hide();
+    unsigned ticks = 0;
     for (uint32_t seen = service.wake_count; !service.should_stop; seen = service.wake_count) {
         if (service.has_call) {
             service.work(service.argument);
@@ -86,7 +69,8 @@ static int serve(void *unused)
         } else {
             inlet_drain(NULL, NULL);
         }
-        tick_if_due();
+        if (tick_if_due() && ++ticks % TICKS_PER_WATCH == 0)
+            service.duties.watch();
         uint64_t now = order_clock_ns();
         if (now < service.next_tick_ns)
             futex_wait(&service.wake_count, seen, service.next_tick_ns - now);
@@ -122,10 +106,10 @@ static void start_thread(void)
         thread_pointer_init(stack_top + storage);
         service.should_stop = false;
         /* The first call is posted before the thread exists, so that nothing comes ahead of it. */
-        service.work = close_inherited;
+        service.work = settle_in;
         service.has_call = true;
-        clone_and_call(CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM |
-                           CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID,
+        clone_and_call(CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | CLONE_SETTLS |
+                           CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID,
                        stack_top, &service.thread_id, stack_top + storage, serve, NULL);
         while (service.has_call && service.thread_id)
             futex_wait(&service.has_call, true, TICK_NS);
@@ -143,14 +127,12 @@ static void stop_thread(void)
     wake();
     while (service.thread_id)
         SYS(futex, &service.thread_id, FUTEX_WAIT, id, NULL);
-    /* The word is cleared a moment before the thread leaves the process. A tracer can delay that.
-     */
+    /* The word is cleared a moment before the thread leaves, or longer under a tracer. */
     for (int tries = 0; tries < 10000 && SYS(tgkill, SYS(getpid), id, 0) == 0; tries++)
         SYS(nanosleep, &(struct timespec){.tv_nsec = 20000}, NULL);
 }
 
-/* Does the work on one of the program's threads, and takes back the signals that its writes raise.
- */
+/* Does the work on a program's thread, and takes back the signals that its writes raise. */
 static void call_here(void (*work)(void *), void *argument)
 {
     uint64_t before = 0, after = 0;
@@ -175,15 +157,10 @@ static void end_exclusive(uint64_t mask)
     system_restore_signals(mask);
 }
 
-void service_init(void (*tick)(void), bool keep_stderr)
+void service_init(struct service_duties duties)
 {
-    struct stat status = {0};
-    SYS(fstat, STDERR, &status);
     service = (typeof(service)){
-        .tick = tick,
-        .keep_stderr = keep_stderr,
-        .stderr_device = status.st_dev,
-        .stderr_inode = status.st_ino,
+        .duties = duties,
         .next_tick_ns = order_clock_ns() + TICK_NS,
     };
     uint64_t mask = begin_exclusive();
@@ -213,6 +190,13 @@ void service_call(void (*work)(void *), void *argument)
     end_exclusive(mask);
 }
 
+void service_call_thread(void (*work)(void *), void *argument)
+{
+    uint64_t mask = begin_exclusive();
+    call_thread(work, argument);
+    end_exclusive(mask);
+}
+
 void service_call_here(void (*work)(void *), void *argument)
 {
     uint64_t mask = system_block_signals();
@@ -234,12 +218,4 @@ void service_resume(void)
     if (!--service.pauses)
         start_thread();
     end_exclusive(mask);
-}
-
-int service_stderr(void)
-{
-    struct stat status = {0};
-    bool is_same = SYS(fstat, STDERR, &status) == 0 && status.st_dev == service.stderr_device &&
-                   status.st_ino == service.stderr_inode;
-    return is_same ? STDERR : -1;
 }

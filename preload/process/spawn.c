@@ -10,13 +10,13 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 enum { STACK_BYTES = 32 << 10 };
 
 struct job {
-    char *const *arguments, *const *environment;
-    int output;
+    const struct command *command;
     char *stacks;
 };
 
@@ -35,16 +35,30 @@ static int wait_for(long child)
     return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }
 
+/* What the program has limited itself to is no measure for the report. */
+static void lift_soft_limit(int resource)
+{
+    struct rlimit limit = {0};
+    if (SYS(prlimit64, 0, resource, NULL, &limit) != 0)
+        return;
+    limit.rlim_cur = limit.rlim_max;
+    SYS(prlimit64, 0, resource, &limit, NULL);
+}
+
 static int become_command(void *argument)
 {
-    const struct job *job = argument;
+    const struct command *command = ((const struct job *)argument)->command;
+    lift_soft_limit(RLIMIT_AS);
+    lift_soft_limit(RLIMIT_DATA);
+    lift_soft_limit(RLIMIT_NOFILE);
+    SYS(chdir, command->folder);
     int nothing = SYS(openat, AT_FDCWD, "/dev/null", O_RDWR);
     for (int descriptor = 2; descriptor >= 0; descriptor--) {
-        SYS(dup2, descriptor && job->output >= 0 ? job->output : nothing, descriptor);
+        SYS(dup2, descriptor && command->output >= 0 ? command->output : nothing, descriptor);
         SYS(fcntl, descriptor, F_SETFD, 0);
     }
     system_restore_signals(0);
-    SYS(execve, job->arguments[0], job->arguments, job->environment);
+    SYS(execve, command->arguments[0], command->arguments, command->environment);
     return 127;
 }
 
@@ -57,9 +71,9 @@ static int go_between(void *argument)
                                    NULL, NULL, become_command, argument));
 }
 
-bool spawn_and_wait(char *const *arguments, char *const *environment, int output)
+bool spawn_and_wait(const struct command *command)
 {
-    struct job job = {arguments, environment, output, pages_map(2 * STACK_BYTES, PAGES_WIPED)};
+    struct job job = {command, pages_map(2 * STACK_BYTES, PAGES_WIPED)};
     if (!job.stacks)
         return false;
     int status = wait_for(clone_and_call(CLONE_VM | CLONE_VFORK, job.stacks + 2 * STACK_BYTES, NULL,

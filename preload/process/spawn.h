@@ -3,6 +3,11 @@
 
 #include <stdbool.h>
 
-/* True if the command exited with status 0. Its stdout and stderr are `output`, or nothing for -1.
- */
-bool spawn_and_wait(char *const *arguments, char *const *environment, int output);
+struct command {
+    char *const *arguments, *const *environment;
+    const char *folder; /* its working directory, if that can be entered */
+    int output;         /* its stdout and stderr, or -1 for nothing */
+};
+
+/* True if the command exited with status 0. */
+bool spawn_and_wait(const struct command *command);

@@ -7,11 +7,14 @@
 #include "preload/host/host.h"
 #include "preload/loader/symbols.h"
 #include "preload/process/describe.h"
+#include "preload/process/environment.h"
 #include "preload/process/exit_report.h"
 #include "preload/process/finish.h"
 #include "preload/process/process.h"
 #include "preload/process/recorder.h"
 #include "preload/process/service.h"
+#include "preload/process/standard_error.h"
+#include "preload/process/thread_count.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -51,6 +54,19 @@ char *const *process_first_environment(void)
     return first_arguments() + *(const long *)__libc_stack_end + 1;
 }
 
+/* Behind libc, as when it is opened with dlopen, the library would see nothing. Valgrind ends a
+ * program that has a thread like ours. */
+static bool must_stay_out(void)
+{
+    static _Atomic enum { UNDECIDED, STAY_OUT, TAKE_PART } decision;
+    if (decision == UNDECIDED) {
+        const char *preloads = environment_get(process_first_environment(), "LD_PRELOAD") ?: "";
+        bool is_unfit = !symbol_next("exit").address || strstr(preloads, "/vgpreload_core-");
+        decision = is_unfit ? STAY_OUT : TAKE_PART;
+    }
+    return decision == STAY_OUT;
+}
+
 static void start_image(char *const *environment, struct text *messages)
 {
     SYS(madvise, &life, sizeof life, MADV_WIPEONFORK);
@@ -60,10 +76,24 @@ static void start_image(char *const *environment, struct text *messages)
         run_create(environment, &settings, first_arguments()[0] ?: "", &run, messages);
     if (!run_is_new || run.is_quiet)
         messages->length = 0;
+    /* An unbounded log is emptied only by writing it. */
+    if (!run.directory[0])
+        settings.events = EVENTS_RECENT;
     uses_cycles = order_cycles_are_sound();
     describe_image(first_arguments());
     host_init();
     stack_init(&settings);
+}
+
+static void begin_thread(void)
+{
+    standard_error_isolate(life.is_root);
+}
+
+static void watch(void)
+{
+    standard_error_review();
+    finish_if_last_thread();
 }
 
 static void start(void)
@@ -81,19 +111,22 @@ static void start(void)
     }
     struct process_identity identity = run_own_identity();
     life.pid = identity.pid;
-    life.is_root = !is_fork && memcmp(&identity, &run.root, sizeof identity) == 0;
+    life.is_root = !is_fork && run_is_root(&run, identity);
     if (life.is_root)
         exit_report_init();
 
     order_init(uses_cycles, symbol_first("__vdso_clock_gettime").address);
     inlet_init(&settings, service_on_backlog);
     recorder_init(describe_process(environment, identity, life.is_root, is_fork));
-    service_init(recorder_tick, life.is_root);
+    standard_error_init();
+    service_init((struct service_duties){begin_thread, recorder_tick, watch});
     recorder_begin(&messages);
 }
 
 bool process_start(void)
 {
+    if (must_stay_out())
+        return false;
     uint32_t stage = STAGE_NEW;
     if (atomic_compare_exchange_strong(&life.stage, &stage, STAGE_STARTING)) {
         uint64_t mask = system_block_signals();
@@ -130,23 +163,12 @@ bool process_is_root(void)
     return life.is_root;
 }
 
-/* Not setenv: the program may define its own, as bash does, which is not ready yet. */
 static void export_run(void)
 {
-    size_t count = 0;
-    while (environ && environ[count])
-        count++;
-    char **list = pages_map((count + 2) * sizeof *list + RUN_VARIABLE_BYTES, PAGES_INHERITED);
-    if (!list)
-        return;
-    struct text variable = text_in((char *)(list + count + 2), RUN_VARIABLE_BYTES);
+    static char storage[RUN_VARIABLE_BYTES];
+    struct text variable = text_in(storage, sizeof storage);
     run_export(&run, &settings, &variable);
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (strncmp(environ[i], RUN_VARIABLE "=", sizeof RUN_VARIABLE) != 0)
-            list[kept++] = environ[i];
-    list[kept] = variable.bytes;
-    environ = list;
+    environment_put(variable.bytes);
 }
 
 static void after_fork_in_child(void)
@@ -168,7 +190,7 @@ __attribute__((constructor)) static void construct(void)
     int saved_errno = errno;
     if (run_is_new)
         export_run();
-    pthread_atfork(NULL, NULL, after_fork_in_child);
+    pthread_atfork(NULL, thread_count_after_fork, after_fork_in_child);
     finish_install();
     stack_init_late();
     errno = saved_errno;

@@ -7,8 +7,8 @@
 /* Fixed once the process has started. */
 extern struct run run;
 
-/* Starts it unless that is done. False in a vfork child, which shares its parent's memory and must
- * leave it alone. Any thread, with its hooks passing. */
+/* Starts it unless that is done. False if the library stays out of this process, and in a vfork
+ * child, which must leave its parent's memory alone. Any thread, with its hooks passing. */
 bool process_start(void);
 /* Lets the first thread that gets a ring say what start-up found. */
 void process_adopt(void);

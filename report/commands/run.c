@@ -8,9 +8,11 @@
 #include "report/commands/run/options.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,7 +44,7 @@ static void create_run(struct launch *launch, const char *program)
         fputs(messages.bytes, stderr);
 
     struct text stem = text_in(launch->stem, sizeof launch->stem);
-    run_capture_stem(run, &stem);
+    run_capture_stem(run->directory, &stem);
     launch->first_number = ending_next_number(launch->stem);
 }
 
@@ -50,6 +52,8 @@ static __attribute__((noreturn)) void become_root(struct launch *launch, char **
                                                   const char *library,
                                                   const struct signal_state *original)
 {
+    /* SIGKILL is the one signal that cannot be forwarded. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     create_run(launch, command[0]);
     TEXT_BUFFER(variable, RUN_VARIABLE_BYTES);
     run_export(&launch->run, &launch->settings, &variable);
@@ -84,6 +88,16 @@ static bool should_forward(const siginfo_t *info, pid_t root)
     if (info->si_code == SI_KERNEL)
         return getpgid(root) != getpgrp() || (info->si_signo == SIGHUP && getsid(0) == getpid());
     return info->si_pid != root;
+}
+
+/* Whoever is at their other ends must see the command close them. */
+static void release_input_and_output(void)
+{
+    int nothing = open("/dev/null", O_RDWR);
+    dup2(nothing, STDIN_FILENO);
+    dup2(nothing, STDOUT_FILENO);
+    if (nothing > STDOUT_FILENO)
+        close(nothing);
 }
 
 /* Also reaps the orphans that fall to a container's first process. */
@@ -152,6 +166,7 @@ int command_run(int argc, char **argv)
         complain("cannot start %s: %s", argv[first], strerror(errno));
         return STATUS_CANNOT_RUN;
     }
+    release_input_and_output();
     status = supervise(root, &signals);
     finish(launch, argv[first], status);
     return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNALLED + WTERMSIG(status);

@@ -42,6 +42,11 @@ static uint64_t length_if_unfinished(const char *path)
     return is_running && result != CHUNK_DAMAGED ? length : 0;
 }
 
+bool ending_is_missing(const char *path)
+{
+    return length_if_unfinished(path);
+}
+
 void ending_record(const char *stem, int first_number, int wait_status)
 {
     int number = ending_next_number(stem) - 1;

@@ -1,0 +1,71 @@
+/* What the other hooks of this folder do, for programs that call the kernel through syscall(). */
+#include "preload/loader/symbols.h"
+#include "preload/process/credentials.h"
+#include "preload/process/fatal_signals.h"
+#include "preload/process/finish.h"
+#include "preload/process/namespaces.h"
+#include "preload/process/recorder.h"
+
+#include <unistd.h>
+
+enum { ARGUMENTS = 6 };
+
+static inline long forward(long number, const long *list)
+{
+    return REAL(syscall)(number, list[0], list[1], list[2], list[3], list[4], list[5]);
+}
+
+static long forward_and_resume(bool is_finished, long number, const long *list)
+{
+    long result = forward(number, list);
+    if (is_finished)
+        recorder_resume();
+    return result;
+}
+
+static long change_credentials(long number, const long *list)
+{
+    bool is_ours = credentials_prepare();
+    long result = forward(number, list);
+    if (is_ours && result == 0)
+        credentials_follow();
+    return result;
+}
+
+EXPORT long syscall(long number, ...)
+{
+    /* Like libc's, it passes on six arguments whatever the caller gave. */
+    long list[ARGUMENTS];
+    va_list rest;
+    va_start(rest, number);
+    for (int i = 0; i < ARGUMENTS; i++)
+        list[i] = va_arg(rest, long);
+    va_end(rest);
+
+    switch (number) {
+    case SYS_unshare:
+    case SYS_setns:
+        return CALL_AS_ONLY_THREAD(forward(number, list));
+    case SYS_setuid:
+    case SYS_setgid:
+    case SYS_setreuid:
+    case SYS_setregid:
+    case SYS_setresuid:
+    case SYS_setresgid:
+    case SYS_setgroups:
+        return change_credentials(number, list);
+    case SYS_execve:
+    case SYS_execveat:
+        return forward_and_resume(finish_for_exec(), number, list);
+    case SYS_kill:
+        return forward_and_resume(kill_reaches_us((int)list[0]) && finish_for_signal((int)list[1]),
+                                  number, list);
+    case SYS_tgkill:
+        return forward_and_resume((int)list[1] == SYS(gettid) && finish_for_signal((int)list[2]),
+                                  number, list);
+    case SYS_exit_group:
+        finish_exit((int)list[0]);
+        break;
+    }
+    return forward(number, list);
+}
