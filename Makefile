@@ -1,6 +1,7 @@
 # Builds build/libgpumemtrace.so and build/gpumemtrace. It installs nothing: scripts/setup does.
 
 VERSION := 0.1.0
+OLDEST_GLIBC := 2.28
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
@@ -15,13 +16,14 @@ CUDA_FLAGS := $(addprefix -isystem ,$(CUDA_INCLUDE))
 sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.S' 2>/dev/null))
 objects = $(patsubst %,$(BUILD)/obj/$(1)/%.o,$(2))
 
-.PHONY: all clean install uninstall requirements
+.PHONY: all clean requirements
 .DELETE_ON_ERROR:
 all: $(BUILD)/libgpumemtrace.so $(BUILD)/gpumemtrace
 
 include preload/library.mk
 include report/command.mk
-include $(wildcard tests/*/*.mk examples/*.mk scripts/*.mk)
+include $(wildcard tests/*/*.mk examples/*.mk)
+include packaging/packaging.mk
 
 requirements:
 	@CC='$(CC)' CUDA_INCLUDE='$(CUDA_INCLUDE)' scripts/check-requirements

@@ -5,7 +5,7 @@ LIBRARY_OBJECTS := $(call objects,library,$(LIBRARY_SOURCES))
 # No stack protector or fortified calls: the collector thread has no libc thread state.
 LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt \
 	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE \
-	-ffunction-sections -fdata-sections
+	-ffunction-sections -fdata-sections -include preload/loader/old_glibc_x86_64.h
 # A host event passes through these files, which are optimised as one.
 LTO ?= -flto
 EVENT_PATH := $(addprefix collector/,merge.c collector.c host_blocks.c space.c)
@@ -17,5 +17,5 @@ $(BUILD)/obj/library/%.o: % | requirements
 
 $(BUILD)/libgpumemtrace.so: $(LIBRARY_OBJECTS)
 	$(CC) $(WARNINGS) $(CFLAGS) $(LIBRARY_FLAGS) $(LTO) $(LDFLAGS) -shared -Wl,-soname,libgpumemtrace.so -Wl,--gc-sections \
-		-Wl,-z,now,-z,defs,-z,nodelete,-z,noexecstack,--hash-style=gnu,--as-needed \
-		$^ -ldl -lpthread -o $@
+		-Wl,-z,now,-z,defs,-z,nodelete,-z,noexecstack,--hash-style=gnu \
+		$^ -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0 -o $@
