@@ -22,3 +22,9 @@ def test_it_passes_on_the_simulator_and_says_that_it_is_one():
     assert "Simulated GPU" in result.stdout
     assert "passed  driver: NVML" in result.stdout
     assert result.stdout.endswith(" passed, 0 failed\n")
+
+
+def test_a_framework_that_is_not_installed_is_skipped():
+    result = execute(*SUITE, "library: PyTorch", env={"LD_LIBRARY_PATH": SIM, "PYTHONPATH": None})
+    assert result.returncode == 0, result.stdout
+    assert "skipped library: PyTorch (torch is not installed" in result.stdout

@@ -70,8 +70,14 @@ def breakdown(folder):
     assert shares(device).get("CUDA context"), "the context's cost was not measured"
 
 
+def is_installed(package):
+    """A bare folder of that name, such as tests/torch, has no origin and does not count."""
+    spec = find_spec(package)
+    return spec is not None and spec.origin is not None
+
+
 def client(folder, name, package=None, env=None):
-    if package and not find_spec(package):
+    if package and not is_installed(package):
         raise NotAvailableError(f"{package} is not installed for {sys.executable}")
     (process, *_), counters = profile(folder, sys.executable, CLIENTS / name, env=env, host="off")
     assert_equal(process["errors"], [])
