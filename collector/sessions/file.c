@@ -142,6 +142,5 @@ void session_encode(struct session *session, const struct collector *collector)
             put_window(file, spaces++, *window);
     put_counters(session, collector);
     UPDATE_PUT(file, PROGRESS, progress, .time_ns = duration_ns);
-    UPDATE_PUT(file, END, end, ENDED_RUNNING, CAPTURE_UNKNOWN, CAPTURE_UNKNOWN, true);
     update_end_chunk(file, CHUNK_STATE);
 }

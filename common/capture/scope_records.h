@@ -35,7 +35,7 @@
     INT(end_ns)
 
 /* A session's file is a capture of its window alone: time starts with the window, and counts and
- * peaks are the window's, but levels include older blocks. It has one of these. */
+ * peaks are the window's, but levels include older blocks. It has one of these, and no end. */
 #define SESSION_FIELDS(INT, TEXT) \
     TEXT(name) \
     INT(is_debugging) \

@@ -1,8 +1,8 @@
 /* The functions of the C API with which a custom allocator reports its blocks. */
-#include "collector/base/lock.h"
 #include "collector/gpu/actions.h"
 #include "preload/api/api.h"
 #include "preload/api/validation.h"
+#include "preload/process/recorder.h"
 
 #define SAME_CATEGORY(NAME) _Static_assert((int)GPUMEMTRACE_CATEGORY_##NAME == TAG_##NAME, #NAME)
 SAME_CATEGORY(NONE);
@@ -29,7 +29,7 @@ static int send(const char *pool, struct memory_action action, struct pool_event
     action.stack = thread_stack(thread, start);
     action.payload_bytes = offsetof(struct pool_event, name) + length + 1;
     /* A forked child cannot tell a bad id from one that it inherited. */
-    event->is_checked = !fork_generation;
+    event->is_checked = !recorder_process()->is_fork;
     thread_push(thread, action, event);
     if (action.type == POOL_FREE)
         validation_trap();

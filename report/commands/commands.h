@@ -8,6 +8,7 @@
     X("report", command_report, "Report on a finished, killed or running run") \
     X("diff", command_diff, "Show what grew and shrank between two runs") \
     X("check", command_check, "Hold a run against memory budgets") \
+    X("doctor", command_doctor, "Say what this machine offers, and whether a program can be profiled") \
     X("exit-report", command_exit_report, NULL)
 // clang-format on
 

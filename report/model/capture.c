@@ -84,8 +84,10 @@ static void read_state(struct reader *reader, struct chunk_reader *file)
             read_core_record(reader, type, &record);
         else if (type < RECORD_SCOPE)
             read_gpu_record(reader, type, &record);
-        else
+        else if (type < RECORD_SESSION)
             read_scope_record(reader, type, &record);
+        else
+            read_session_record(reader, type, &record);
     }
 }
 

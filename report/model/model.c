@@ -1,5 +1,6 @@
 #include "report/model/model.h"
 
+#include "report/model/session.h"
 #include "report/base/memory.h"
 
 #include <stdarg.h>
@@ -30,6 +31,7 @@ void process_deinit(struct process *process)
     free(process->kernels.items);
     free(process->scopes.items);
     free(process->scope_spans.items);
+    session_file_free(process->session);
     free((void *)process->frames.items);
 }
 

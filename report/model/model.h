@@ -166,6 +166,7 @@ struct process {
     struct capture_transfer transfers[TRANSFER_DIRECTION_COUNT];
     ARRAY(struct scope) scopes;
     ARRAY(struct scope_span) scope_spans;
+    struct session_file *session; /* NULL unless the capture is a session's file */
 
     /* The event log stays in the file: see events.h. */
     int64_t events_logged;

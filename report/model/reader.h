@@ -72,6 +72,7 @@ size_t reader_index(struct reader *reader, enum record_type type, int64_t key, s
 void read_core_record(struct reader *reader, uint64_t type, const union capture_record *record);
 void read_gpu_record(struct reader *reader, uint64_t type, const union capture_record *record);
 void read_scope_record(struct reader *reader, uint64_t type, const union capture_record *record);
+void read_session_record(struct reader *reader, uint64_t type, const union capture_record *record);
 void read_process_record(struct reader *reader, const struct capture_process *record);
 /* After the last record. */
 void finish_core_records(struct reader *reader);

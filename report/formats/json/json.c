@@ -112,6 +112,7 @@ static void write_process(struct json *json, const struct process *process,
     json_int(json, "end_ns", process->last_ns);
     write_caveats(json, process);
     json_gpu_members(json, process, filters);
+    json_session(json, process);
     json_begin_array(json, "scopes");
     array_for_each (scope, &process->scopes)
         if (scope->is_selected)

@@ -10,6 +10,8 @@ void json_space(struct json *json, const struct space *space, const struct filte
 /* The members of a process that concern CUDA: probe, devices, ooms, errors, kernels, transfers. */
 void json_gpu_members(struct json *json, const struct process *process,
                       const struct filters *filters);
+/* Nothing unless the capture is a session's file. */
+void json_session(struct json *json, const struct process *process);
 
 static inline int64_t device_or_unknown(int64_t device)
 {

@@ -33,3 +33,6 @@ struct phrase moment_phrase(const struct process *process, struct moment moment,
 void print_scopes(struct page *page, const struct process *process);
 void print_kernels(struct page *page, const struct process *process);
 void print_probe(struct page *page, const struct process *process);
+
+/* session.c. All but the notes of a session's file. */
+void print_session(struct page *page, const struct process *process);

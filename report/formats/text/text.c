@@ -116,6 +116,10 @@ static void print_whole(struct page *page, const struct process *process)
 void write_text(FILE *out, struct run *run, const struct filters *filters)
 {
     struct page page = page_begin(out, run, filters);
+    if (run->processes.count == 1 && run->processes.items[0]->session) {
+        print_session(&page, run->processes.items[0]);
+        return print_notes(&page, run->processes.items[0]);
+    }
     const struct process *process = print_processes(&page);
     if (filters->has_since) {
         print_changes(&page, process);

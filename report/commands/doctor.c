@@ -1,0 +1,63 @@
+/* gpumemtrace doctor */
+#include "report/commands/doctor/doctor.h"
+
+#include "report/base/message.h"
+#include "report/base/unicode.h"
+#include "report/commands/commands.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+enum { LINE_BYTES = 8192 };
+
+static void print_line(const char *verdict, const char *topic, const char *format,
+                       va_list arguments)
+{
+    char line[LINE_BYTES], shown[LINE_BYTES];
+    vsnprintf(line, sizeof line, format, arguments);
+    printable_copy(line, sizeof shown, shown, sizeof shown);
+    printf("%-8s %-12s %s\n", verdict, topic, shown);
+    /* A broken driver may hang or crash the next examination. */
+    fflush(stdout);
+}
+
+void diagnose(enum verdict verdict, const char *topic, const char *format, ...)
+{
+    static const char *const names[] = {
+        [VERDICT_OK] = "ok", [VERDICT_NOTE] = "note", [VERDICT_PROBLEM] = "PROBLEM"};
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(names[verdict], topic, format, arguments);
+    va_end(arguments);
+}
+
+void prescribe(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line("", "", format, arguments);
+    va_end(arguments);
+}
+
+int command_doctor(int argc, char **argv)
+{
+    int first = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
+    const char *option = first == 1 && argc > 1 && *argv[1] == '-' ? argv[1] : NULL;
+    if (option && (strcmp(option, "--help") == 0 || strcmp(option, "-h") == 0)) {
+        puts("Usage: gpumemtrace doctor [PROGRAM]\n\n"
+             "Says what this machine offers, and how to mend what is missing. With PROGRAM, it\n"
+             "also says whether that can be profiled. PROGRAM is read, never run.");
+        return STATUS_FINE;
+    }
+    if (option || argc > first + 1) {
+        complain("%s \"%s\"; see gpumemtrace doctor --help",
+                 option ? "unknown option" : "unexpected argument", option ?: argv[first + 1]);
+        return STATUS_ERROR;
+    }
+    if (argc > first && !examine_program(argv[first]))
+        return STATUS_ERROR;
+    examine_host();
+    examine_driver();
+    examine_nvml();
+    return STATUS_FINE;
+}

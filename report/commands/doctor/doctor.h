@@ -1,0 +1,24 @@
+/* The examinations of `gpumemtrace doctor`. Each prints its findings to stdout. One thread. */
+#pragma once
+
+#include <stdbool.h>
+
+enum verdict {
+    VERDICT_OK,
+    VERDICT_NOTE,    /* something optional is missing, or a figure will be */
+    VERDICT_PROBLEM, /* profiling will miss what it is for */
+};
+
+/* One line, escaped for a terminal. */
+__attribute__((format(printf, 3, 4))) void diagnose(enum verdict verdict, const char *topic,
+                                                    const char *format, ...);
+/* How to mend what the last line found. */
+__attribute__((format(printf, 1, 2))) void prescribe(const char *format, ...);
+
+/* gpu.c */
+void examine_driver(void);
+void examine_nvml(void);
+/* host.c */
+void examine_host(void);
+/* program.c. False, after a message, if there is no such file to read. */
+bool examine_program(const char *name);
