@@ -2,12 +2,11 @@
 
 #include "report/analysis/category.h"
 #include "report/analysis/roles.h"
+#include "report/analysis/torch.h"
 #include "report/base/words.h"
 #include "report/symbols/symbols.h"
 
 #include <string.h>
-
-#define TORCH_SEGMENTS "torch tensors and cache"
 
 /* Libraries that are one owner, however many files they come in. */
 static const char *const families[] = {"libcublas", "libcudnn",    "libnccl",   "libnvinfer",

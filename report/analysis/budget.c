@@ -34,7 +34,7 @@ struct bounds space_peak_bounds(const struct space *space)
         has_ignored |= site->is_ignored;
         if (site->is_ignored)
             continue;
-        at_peak += site->at[MARK_PEAK].bytes;
+        at_peak += site->at_peak.bytes;
         live += site->live.bytes;
         total += site->total_bytes;
     }

@@ -1,5 +1,6 @@
 #include "report/analysis/filters.h"
 
+#include "report/analysis/torch.h"
 #include "report/base/message.h"
 #include "report/base/words.h"
 #include "report/symbols/symbols.h"
@@ -175,8 +176,11 @@ static bool moment_exists(struct run *run, const struct filters *filters)
 
 bool run_open(struct run *run, const char *path, const struct filters *filters)
 {
-    if (!run_load(run, path, &filters->load) || !select_spaces(run, filters) ||
-        (filters->scope && !select_scopes(run, filters->scope)) || !moment_exists(run, filters))
+    if (!run_load(run, path, &filters->load))
+        return false;
+    torch_add_notes(run);
+    if (!select_spaces(run, filters) || (filters->scope && !select_scopes(run, filters->scope)) ||
+        !moment_exists(run, filters))
         return false;
     if (filters->ignored.count)
         ignore_sites(run, filters);

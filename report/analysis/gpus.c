@@ -8,8 +8,8 @@
 
 #include <sys/param.h>
 
-/* About 400 MiB of steps. Processes past this keep the bounds of their timelines. */
-enum { MAX_LOGGED_STEPS = 16 << 20 };
+/* About 200 MiB of steps. Processes past this keep the bounds of their timelines. */
+enum { MAX_LOGGED_STEPS = 8 << 20 };
 
 struct step {
     int64_t time_ns, low_bytes, high_bytes;

@@ -130,7 +130,7 @@ struct growths space_growth(const struct space *space)
                 array_push(&candidates, series);
             }
             if (series)
-                series->bytes[index] = entry->held.bytes;
+                series->bytes[index] = entry->bytes;
         }
     }
     array_for_each (series, &candidates) {

@@ -44,8 +44,8 @@ struct reading space_read_mark(const struct space *space, enum mark_id id)
     struct reading reading =
         empty_reading(space, mark->is_taken ? mark->time_ns : UNKNOWN, mark->held.bytes);
     reading.scope = process_scope_path(space->process, mark->scope);
-    for (size_t i = 0; i < space->sites.count; i++)
-        reading.sites[i] = space->sites.items[i].at[id];
+    for (size_t i = 0; mark->is_taken && i < space->sites.count; i++)
+        reading.sites[i] = mark->sites ? mark->sites[i] : space->sites.items[i].at_peak;
     return reading;
 }
 
@@ -142,8 +142,10 @@ static struct reading read_time(const struct space *space, int64_t time_ns)
         return read_live(space, settled_ns);
     reading = empty_reading(space, nearest_ns, nearest->live_bytes);
     reading.omitted_bytes = nearest->omitted_bytes;
-    for (size_t i = nearest->first; i < nearest->first + nearest->count; i++)
-        reading.sites[space->snapshot_sites.items[i].site] = space->snapshot_sites.items[i].held;
+    for (size_t i = nearest->first; i < nearest->first + nearest->count; i++) {
+        const struct snapshot_site *entry = &space->snapshot_sites.items[i];
+        reading.sites[entry->site] = (struct holding){entry->bytes, entry->blocks};
+    }
     return reading;
 }
 

@@ -45,7 +45,7 @@ void *array_grow(void *items, size_t *capacity, size_t total, size_t item_bytes)
 {
     if (items && total <= *capacity)
         return items;
-    *capacity = MAX(total, *capacity + *capacity / 2 + 4);
+    *capacity = MAX(total, *capacity + *capacity / 2 + 1);
     items = reallocarray(items, *capacity, item_bytes);
     if (!items)
         out_of_memory();

@@ -26,6 +26,9 @@ void free_first_member(void *variable);
 #define array_reserve(array, total) \
     ((array)->items = array_grow((array)->items, &(array)->capacity, total, sizeof *(array)->items))
 
+/* Gives back the room for growth. */
+#define array_trim(array) ((array)->capacity = 0, array_reserve(array, (array)->count + 1))
+
 /* Appends an item and returns its address. Earlier items may move. */
 #define array_push(array, ...)                        \
     ({                                                \

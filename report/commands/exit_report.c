@@ -3,6 +3,7 @@
 
 #include "report/base/message.h"
 #include "report/base/output.h"
+#include "report/commands/run/gather.h"
 #include "report/formats/formats.h"
 #include "report/symbols/symbols.h"
 
@@ -49,6 +50,7 @@ int exit_report(const char *directory, const char *run_id)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     progress_disable();
+    gather_run(directory, run_id);
     struct filters filters = {.load.run_id = run_id};
     struct run run;
     bool is_open = run_open(&run, directory, &filters);

@@ -189,7 +189,7 @@ static void add_sample(struct profile *profile, struct bytes *sample, const stru
     if (!stack.count)
         put_varint(&locations, location_number(profile, NULL, remark));
     const struct holding figures[] = {
-        {site->total_bytes, site->allocations}, site->live, site->at[MARK_PEAK]};
+        {site->total_bytes, site->allocations}, site->live, site->at_peak};
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
         put_varint(&values, figures[i].blocks);
         put_varint(&values, figures[i].bytes);

@@ -10,6 +10,8 @@
 void process_deinit(struct process *process)
 {
     array_for_each (space, &process->spaces) {
+        for (int mark = 0; mark < MARK_COUNT; mark++)
+            free(space->marks[mark].sites);
         free(space->sites.items);
         free(space->timeline.items);
         free(space->snapshots.items);

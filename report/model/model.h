@@ -22,8 +22,7 @@ struct holding {
 struct site {
     const struct frame *stack;
     int64_t allocations, total_bytes;
-    struct holding live;
-    struct holding at[MARK_COUNT];
+    struct holding live, at_peak;
     uint8_t tag;     /* enum site_tag */
     bool is_ignored; /* by --ignore */
 };
@@ -32,7 +31,8 @@ struct mark {
     bool is_taken;
     int64_t time_ns;
     struct holding held;
-    int64_t scope; /* see process_scope */
+    int64_t scope;         /* see process_scope */
+    struct holding *sites; /* NULL if never taken, and for the peak, which each site holds */
 };
 
 /* One stretch of a timeline. The level then stays at last_bytes until the next point begins. */
@@ -40,9 +40,11 @@ struct point {
     int64_t first_ns, high_ns, high_bytes, low_bytes, last_ns, last_bytes;
 };
 
+/* Packed, as a large job has tens of millions. */
 struct snapshot_site {
-    uint32_t site;
-    struct holding held;
+    int64_t bytes;
+    int64_t blocks : 39;
+    uint64_t site : 25;
 };
 
 /* What a space's larger sites held from time_ns to until_ns. */

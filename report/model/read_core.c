@@ -195,11 +195,11 @@ static void read_site(struct reader *reader, const struct capture_site *record)
     struct epochs *epochs = &reader->epochs.items[record->space];
     if (id == space->sites.count) {
         array_push(&space->sites, {0});
-        array_push(&epochs->sites, 0);
+        array_push(&epochs->sites, {0});
     }
-    epochs->sites.items[id] = record->epoch;
-    reader->site = &space->sites.items[id];
-    *reader->site = (struct site){
+    reader->site = &epochs->sites.items[id];
+    *reader->site = (struct site_epoch){.epoch = record->epoch};
+    space->sites.items[id] = (struct site){
         .stack = reader_stack(reader, record->stack),
         .tag = record->tag >= 0 && record->tag < TAG_COUNT ? record->tag : TAG_NONE,
         .allocations = reader_figure(reader, record->allocations, "allocation count"),
@@ -264,9 +264,9 @@ static void read_snapshot_site(struct reader *reader, const struct capture_snaps
     }
     if (!reader_has_room(reader, space->snapshot_sites.count, MAX_SITES, "sites in snapshots"))
         return;
-    array_push(&space->snapshot_sites,
-               {reader_range(reader, record->site, 0, (int64_t)space->sites.count - 1, "site"),
-                read_holding(reader, record->bytes, record->blocks)});
+    struct holding held = read_holding(reader, record->bytes, record->blocks);
+    int64_t site = reader_range(reader, record->site, 0, (int64_t)space->sites.count - 1, "site");
+    array_push(&space->snapshot_sites, {held.bytes, held.blocks, site});
     space->snapshots.items[space->snapshots.count - 1].count++;
 }
 
@@ -303,21 +303,24 @@ static const char *space_name(struct run *run, const struct space *space)
  * sites add up, so that no format can show a figure that contradicts another. */
 static void settle_sites(struct reader *reader, struct space *space, const struct epochs *epochs)
 {
-    __int128 live_bytes = 0, mark_bytes[MARK_COUNT] = {0};
-    for (size_t id = 0; id < space->sites.count; id++) {
-        struct site *site = &space->sites.items[id];
+    __int128 live_bytes = 0;
+    array_for_each (site, &space->sites)
         live_bytes += site->live.bytes;
-        for (int mark = 0; mark < MARK_COUNT; mark++) {
-            if (!space->marks[mark].is_taken)
-                site->at[mark] = (struct holding){0};
-            else if (epochs->marks[mark] > epochs->sites.items[id])
-                site->at[mark] = site->live;
-            mark_bytes[mark] += site->at[mark].bytes;
-        }
-    }
     bool adds_up = live_bytes == space->live.bytes;
-    for (int mark = 0; mark < MARK_COUNT; mark++)
-        adds_up &= mark_bytes[mark] == space->marks[mark].held.bytes;
+    for (int id = 0; id < MARK_COUNT; id++) {
+        struct mark *mark = &space->marks[id];
+        if (mark->is_taken && id != MARK_PEAK)
+            mark->sites = allocate(space->sites.count, sizeof *mark->sites);
+        __int128 bytes = 0;
+        for (size_t i = 0; mark->is_taken && i < space->sites.count; i++) {
+            struct site *site = &space->sites.items[i];
+            const struct site_epoch *saved = &epochs->sites.items[i];
+            struct holding *held = mark->sites ? &mark->sites[i] : &site->at_peak;
+            *held = epochs->marks[id] > saved->epoch ? site->live : saved->at[id];
+            bytes += held->bytes;
+        }
+        adds_up &= bytes == mark->held.bytes;
+    }
     if (!adds_up)
         reader_fault(reader, "is corrupt: the sites of %s do not add up to its level", space->name);
 }
@@ -328,5 +331,7 @@ void finish_core_records(struct reader *reader)
         struct space *space = &reader->process->spaces.items[id];
         space->name = space_name(reader->run, space);
         settle_sites(reader, space, &reader->epochs.items[id]);
+        array_trim(&space->sites);
+        array_trim(&space->snapshot_sites);
     }
 }

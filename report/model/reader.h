@@ -19,10 +19,15 @@ struct numbered_location {
     enum stack_end end;
 };
 
+struct site_epoch {
+    int64_t epoch;
+    struct holding at[MARK_COUNT];
+};
+
 /* Which sites changed after which marks; see SITE_FIELDS. */
 struct epochs {
     int64_t marks[MARK_COUNT];
-    ARRAY(int64_t) sites;
+    ARRAY(struct site_epoch) sites;
 };
 
 struct reader {
@@ -34,7 +39,7 @@ struct reader {
     ARRAY(struct epochs) epochs; /* by space */
     struct table keys;           /* see reader_index */
     /* What later records belong to. Each is cleared when the next of its kind arrives. */
-    struct site *site;
+    struct site_epoch *site;
     struct space *snapshot_space;
     struct oom *oom;
     struct scope *scope;

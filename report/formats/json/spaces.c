@@ -5,10 +5,8 @@
 #include "report/analysis/category.h"
 #include "report/analysis/growth.h"
 #include "report/base/message.h"
+#include "report/formats/sites.h"
 #include "report/symbols/symbols.h"
-
-#include <string.h>
-#include <sys/param.h>
 
 /* Stacks repeat their locations so often that each is rendered once. */
 static const char *render_location(struct location *location)
@@ -66,8 +64,8 @@ static void write_site(struct json *json, const struct space *space, size_t id,
     json_string(json, "stack_end", site->stack ? ends[site->stack->end] : NULL);
     json_int(json, "allocations", site->allocations);
     json_int(json, "total_bytes", site->total_bytes);
-    json_int(json, "bytes_at_peak", site->at[MARK_PEAK].bytes);
-    json_int(json, "blocks_at_peak", site->at[MARK_PEAK].blocks);
+    json_int(json, "bytes_at_peak", site->at_peak.bytes);
+    json_int(json, "blocks_at_peak", site->at_peak.blocks);
     json_int(json, "live_bytes", site->live.bytes);
     json_int(json, "live_blocks", site->live.blocks);
     if (asked->at.sites) {
@@ -92,41 +90,21 @@ static void write_site(struct json *json, const struct space *space, size_t id,
     json_end_object(json);
 }
 
-struct placed_site {
-    int64_t bytes, total_bytes;
-    size_t id;
-};
-
-static int by_bytes(const void *a, const void *b)
-{
-    const struct placed_site *x = a, *y = b;
-    if (x->bytes != y->bytes)
-        return COMPARE(y->bytes, x->bytes);
-    return x->total_bytes != y->total_bytes ? COMPARE(y->total_bytes, x->total_bytes)
-                                            : COMPARE(x->id, y->id);
-}
-
 static void write_sites(struct json *json, const struct space *space, const struct asked *asked)
 {
-    const struct holding *order = asked->change.sites ? asked->change.sites : asked->at.sites;
-    SCOPED ARRAY(struct placed_site) sites = {0};
-    for (size_t id = 0; id < space->sites.count; id++) {
-        const struct site *site = &space->sites.items[id];
-        bool was_used = site->allocations || site->total_bytes || site->live.bytes;
-        if (was_used && !site->is_ignored)
-            array_push(&sites, {order ? order[id].bytes : site->at[MARK_PEAK].bytes,
-                                site->total_bytes, id});
-    }
-    array_sort(&sites, by_bytes);
-    if (asked->filters->top)
-        sites.count = MIN(sites.count, asked->filters->top);
+    SCOPED struct reading peak = space_read_mark(space, MARK_PEAK);
+    const struct reading *order = asked->change.sites     ? &asked->change
+                                  : asked->in_scope.sites ? &asked->in_scope
+                                  : asked->at.sites       ? &asked->at
+                                                          : &peak;
+    SCOPED struct listed_sites sites = list_sites(space, order, asked->filters->top);
 
     int64_t peak_bytes = space_peak(space), live_bytes = space->live.bytes;
     json_begin_array(json, "sites");
     array_for_each (site, &sites) {
         progress_show("writing sites", site - sites.items, sites.count);
         write_site(json, space, site->id, asked);
-        peak_bytes -= space->sites.items[site->id].at[MARK_PEAK].bytes;
+        peak_bytes -= space->sites.items[site->id].at_peak.bytes;
         live_bytes -= space->sites.items[site->id].live.bytes;
     }
     json_end_array(json);

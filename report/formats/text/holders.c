@@ -108,7 +108,7 @@ void print_gpu_holders(struct page *page, const struct process *process)
 static bool is_still_at_peak(const struct space *space)
 {
     array_for_each (site, &space->sites)
-        if (site->live.bytes != site->at[MARK_PEAK].bytes)
+        if (site->live.bytes != site->at_peak.bytes)
             return false;
     return true;
 }

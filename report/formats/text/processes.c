@@ -189,8 +189,9 @@ static void print_shared_gpus(struct page *page)
         page_line(page, "GPU %d%s%s, %zu processes at one instant: peak %s%s%s", gpu->ordinal,
                   has_hosts ? " of " : "", has_hosts ? gpu->host : "", gpu->processes,
                   gpu->peak_is_exact ? "" : "at most ", peak.text,
-                  gpu->peak_is_exact ? phrase_of(" at %s", time_words(gpu->peak_time_ns).text).text
-                                     : " (an upper bound: the event logs are incomplete)");
+                  gpu->peak_is_exact
+                      ? phrase_of(" at %s", time_words(gpu->peak_time_ns).text).text
+                      : " (an upper bound: the event logs are incomplete or too long)");
     }
     if (shared > rows)
         page_line(page, "and %s", counted_words((int64_t)(shared - rows), "more shared GPU").text);
