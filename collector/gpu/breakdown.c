@@ -134,6 +134,18 @@ void breakdown_mark_peak(struct collector *collector, struct device *device)
     device->is_peak_polled = false;
 }
 
+static bool is_at_unpolled_peak(const struct device *device, const struct reading *reading)
+{
+    return device->has_mark[MARK_PEAK] && !device->is_peak_polled &&
+           reading->changes == device->peak_changes;
+}
+
+bool breakdown_awaits_poll(const struct collector *collector, const struct device *device)
+{
+    struct reading now = read_ledger(collector, device);
+    return is_at_unpolled_peak(device, &now);
+}
+
 void breakdown_mark_all(struct collector *collector, enum mark_id mark)
 {
     for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++)
@@ -222,8 +234,7 @@ static void accept_poll(struct collector *collector, struct device *device,
     /* Without the others' share, their growth would look like ours. */
     if (is_known(polled.unexplained_bytes) && is_known(polled.other_process_bytes))
         follow_growth(&device->growth, polled.unexplained_bytes, &device->latest);
-    if (device->has_mark[MARK_PEAK] && !device->is_peak_polled &&
-        device->latest.changes == device->peak_changes) {
+    if (is_at_unpolled_peak(device, &device->latest)) {
         polled.mark = MARK_PEAK;
         polled.time_ns = device->marks[MARK_PEAK].time_ns;
         device->marks[MARK_PEAK] = polled;

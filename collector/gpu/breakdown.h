@@ -11,6 +11,7 @@ struct capture_breakdown breakdown_now(const struct collector *collector,
                                        const struct device *device, int mark);
 /* The first poll that finds the device still at this peak replaces what is marked now. */
 void breakdown_mark_peak(struct collector *collector, struct device *device);
+bool breakdown_awaits_poll(const struct collector *collector, const struct device *device);
 void breakdown_mark_all(struct collector *collector, enum mark_id mark);
 /* By how much unexplained memory has grown, if it keeps growing; else 0. */
 int64_t breakdown_growth(const struct device *device);

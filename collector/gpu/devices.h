@@ -18,7 +18,7 @@ struct reading {
 /* Unexplained memory over time. */
 struct growth {
     int64_t base_bytes, high_bytes;
-    uint64_t blocks; /* held when it last set a high */
+    uint64_t blocks; /* held at the last poll */
     uint64_t since_ns, risen_ns;
     uint32_t rises;
     bool has_begun;

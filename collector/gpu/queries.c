@@ -1,5 +1,6 @@
 #include "collector/gpu/queries.h"
 
+#include "collector/gpu/breakdown.h"
 #include "collector/gpu/model.h"
 
 static void add_device(const struct device *device, struct capture_probe *probe)
@@ -87,6 +88,7 @@ int64_t gpu_headroom(const struct collector *collector, int device)
     const struct device *state = collector->gpu ? collector->gpu->devices.by_ordinal[device] : NULL;
     if (!space || !state)
         return 0;
-    int64_t headroom = ledger_peak(&space->ledger) - space->ledger.live.bytes;
-    return !headroom && !state->is_peak_polled ? -1 : headroom;
+    if (breakdown_awaits_poll(collector, state))
+        return -1;
+    return (int64_t)(ledger_peak(&space->ledger) - space->ledger.live.bytes);
 }

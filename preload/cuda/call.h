@@ -15,7 +15,7 @@ struct call {
 
     /* What the first half of a hook leaves for the second. */
     bool is_changing, is_releasing, was_capturing;
-    struct known_device *measured;
+    struct known_device *device; /* that is being measured, or whose context may end */
     uint64_t first_sight;
     struct timer *timer;
 };

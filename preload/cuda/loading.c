@@ -35,13 +35,13 @@ void seen_clear(void)
 void loading(struct call *call)
 {
     if (!usage_has_closed && context_refresh())
-        poll_begin_measure(call->measured = device_use(device_current()), POLL_AFTER_MODULE);
+        poll_begin_measure(call->device = device_use(device_current()), POLL_AFTER_MODULE);
 }
 
 void loaded(struct call *call)
 {
     call_end_change(call);
-    poll_end_measure(call->measured, POLL_AFTER_MODULE, last_context);
+    poll_end_measure(call->device, POLL_AFTER_MODULE, last_context);
     if (call->first_sight && call_succeeded(call))
         seen_add(call->first_sight);
 }

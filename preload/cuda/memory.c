@@ -33,18 +33,15 @@ static void report(struct call *call, const struct request *request, CUcontext c
 {
     struct location location = request->location;
     open_calls.is_reported = true;
-    if (!call_succeeded(call)) {
-        if (!request->is_imported)
-            report_failure(call, request);
+    if (call_succeeded(call) ? !request->address : request->is_imported)
         return;
-    }
-    if (!request->address)
-        return;
-    bool needs_device = location.kind == KIND_DEVICE || context;
+    bool needs_device = location.kind == KIND_DEVICE || (context && call_succeeded(call));
     if (needs_device && (location.device < 0 || location.device >= MAX_DEVICES))
-        return process_note(1 << location.kind, "%s gave memory on a device that could not be "
+        return process_note(1 << location.kind, "%s asked for memory on a device that could not be "
                                                 "identified; it is not counted",
                             call_name(call));
+    if (!call_succeeded(call))
+        return report_failure(call, request);
     struct known_device *device = device_use(location.device);
     struct gpu_allocation allocation = {WORD(context), location.device, request->origin,
                                         request->is_imported, request->is_estimated};

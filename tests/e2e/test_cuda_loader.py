@@ -99,6 +99,13 @@ def test_a_child_may_use_cuda_if_its_parent_never_did(profile):
     assert figures(find_space(child, "device")) == (123, 123, 3)
 
 
+def test_a_gpu_too_full_for_a_context_gets_a_post_mortem(profile):
+    sizes = {"GPUSIM_CAPACITY": 1000, "GPUSIM_OTHER_BYTES": 900, "GPUSIM_CONTEXT_BYTES": 200}
+    run = profile(corners(), "both_routes", env={**ON_SIM, **sizes}, status=1)
+    (oom,) = run.process["ooms"]
+    assert (oom["device"], oom["free_bytes"]) == (0, 100)
+
+
 def test_a_copy_of_rows_is_checked_with_its_pitch(profile):
     run = profile(corners(), "overrun_rows", env=ON_SIM, validate="on")
     assert [(error["kind"], error["count"]) for error in run.process["errors"]] == [

@@ -6,7 +6,6 @@
 #include "preload/cuda/poll.h"
 #include "preload/cuda/loading.h"
 #include "preload/cuda/timing.h"
-#include "preload/process/process.h"
 
 /* A context is named by its handle, or the primary one by its device alone. */
 struct subject {
@@ -45,7 +44,7 @@ void contexts_adopt(int ordinal, CUcontext handle)
 
 static void creating(struct call *call, CUdevice ordinal)
 {
-    poll_begin_measure(call->measured = device_use(ordinal), POLL_AFTER_CONTEXT);
+    poll_begin_measure(call->device = device_use(ordinal), POLL_AFTER_CONTEXT);
 }
 
 static void retaining(struct call *call, CUdevice ordinal)
@@ -64,11 +63,10 @@ static void created(struct call *call, uint64_t handle, CUdevice ordinal, bool i
     if (device)
         announce(device,
                  (struct known_context){(CUcontext)handle, .references = 1, .is_primary = is_primary},
-                 call->measured ? call_stack(call) : 0);
-    poll_end_measure(call->measured, POLL_AFTER_CONTEXT, (CUcontext)handle);
-    if (call->measured && call->result == CUDA_ERROR_OUT_OF_MEMORY)
-        process_note(0, "%s ran out of memory while making a context on GPU %d", call_name(call),
-                     ordinal);
+                 call->device ? call_stack(call) : 0);
+    poll_end_measure(call->device, POLL_AFTER_CONTEXT, (CUcontext)handle);
+    if (call->device && call->result == CUDA_ERROR_OUT_OF_MEMORY)
+        allocated(call, (struct request){.bytes = UNKNOWN_REQUEST, .location = {KIND_DEVICE, ordinal}});
     last_context = NULL;
 }
 
@@ -108,7 +106,7 @@ static void announce_end(struct call *call, struct subject subject)
  * blocks leave the ledger before their addresses can be given out again. */
 static void closing(struct call *call, struct subject subject, bool is_certain)
 {
-    if (!(call->measured = subject.device))
+    if (!(call->device = subject.device))
         return;
     timing_collect(subject.device);
     call_begin_change(call);
@@ -137,7 +135,7 @@ static void end(struct call *call, struct subject subject)
 
 static void closed(struct call *call, CUcontext handle, bool has_ended)
 {
-    struct subject subject = {call->measured, handle};
+    struct subject subject = {call->device, handle};
     last_context = NULL;
     if (!subject.device)
         return;
@@ -149,7 +147,7 @@ static void closed(struct call *call, CUcontext handle, bool has_ended)
 
 static void detached(struct call *call, CUcontext handle)
 {
-    closed(call, handle, adjust((struct subject){call->measured, handle}, 0, 0) <= 1);
+    closed(call, handle, adjust((struct subject){call->device, handle}, 0, 0) <= 1);
 }
 
 /* At exit the runtime releases its context, which must not hide what the program left in it. */
@@ -161,7 +159,7 @@ static void releasing_primary(struct call *call, CUdevice ordinal)
 
 static void released_primary(struct call *call, CUdevice ordinal)
 {
-    closed(call, NULL, call->measured && call_succeeded(call) && !device_has_primary(ordinal));
+    closed(call, NULL, call->device && call_succeeded(call) && !device_has_primary(ordinal));
 }
 
 void contexts_notice_resets(struct call *call)

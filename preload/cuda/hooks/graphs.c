@@ -1,4 +1,5 @@
-/* Hooks for graphs. The life of a graph's memory starts when the graph is launched. */
+/* Hooks for graphs. The life of a graph's memory starts when the graph is launched. What an
+ * executable graph itself takes is measured, and counts with the loaded kernels. */
 #include "preload/cuda/capturing.h"
 #include "preload/cuda/graph_steps.h"
 #include "preload/cuda/hook.h"
@@ -6,8 +7,9 @@
 #include "preload/cuda/memory.h"
 #include "preload/cuda/poll.h"
 
-static void instantiated(const struct call *call, uint64_t executable, CUgraph graph, uint64_t flags)
+static void instantiated(struct call *call, uint64_t executable, CUgraph graph, uint64_t flags)
 {
+    loaded(call);
     if (!executable)
         return;
     PUSH(GPU_GRAPH_DESTROY, .address = executable);
@@ -59,6 +61,13 @@ static void launched(struct call *call, CUgraphExec executable, CUstream stream)
         allocated_plain(call, KIND_DEVICE, ORIGIN_GRAPH, 0, UNKNOWN_REQUEST);
 }
 
+static void destroying(struct call *call, CUgraphExec executable)
+{
+    seen_remove(seen_key(WORD(executable)));
+    PUSH(GPU_GRAPH_DESTROY, .address = WORD(executable));
+    loading(call);
+}
+
 // clang-format off
 HOOK(cuGraphAddMemAllocNode, , 11040,
     (CUgraphNode *out, CUgraph graph, const CUgraphNode *after, size_t count,
@@ -71,17 +80,17 @@ HOOK(cuGraphAddMemAllocNode, , 11040,
 HOOK(cuGraphInstantiate, , 10000,
     (CUgraphExec *out, CUgraph graph, CUgraphNode *culprit, char *log, size_t log_bytes),
     (out, graph, culprit, log, log_bytes),
-    NOTHING, instantiated(call, OUTPUT(out), graph, 0))
+    loading(call), instantiated(call, OUTPUT(out), graph, 0))
 HOOK(cuGraphInstantiate, _v2, 11000,
     (CUgraphExec *out, CUgraph graph, CUgraphNode *culprit, char *log, size_t log_bytes),
     (out, graph, culprit, log, log_bytes),
-    NOTHING, instantiated(call, OUTPUT(out), graph, 0))
+    loading(call), instantiated(call, OUTPUT(out), graph, 0))
 HOOK(cuGraphInstantiateWithFlags, , 11040,
     (CUgraphExec *out, CUgraph graph, unsigned long long flags), (out, graph, flags),
-    NOTHING, instantiated(call, OUTPUT(out), graph, flags))
+    loading(call), instantiated(call, OUTPUT(out), graph, flags))
 TWIN_HOOK(cuGraphInstantiateWithParams, , 12000, _ptsz, 12000,
     (CUgraphExec *out, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS *options), (out, graph, options),
-    NOTHING, if (OUTPUT(out)) instantiated(call, WORD(*out), graph, options->flags))
+    loading(call), instantiated(call, OUTPUT(out), graph, options ? options->flags : 0))
 HOOK(cuGraphExecUpdate, , 10020,
     (CUgraphExec executable, CUgraph graph, CUgraphNode *culprit, void *outcome),
     (executable, graph, culprit, outcome),
@@ -96,6 +105,5 @@ TWIN_HOOK(cuGraphLaunch, , 10000, _ptsz, 10000, (CUgraphExec executable, CUstrea
     (executable, stream),
     launching(call, executable), launched(call, executable, stream))
 HOOK(cuGraphExecDestroy, , 10000, (CUgraphExec executable), (executable),
-    (seen_remove(seen_key(WORD(executable))), PUSH(GPU_GRAPH_DESTROY, .address = WORD(executable))),
-    NOTHING)
+    destroying(call, executable), loaded(call))
 // clang-format on
