@@ -1,0 +1,71 @@
+"""The time added to PyTorch on the simulated GPU, beside PyTorch's own memory history."""
+
+from __future__ import annotations
+
+import functools
+import os
+import statistics
+import subprocess
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from bench.measure import BUILD, PROGRAMS, ROOT, Bench, Command, Row, printed_figure
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+PYTHON = CACHE / "gpumemtrace" / "torch" / "bin" / "python"
+RUNTIME = str(BUILD / "sim" / "libgpusim_torch.so")
+HOST_MODES = ("off", "sampled", "exact")
+
+
+@functools.cache
+def install() -> None:
+    subprocess.run([ROOT / "scripts" / "setup-torch"], check=True)
+
+
+def plain(*arguments: str) -> Command:
+    install()
+    env = {"LD_PRELOAD": RUNTIME, "LD_LIBRARY_PATH": str(BUILD / "sim")}
+    return Command([PYTHON, PROGRAMS / "torch_loops.py", *arguments], env)
+
+
+def profiled(bench: Bench, loop: str, **settings: str) -> Command:
+    command = bench.profiled(plain(loop), **settings)
+    preload = f"{command.env['LD_PRELOAD']}:{RUNTIME}"
+    return replace(command, env={**command.env, "LD_PRELOAD": preload})
+
+
+def torch_tensor(bench: Bench) -> Iterator[Row]:
+    commands = {
+        "plain": plain("tensor"),
+        "ours": profiled(bench, "tensor", host="off"),
+        "history": plain("tensor", "history"),
+    }
+    us = bench.medians(commands, printed_figure)
+    ours, theirs = us["ours"] - us["plain"], us["history"] - us["plain"]
+    detail = f"{us['plain']:.2f} µs plain; we add {ours:.2f} µs, its history {theirs:.2f} µs"
+    yield Row("A tensor, HOST=off: added time over PyTorch's history's", detail, ours / theirs, 0.5)
+
+
+def torch_step(bench: Bench) -> Iterator[Row]:
+    commands = {mode: profiled(bench, "step", host=mode) for mode in HOST_MODES}
+    us = bench.medians({"plain": plain("step"), **commands}, printed_figure)
+    for mode in HOST_MODES:
+        detail = f"{us['plain']:.0f} µs plain, {us[mode]:.0f} µs profiled"
+        percent = 100 * (us[mode] / us["plain"] - 1)
+        yield Row(f"A training step, HOST={mode}: added time", detail, percent, unit="%")
+
+
+def torch_report(bench: Bench) -> Iterator[Row]:
+    # The first report keeps the names that it finds, so each round needs a fresh run.
+    report = Command([BUILD / "gpumemtrace", "exit-report", bench.output, "bench"])
+    seconds = []
+    for _ in range(bench.rounds):
+        bench.run(profiled(bench, "step", run_id="bench"))
+        mib = sum(file.stat().st_size for file in bench.output.iterdir()) / (1 << 20)
+        seconds.append(bench.run(report, keep_output=True).seconds)
+    detail = f"default settings; {mib:.0f} MiB of captures"
+    yield Row("The exit report of a training script", detail, statistics.median(seconds), 3, "s")
+
+
+CASES = [torch_tensor, torch_step, torch_report]
