@@ -1,6 +1,7 @@
 """Runs a program with and without the profiler, and holds the two against each other."""
 
 import re
+import shlex
 import subprocess
 import time
 from contextlib import contextmanager
@@ -35,7 +36,7 @@ def root_of(report):
 
 
 def unharmed(profile, tmp_path, *command, env=None, **settings):
-    """Requires the same status and output as without the profiler, and one report. Gives the Run."""
+    """Gives the Run, having required one report, and the status and output of a bare run."""
     bare = execute(*command, env=env, cwd=tmp_path)
     assert bare.returncode != 99, bare.stdout
     run = profile(*command, env=env, status=bare.returncode, report="stderr", **settings)
@@ -63,6 +64,13 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     return result
+
+
+def after(preparation, *command, env, cwd, launcher=()):
+    """Runs a shell command without the profiler, and then the program with `env`."""
+    exports = shlex.join(f"{name}={value}" for name, value in env.items())
+    script = f'{preparation} && export {exports} && exec "$@"'
+    return execute(*launcher, "sh", "-c", script, "-", *command, cwd=cwd)
 
 
 def require_namespaces():

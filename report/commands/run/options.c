@@ -57,7 +57,9 @@ int run_options_read(int argc, char **argv, int *status)
             return 0;
         }
         if (found == '?' || found == ':') {
-            complain("%s %s; see gpumemtrace run --help", argv[optind - 1],
+            char letter[] = {'-', (char)optopt, 0};
+            complain("%s %s; see gpumemtrace run --help",
+                     optopt > 0 && optopt < FIRST_SETTING ? letter : argv[optind - 1],
                      found == ':' ? "needs a value" : "is not an option of run");
             return 0;
         }

@@ -1,16 +1,10 @@
 /* A library whose constructor runs before that of any preloaded one. */
-#include "common.h"
-
-#include <dlfcn.h>
+#include "driver.h"
 
 SITE void use_the_device(void)
 {
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW), *context;
-    int (*init)(unsigned) = dlsym(driver, "cuInit");
-    int (*create)(void **, unsigned, int) = dlsym(driver, "cuCtxCreate_v2");
-    int (*allocate)(unsigned long long *, size_t) = dlsym(driver, "cuMemAlloc_v2");
-    REQUIRE(init(0) == 0 && create(&context, 0, 0) == 0);
-    REQUIRE(allocate(&(unsigned long long){0}, 4096) == 0);
+    open_driver();
+    REQUIRE(driver.allocate(&(unsigned long long){0}, 4096) == 0);
 }
 
 static void do_nothing(void)

@@ -1,0 +1,39 @@
+"""Sudden deaths, and the size of captures over long runs. scripts/soak has the timed versions."""
+
+import json
+
+import pytest
+from harness import BUILD, execute, gpumemtrace
+from life import life_program
+from soak import soak
+from sudden_death import kill_many
+
+RECENT_EVENTS = 100_000
+
+
+def test_a_capture_opens_and_is_consistent_after_each_of_200_kills(tmp_path):
+    assert len(kill_many(tmp_path, 200, at_once=6)) == 200
+
+
+def test_a_short_soak_is_exact(tmp_path):
+    samples, _ = soak(tmp_path, 3)
+    assert samples
+
+
+@pytest.mark.parametrize("events", ["recent", "gpu", "all"])
+def test_only_the_event_log_that_was_asked_for_grows(profile, events):
+    env = {"LD_LIBRARY_PATH": BUILD / "sim"}
+    run = profile(life_program("rounds.c"), 8, env=env, events=events)
+    size = sum(path.stat().st_size for path in run.directory.glob("*.gmt"))
+    assert run.space("device")["allocations"] == 8 * 30_000
+    # An event takes under 30 bytes. At its largest a capture is twice its content, and one update.
+    assert size < 30 * (3 * RECENT_EVENTS if events == "recent" else 16 * 30_000) + (512 << 10)
+    log = gpumemtrace("report", "--format", "events", "--space", "device", run.directory).stdout
+    assert log.count("\n") == (RECENT_EVENTS if events == "recent" else 16 * 30_000)
+    assert json.loads(log[log.rindex("\n", 0, -1) :])["action"] == "Free"
+
+
+def test_the_process_ends_with_its_last_thread_after_using_the_gpu(profile):
+    env = {"LD_LIBRARY_PATH": BUILD / "sim"}
+    assert execute(life_program("rounds.c"), 0, env=env).returncode == 0
+    assert profile(life_program("rounds.c"), 0, env=env, timeout=60).process["exit_status"] == 0
