@@ -1,0 +1,60 @@
+"""Runs the programs of this folder with a real PyTorch on the simulated GPU."""
+
+import json
+import os
+from pathlib import Path
+
+from harness import BUILD, LIBRARY, ROOT, Run, execute, preloaded
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+PYTHON = CACHE / "gpumemtrace" / "torch" / "bin" / "python"
+PROGRAMS = Path(__file__).parent / "programs"
+MIB = 1 << 20
+CONFIGURATIONS = ["expandable_segments:False", "expandable_segments:True"]
+
+
+def run_python(folder, *arguments, allocator="", env=None, status=0, **settings):
+    """Profiles `python ARGUMENTS` in a folder. Host memory is not tracked unless asked for."""
+    variables = {
+        "LD_PRELOAD": f"{LIBRARY}:{BUILD / 'sim' / 'libgpusim_torch.so'}",
+        "LD_LIBRARY_PATH": BUILD / "sim",
+        "GPUSIM_LEDGER": folder,
+        "PYTHONPATH": ROOT / "python",
+        "PYTORCH_ALLOC_CONF": None,
+        "PYTORCH_CUDA_ALLOC_CONF": allocator or None,
+        "OMP_NUM_THREADS": 1,
+        **(env or {}),
+    }
+    variables = preloaded(folder / "run", variables, **{"host": "off", **settings})
+    result = execute(PYTHON, *arguments, env=variables, cwd=folder, timeout=500)
+    assert result.returncode == status, result.stdout + result.stderr
+    for ledger in folder.glob("[0-9]*.json"):
+        assert json.loads(ledger.read_text())["forbidden"] == []
+    return Run(result.returncode, result.stdout, result.stderr, folder / "run")
+
+
+def printed(run):
+    """What the program itself found, which it prints last as JSON."""
+    return json.loads(run.stdout.splitlines()[-1])
+
+
+def gpu_process(run):
+    """PyTorch starts helpers such as ldconfig, which have captures too."""
+    (only,) = (process for process in run.report["processes"] if process["devices"])
+    return only
+
+
+def marked_line(path, mark):
+    """The number of the line that ends in the comment `# MARK`."""
+    lines = enumerate(path.read_text().splitlines(), 1)
+    (number,) = (number for number, line in lines if line.endswith(f"# {mark}"))
+    return number
+
+
+def sites_at(space, path, mark):
+    line = marked_line(path, mark)
+    return [
+        site
+        for site in space["sites"]
+        if any((frame["file"], frame["line"]) == (str(path), line) for frame in site["stack"])
+    ]

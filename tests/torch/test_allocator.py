@@ -1,0 +1,90 @@
+"""PyTorch's allocator at random, out of memory, and in the forms that report no tensors."""
+
+import pytest
+from harness import find_space
+from pytorch import (
+    CONFIGURATIONS,
+    PROGRAMS,
+    gpu_process,
+    marked_line,
+    printed,
+    run_python,
+    sites_at,
+)
+
+
+@pytest.mark.parametrize("allocator", CONFIGURATIONS)
+def test_random_allocations(tmp_path, allocator):
+    run = run_python(tmp_path, PROGRAMS / "random_steps.py", allocator=allocator)
+    process = gpu_process(run)
+    for device, truth in enumerate(printed(run)["devices"]):
+        tensors = find_space(process, "pool", device, "torch")
+        assert tensors["peak_bytes"] == truth["peak"]
+        assert tensors["allocations"] == truth["allocations"]
+        assert find_space(process, "device", device)["peak_bytes"] == truth["peak_reserved"]
+
+
+@pytest.mark.parametrize("allocator", CONFIGURATIONS)
+@pytest.mark.parametrize(("capacity", "fraction"), [("512M", 1), ("2G", 0.25)])
+def test_out_of_memory(tmp_path, allocator, capacity, fraction):
+    script = PROGRAMS / "fragment.py"
+    options = {"allocator": allocator, "env": {"GPUSIM_CAPACITY": capacity}, "report": "stderr"}
+    run = run_python(tmp_path, script, str(fraction), status=1, **options)
+    process, truth = gpu_process(run), printed(run)
+    (oom,) = (oom for oom in process["ooms"] if oom["pool"] == "torch")
+    assert not oom["recovered"]
+    assert oom["requested_bytes"] == truth["requested"]
+    assert oom["live_bytes"] == truth["live"]
+    assert oom["reserved_bytes"] == truth["reserved"]
+    assert oom["largest_gap_bytes"] == truth["gap"]
+    assert oom["free_bytes"] == truth["free"]
+    shares = {share["owner"]: share["bytes"] for share in oom["breakdown"]}
+    assert shares["torch tensors"] == truth["live"]
+    assert shares["torch cache, unused"] == truth["reserved"] - truth["live"]
+    report = (run.directory / "report.txt").read_text()
+    assert "largest gap" in report
+    assert f"fragment.py:{marked_line(script, 'too large')}" in report
+
+
+@pytest.mark.parametrize(
+    "env",
+    [
+        {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"},
+        {"PYTORCH_NO_CUDA_MEMORY_CACHING": 1},
+    ],
+    ids=["async", "uncached"],
+)
+def test_other_allocators_fall_back_to_segments(tmp_path, env):
+    run = run_python(tmp_path, PROGRAMS / "no_caching.py", env=env, report="stderr")
+    process, truth = gpu_process(run), printed(run)
+    assert find_space(process, "device", 0)["peak_bytes"] == truth["bytes"]
+    assert not any(space["pool"] for space in process["spaces"])
+    assert "reported no tensor" in truth["error"]
+    assert "PyTorch reported no tensors" in run.stderr
+
+
+def test_profiler_graphs_deep_modules_and_scopes(tmp_path):
+    script = PROGRAMS / "features.py"
+    run = run_python(tmp_path, script)
+    process, truth = gpu_process(run), printed(run)
+    assert (truth["profiler_device"], truth["profiler_host"]) == (4096, 12345)
+    assert truth["profiler_ooms"] == 1
+    assert truth["scope_increase"] == truth["increase"]
+    tensors = find_space(process, "pool", pool="torch")
+    assert tensors["total_bytes"] == truth["total"]
+    assert find_space(process, "device", 0)["peak_bytes"] == truth["peak_reserved"]
+    assert [site["total_bytes"] for site in sites_at(tensors, script, "nested")] == [
+        truth["nested"]
+    ]
+    oom = process["ooms"][-1]
+    assert (oom["pool"], oom["scope"]) == ("torch", "backward")
+    assert any("SliceBackward0::apply" in (frame["function"] or "") for frame in oom["stack"])
+
+
+def test_budgets_count_tensors_and_not_cache(tmp_path):
+    plugins = ["-p", "gpumemtrace.pytest_plugin", "-p", "no:cacheprovider"]
+    run = run_python(
+        tmp_path, "-m", "pytest", *plugins, "--noconftest", PROGRAMS / "budgets.py", status=1
+    )
+    assert "1 failed, 2 passed" in run.stdout
+    assert "pool:torch rose by 32.0 MiB" in run.stdout
