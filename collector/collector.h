@@ -34,8 +34,8 @@ struct collector {
 
     struct host_blocks host;
     struct mappings mappings;
-    struct gpu *gpu;       /* NULL until its first event */
-    struct scopes *scopes; /* NULL until its first event */
+    struct gpu *gpu;           /* NULL until its first event */
+    struct scopes *scopes;     /* NULL until its first event */
     struct sessions *sessions; /* NULL while none is open */
     VECTOR(struct space *) spaces;
     struct event_log log;

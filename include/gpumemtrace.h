@@ -69,9 +69,9 @@ struct gpumemtrace_finding {
 /* Zero is the default of every member. */
 struct gpumemtrace_session_options {
     size_t size;
-    const char *spaces;      /* with commas; by default device,managed,pool; debugging adds pinned */
-    const char *path;        /* of the file; a new one in the run directory by default */
-    uint64_t time_limit_ns;  /* the window closes by itself after this long */
+    const char *spaces;     /* with commas; by default device,managed,pool; debugging adds pinned */
+    const char *path;       /* of the file; a new one in the run directory by default */
+    uint64_t time_limit_ns; /* the window closes by itself after this long */
     uint64_t short_lived_ns; /* a block freed sooner is short-lived; 1 ms by default */
     /* If either is set, only a window that reaches one gets a file and findings. */
     uint64_t min_duration_ns, min_peak_increase_bytes;
@@ -168,16 +168,15 @@ static inline void gpumemtrace_find_(const char *name, void **cache, void *funct
     __builtin_memcpy(function, &found, sizeof found);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): these arguments bring their own
+/* Always inlined, so that a stack begins in the caller. */
 #define GPUMEMTRACE_FORWARD_OR_(absent, name, parameters, arguments) \
-    static inline int name parameters                                \
+    static inline __attribute__((always_inline)) int name parameters \
     {                                                                \
         static void *cache_;                                         \
         int(*function_) parameters;                                  \
         gpumemtrace_find_(#name, &cache_, &function_);               \
         return function_ ? function_ arguments : (absent);           \
     }
-// NOLINTEND(bugprone-macro-parentheses)
 #define GPUMEMTRACE_FORWARD_(name, parameters, arguments) \
     GPUMEMTRACE_FORWARD_OR_(-ENOSYS, name, parameters, arguments)
 
@@ -246,9 +245,11 @@ static inline void gpumemtrace_block_end_(const struct gpumemtrace_block_ *block
     const gpumemtrace::scope GPUMEMTRACE_VARIABLE_(__COUNTER__)(label, message)
 
 extern "C++" {
-namespace gpumemtrace {
+namespace gpumemtrace
+{
 /* A scope that ends with this object, and then logs `message` if there is one. */
-class scope {
+class scope
+{
   public:
     explicit scope(const char *label, const char *message = nullptr)
         : block_(gpumemtrace_block_start_(label, message))
@@ -272,9 +273,9 @@ class scope {
 } // namespace gpumemtrace
 }
 #else
-#define GPUMEMTRACE_LOGGED_SCOPE(label, message)                   \
+#define GPUMEMTRACE_LOGGED_SCOPE(label, message)                       \
     const struct gpumemtrace_block_ GPUMEMTRACE_VARIABLE_(__COUNTER__) \
-        __attribute__((cleanup(gpumemtrace_block_end_), unused)) = \
+        __attribute__((cleanup(gpumemtrace_block_end_), unused)) =     \
             gpumemtrace_block_start_(label, message)
 #endif
 

@@ -28,16 +28,14 @@ static struct scope_totals *totals_for(struct map *with_open, struct paths *path
 static void add_open_scopes(struct scopes *scopes, uint64_t time_ns, struct map *with_open)
 {
     struct open_scope *scope;
-    TAILQ_FOREACH(scope, &scopes->open, in_time)
-    {
+    TAILQ_FOREACH (scope, &scopes->open, in_time) {
         struct scope_totals *totals = totals_for(with_open, &scopes->paths, scope->path);
         totals->count++;
         totals->total_ns += time_ns - scope->start_ns;
     }
     for (size_t gauge = 0; gauge < scopes->gauges.list.count; gauge++) {
         uint64_t peak = 0;
-        TAILQ_FOREACH_REVERSE(scope, &scopes->open, open_scopes, in_time)
-        {
+        TAILQ_FOREACH_REVERSE (scope, &scopes->open, open_scopes, in_time) {
             peak = MAX(peak, levels_of(scope, gauge)->high_bytes);
             scope_totals_add(map_get(with_open, scope->path), gauge,
                              usage_of(scopes, scope, gauge, peak));

@@ -1,4 +1,5 @@
-/* A debugging session finds a double free and a leak. Set `trap` to stop a debugger at the first. */
+/* A debugging session finds a double free and a leak. Set `trap` to stop a debugger at the first.
+ */
 #include <gpumemtrace.h>
 #include <inttypes.h>
 #include <stdio.h>

@@ -4,22 +4,14 @@
 #include "collector/frames.h"
 #include "collector/scopes/gauges.h"
 #include "common/error_kind.h"
+#include "common/run_directory.h"
 #include "preload/process/process.h"
 #include "preload/process/service.h"
 #include "preload/process/start.h"
 
 #include <fcntl.h>
 
-enum { MAX_NAME_IN_PATH = 40, STACK_TEXT_BYTES = 64 << 10 };
-
-static void add_file_name(struct text *path, const char *name)
-{
-    for (size_t i = 0; name[i] && i < MAX_NAME_IN_PATH; i++) {
-        char lower = name[i] | 0x20;
-        bool is_plain = (lower >= 'a' && lower <= 'z') || (name[i] >= '0' && name[i] <= '9');
-        text_add_bytes(path, is_plain ? &name[i] : "_", 1);
-    }
-}
+enum { STACK_TEXT_BYTES = 64 << 10 };
 
 static int open_file(struct session *session)
 {
@@ -33,7 +25,7 @@ static int open_file(struct session *session)
         if (request->options.path) {
             text_add(&path, request->options.path);
         } else {
-            text_format(&path, "%s/", run.directory);
+            text_format(&path, "%s/session.", run.directory);
             add_file_name(&path, request->name);
             text_format(&path, ".%u.%u" SESSION_SUFFIX, request->process->pid, number);
         }

@@ -1,6 +1,7 @@
 /* The session functions of the C API. */
 #include "collector/sessions/sessions.h"
 
+#include "common/run_directory.h"
 #include "preload/api/api.h"
 #include "preload/api/scope_events.h"
 #include "preload/api/session_output.h"
@@ -50,6 +51,15 @@ static int start(const char *name, const struct gpumemtrace_session_options *opt
         return error;
     if (!request.options.short_lived_ns)
         request.options.short_lived_ns = DEFAULT_SHORT_LIVED_NS;
+
+    /* The thread that writes the file has no working directory of the program's. */
+    TEXT_BUFFER(path, sizeof((struct gpumemtrace_session_report){0}.path));
+    if (request.options.path) {
+        add_absolute_path(&path, request.options.path);
+        if (path.is_cut)
+            return -ENAMETOOLONG;
+        request.options.path = path.bytes;
+    }
 
     const char *usual = is_debugging ? "device,managed,pinned,pool" : "device,managed,pool";
     TEXT_BUFFER(spaces, SPACES_TEXT_BYTES);

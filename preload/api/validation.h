@@ -18,7 +18,8 @@ static inline bool validation_is_on(void)
            atomic_load_explicit(&validation_wanted, memory_order_relaxed) == fork_generation;
 }
 
-/* Call it after pushing an event that may be an error. It raises SIGTRAP if a session wants that. */
+/* Call it after pushing an event that may be an error. It raises SIGTRAP if a session wants that.
+ */
 static inline void validation_trap(void)
 {
     if (atomic_load_explicit(&validation_trap_wanted, memory_order_relaxed) == fork_generation)

@@ -1,5 +1,5 @@
-/* NVTX is a header, so each module that uses it has its own copy. On its first call, that copy opens
- * the library that a variable names, and calls InitializeInjectionNvtx2 in it. */
+/* NVTX is a header, so each module that uses it has its own copy. On its first call, that copy
+ * opens the library that a variable names, and calls InitializeInjectionNvtx2 in it. */
 #include "preload/nvtx/nvtx.h"
 
 #include "preload/loader/symbols.h"

@@ -71,11 +71,11 @@ static void send(enum scope_action_type type, uint64_t id, nvtxDomainHandle_t do
     scope_send(type, id, (uintptr_t)domain, label.bytes);
 }
 
-#define MESSAGE(TYPE, member, value)                                           \
-    &(nvtxEventAttributes_t)                                                   \
-    {                                                                          \
+#define MESSAGE(TYPE, member, value)                                                    \
+    &(nvtxEventAttributes_t)                                                            \
+    {                                                                                   \
         .size = sizeof(nvtxEventAttributes_t), .messageType = NVTX_MESSAGE_TYPE_##TYPE, \
-        .message.member = (value)                                              \
+        .message.member = (value)                                                       \
     }
 
 static nvtxRangeId_t domain_start(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *event)

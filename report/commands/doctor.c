@@ -57,7 +57,6 @@ int command_doctor(int argc, char **argv)
     if (argc > first && !examine_program(argv[first]))
         return STATUS_ERROR;
     examine_host();
-    examine_driver();
-    examine_nvml();
+    examine_gpus();
     return STATUS_FINE;
 }

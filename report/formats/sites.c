@@ -23,7 +23,8 @@ struct listed_sites list_sites(const struct space *space, const struct reading *
     struct listed_sites sites = {0};
     for (size_t id = 0; id < space->sites.count; id++) {
         const struct site *site = &space->sites.items[id];
-        bool was_used = site->allocations || site->total_bytes || site->live.bytes;
+        bool was_used =
+            site->allocations || site->total_bytes || site->live.bytes || site->at_peak.bytes;
         if (was_used && !site->is_ignored)
             array_push(&sites, {id, reading->sites ? reading->sites[id].bytes : 0});
     }

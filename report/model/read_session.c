@@ -79,7 +79,8 @@ static void read_session_survivors(struct reader *reader,
         reader_range(reader, record->site, previous, (int64_t)owner->sites.count - 1, "site");
     if (*reader->fault)
         return;
-    int64_t bytes = reader_range(reader, record->bytes, 0, owner->sites.items[site].live.bytes, "size");
+    int64_t bytes =
+        reader_range(reader, record->bytes, 0, owner->sites.items[site].live.bytes, "size");
     array_push(&space->survivors,
                {site, {bytes, reader_range(reader, record->blocks, 0, UINT32_MAX, "count")}});
 }

@@ -15,9 +15,13 @@ __attribute__((format(printf, 3, 4))) void diagnose(enum verdict verdict, const 
 /* How to mend what the last line found. */
 __attribute__((format(printf, 1, 2))) void prescribe(const char *format, ...);
 
+/* ask.c. Each gives a string to be freed, or NULL: the stdout of a fixed shell command that
+ * succeeded, and the path at which the machine's loader finds a library. */
+char *output_of(const char *command);
+char *loader_find(const char *soname);
+
 /* gpu.c */
-void examine_driver(void);
-void examine_nvml(void);
+void examine_gpus(void);
 /* host.c */
 void examine_host(void);
 /* program.c. False, after a message, if there is no such file to read. */

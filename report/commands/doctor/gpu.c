@@ -2,18 +2,20 @@
  * CUDA's headers, so the few signatures are repeated here; every call returns 0 for success. */
 #include "report/commands/doctor/doctor.h"
 
+#include "report/base/memory.h"
 #include "report/base/words.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
 
 enum { NO_SUCH_FUNCTION = -1, OLDEST_DRIVER = 12000 };
 enum { CUDA_STUB_LIBRARY = 34, CUDA_NO_DEVICE = 100, CUDA_DRIVER_MISMATCH = 803 };
 
-#define CALL(library, name, parameters, ...)                       \
-    ({                                                             \
-        int(*function) parameters = dlsym(library, #name);         \
-        function ? function(__VA_ARGS__) : NO_SUCH_FUNCTION;       \
+#define CALL(library, name, parameters, ...)                 \
+    ({                                                       \
+        int(*function) parameters = dlsym(library, #name);   \
+        function ? function(__VA_ARGS__) : NO_SUCH_FUNCTION; \
     })
 
 static const char *cuda_error_name(void *driver, int error)
@@ -41,7 +43,8 @@ static void explain_failed_start(void *driver, int error)
 static void list_devices(void *driver)
 {
     int count = 0;
-    int error = CALL(driver, cuInit, (unsigned), 0) ?: CALL(driver, cuDeviceGetCount, (int *), &count);
+    int error =
+        CALL(driver, cuInit, (unsigned), 0) ?: CALL(driver, cuDeviceGetCount, (int *), &count);
     if (error || !count)
         return explain_failed_start(driver, error ?: CUDA_NO_DEVICE);
     for (int ordinal = 0; ordinal < count; ordinal++) {
@@ -60,15 +63,25 @@ static void list_devices(void *driver)
     }
 }
 
-void examine_driver(void)
+static void lack_driver(const char *why)
+{
+    diagnose(VERDICT_PROBLEM, "driver", "%s", why);
+    prescribe("Only host memory can be profiled. Install NVIDIA's driver, or start the");
+    prescribe("container with --gpus all.");
+}
+
+static void lack_nvml(const char *why)
+{
+    diagnose(VERDICT_NOTE, "NVML", "%s", why);
+    prescribe("Other processes' GPU memory cannot be told apart. NVML comes with the driver;");
+    prescribe("a container needs NVIDIA_DRIVER_CAPABILITIES=compute,utility.");
+}
+
+static void examine_driver(void)
 {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
-    if (!driver) {
-        diagnose(VERDICT_PROBLEM, "driver", "%s", dlerror());
-        prescribe("Only host memory can be profiled. Install NVIDIA's driver, or start the");
-        prescribe("container with --gpus all.");
-        return;
-    }
+    if (!driver)
+        return lack_driver(dlerror());
     int version = 0;
     if (CALL(driver, cuDriverGetVersion, (int *), &version) != 0)
         diagnose(VERDICT_NOTE, "driver", "libcuda.so.1 does not tell its version");
@@ -79,19 +92,51 @@ void examine_driver(void)
     list_devices(driver);
 }
 
-void examine_nvml(void)
+static void examine_nvml(void)
 {
     void *nvml = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
-    int error = nvml ? CALL(nvml, nvmlInit_v2, (void)) : 0;
-    if (nvml && !error) {
-        diagnose(VERDICT_OK, "NVML", "starts");
-        CALL(nvml, nvmlShutdown, (void));
-        return;
+    if (!nvml)
+        return lack_nvml(dlerror());
+    int error = CALL(nvml, nvmlInit_v2, (void));
+    SCOPED char *why = string_printf("does not start (error %d)", error);
+    if (error)
+        return lack_nvml(why);
+    diagnose(VERDICT_OK, "NVML", "starts");
+    CALL(nvml, nvmlShutdown, (void));
+}
+
+static void list_devices_from_outside(void)
+{
+    SCOPED char *list =
+        output_of("nvidia-smi --query-gpu=name,memory.total,driver_version --format=csv,noheader");
+    if (!list)
+        return diagnose(VERDICT_NOTE, "devices", "unknown: nvidia-smi is missing, or fails");
+    for (char *rest = list, *line; (line = strsep(&rest, "\n"));)
+        if (*line)
+            diagnose(VERDICT_OK, "devices", "%s (from nvidia-smi)", line);
+}
+
+/* For the static command, which must load no library. */
+static void examine_from_outside(void)
+{
+    SCOPED char *driver = loader_find("libcuda.so.1");
+    SCOPED char *nvml = loader_find("libnvidia-ml.so.1");
+    if (driver) {
+        diagnose(VERDICT_OK, "driver", "%s", driver);
+        list_devices_from_outside();
+    } else {
+        lack_driver("the loader finds no libcuda.so.1");
     }
     if (nvml)
-        diagnose(VERDICT_NOTE, "NVML", "does not start (error %d)", error);
+        diagnose(VERDICT_OK, "NVML", "%s", nvml);
     else
-        diagnose(VERDICT_NOTE, "NVML", "%s", dlerror());
-    prescribe("Other processes' GPU memory cannot be told apart. NVML comes with the driver;");
-    prescribe("a container needs NVIDIA_DRIVER_CAPABILITIES=compute,utility.");
+        lack_nvml("the loader finds no libnvidia-ml.so.1");
+}
+
+void examine_gpus(void)
+{
+    if (!getauxval(AT_BASE))
+        return examine_from_outside();
+    examine_driver();
+    examine_nvml();
 }

@@ -8,9 +8,7 @@
 #include "report/base/words.h"
 #include "report/commands/run/library.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -36,33 +34,27 @@ static void examine_settings(void)
             diagnose(VERDICT_NOTE, "settings", "%s",
                      line + (starts_with(line, "gpumemtrace: ") ? strlen("gpumemtrace: ") : 0));
     if (!*settings.output && access(".", W_OK | X_OK) != 0) {
-        diagnose(VERDICT_NOTE, "settings", "no run directory can be made here: %s", strerror(errno));
+        diagnose(VERDICT_NOTE, "settings", "no run directory can be made here: %s",
+                 strerror(errno));
         prescribe("Runs will go to $TMPDIR. GPUMEMTRACE_OUTPUT names another place.");
     }
 }
 
 static void examine_libunwind(void)
 {
-    void *library = dlopen("libunwind.so.8", RTLD_LAZY);
-    if (library) {
-        diagnose(VERDICT_OK, "libunwind", "GPUMEMTRACE_UNWIND=libunwind can be used");
-        dlclose(library);
-        return;
-    }
-    diagnose(VERDICT_NOTE, "libunwind", "%s", dlerror());
+    SCOPED char *path = loader_find("libunwind.so.8");
+    if (path)
+        return diagnose(VERDICT_OK, "libunwind", "%s", path);
+    diagnose(VERDICT_NOTE, "libunwind", "the loader finds no libunwind.so.8");
     prescribe("Only GPUMEMTRACE_UNWIND=libunwind needs it: apt install libunwind8");
 }
 
 static void examine_python(void)
 {
-    FILE *python = popen("python3 -I -S -V 2>/dev/null", "r");
-    char line[64] = "";
-    bool has_answered = python && fgets(line, sizeof line, python);
-    if (python)
-        pclose(python);
-    line[strcspn(line, "\n")] = 0;
-    if (!has_answered || !starts_with(line, "Python 3."))
+    SCOPED char *line = output_of("python3 -I -S -V");
+    if (!line || !starts_with(line, "Python 3."))
         return diagnose(VERDICT_NOTE, "Python", "no python3 on PATH; only Python programs need it");
+    line[strcspn(line, "\n")] = 0;
     long minor = strtol(line + strlen("Python 3."), NULL, 10);
     if (minor >= OLDEST_PYTHON && minor <= NEWEST_PYTHON)
         return diagnose(VERDICT_OK, "Python", "%s; stacks will have its frames", line);

@@ -29,7 +29,8 @@ static void print_sizes(struct page *page, const struct session_space *figures)
 static void print_survivors(struct page *page, const struct space *space,
                             const struct session_space *figures)
 {
-    SCOPED struct reading reading = {.sites = allocate(space->sites.count + 1, sizeof *reading.sites)};
+    SCOPED struct reading reading = {.sites =
+                                         allocate(space->sites.count + 1, sizeof *reading.sites)};
     array_for_each (survivors, &figures->survivors) {
         reading.sites[survivors->site] = survivors->held;
         reading.bytes += survivors->held.bytes;
@@ -60,12 +61,11 @@ static void print_space(struct page *page, const struct session_file *session,
                         const struct space *space, const struct session_space *figures)
 {
     SCOPED struct reading peak = space_read_mark(space, MARK_PEAK);
-    page_heading(page, STRONG, "%s%s: peak %s (%s) at %s; net change %s", space_phrase(space).text,
-                 space->is_sampled ? " (sampled, so estimated)" : "",
-                 size_words(space_peak(space)).text,
-                 change_words(space_peak(space) - figures->start_bytes).text,
-                 time_words(peak.time_ns).text,
-                 change_words(space->live.bytes - figures->start_bytes).text);
+    page_heading(
+        page, STRONG, "%s%s: peak %s (%s) at %s; net change %s", space_phrase(space).text,
+        space->is_sampled ? " (sampled, so estimated)" : "", size_words(space_peak(space)).text,
+        change_words(space_peak(space) - figures->start_bytes).text, time_words(peak.time_ns).text,
+        change_words(space->live.bytes - figures->start_bytes).text);
     page_sites(page, space, &peak, RANKING_OF_LEVELS, page_rows(page, USUAL_ROWS));
     if (space->allocations)
         print_allocations(page, session, space, figures);
