@@ -39,6 +39,16 @@ static size_t native_budget(size_t depth, struct python_cursor python)
     return depth - python_cursor_count(python, depth * 3 / 4);
 }
 
+static bool exceeds(size_t depth, const struct native_stack *native, struct python_cursor python)
+{
+    if (native->end == END_OPEN || native->count > native->window)
+        return true;
+    size_t count = python_cursor_count(python, depth + 1);
+    for (size_t index = 1; index <= native->count; index++)
+        count += native->frames[index].location != 0;
+    return count > depth;
+}
+
 /* Lists at most DEPTH locations, and a marker after them if there is more to the stack. */
 static size_t list_locations(struct chain *chain, const struct native_stack *native,
                              const void *thread_state)
@@ -46,11 +56,16 @@ static size_t list_locations(struct chain *chain, const struct native_stack *nat
     struct python_cursor python = python_cursor_make(thread_state, native, &chain->scratch);
     size_t count = 0, index = native->count, budget = native_budget(chain->depth, python);
     size_t outside = native->count > native->window ? native->count - native->window : 0;
+    bool is_deeper = exceeds(chain->depth, native, python), has_python = false;
     for (; index > outside; index--) {
         const struct native_frame *frame = &native->frames[index];
+        size_t before = count;
         if (index > 1)
             count = add_python_frames(chain, count, &python, frame);
-        if (!frame->location)
+        has_python |= count > before;
+        /* With the interpreter's own frames, every such stack would be cut at another place, and
+         * so share no interned frame with any other. */
+        if (!frame->location || (is_deeper && has_python && frame->is_python))
             continue;
         if (!budget || count > chain->depth)
             break;
@@ -58,7 +73,6 @@ static size_t list_locations(struct chain *chain, const struct native_stack *nat
         budget--;
     }
     count = add_python_frames(chain, count, &python, NULL);
-    bool is_deeper = index > 0 || native->end == END_OPEN || count > chain->depth;
     count -= count > chain->depth;
     if (is_deeper || native->end == END_CUT)
         chain->locations[count++] = frames_intern_location(

@@ -92,7 +92,8 @@ def test_python_frames_come_first_within_the_depth(profile, version):
         site = site_of(run.space("host"), size)
         found = python_frames(site)
         assert len(found) >= kept and found == frames[: len(found)]
-        assert sum(not frame.get("inlined") for frame in site["stack"]) == 40
+        assert sum(not frame.get("inlined") for frame in site["stack"]) <= 40
+        assert "_PyEval_EvalFrameDefault" not in functions(site)
         assert (functions(site)[0], site["stack_end"]) == ("hold", "depth")
     assert len(cases["nested"][1]) == 23
 

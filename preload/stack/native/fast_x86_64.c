@@ -112,8 +112,11 @@ static inline void push_steps(struct native_stack *stack, size_t kept, size_t st
             needs_bp = add_bp_loads(step, caller, &load);
         under_python |= step->rule.is_python;
         key = memo_mix(key, step->rule.location);
-        caller[1] = (struct native_frame){
-            step->sp, step->pc, step->bp, key, load, step->rule.location, needs_bp, under_python};
+        caller[1] = (struct native_frame){step->sp,    step->pc,
+                                          step->bp,    key,
+                                          load,        step->rule.location,
+                                          needs_bp,    step->rule.is_python,
+                                          under_python};
     }
 }
 
@@ -131,6 +134,7 @@ void native_stack_replace(struct native_stack *stack, size_t step_count, enum st
                                              .key = memo_mix(key, step->rule.location),
                                              .loads_end = stack->loads,
                                              .location = step->rule.location,
+                                             .is_python = step->rule.is_python,
                                              .under_python = step->rule.is_python};
     push_steps(stack, 1, step_count - 1);
 }

@@ -25,6 +25,7 @@ struct native_frame {
     struct load *loads_end; /* the loads before this one lead from here to the root */
     uint32_t location;
     bool needs_bp;     /* the way from here to the root depends on bp */
+    bool is_python;    /* the code is the interpreter's */
     bool under_python; /* this frame or a caller is the interpreter's */
 };
 

@@ -156,20 +156,32 @@ static size_t take_slowly(uintptr_t first_sp, uintptr_t *addresses)
     return count;
 }
 
+static bool ends_at_depth(uint32_t stack)
+{
+    while (stack && frames_get(stack).caller)
+        stack = frames_get(stack).caller;
+    return stack && frames_location(frames_get(stack).location).kind == LOCATION_DEPTH;
+}
+
 static bool agrees(uint32_t stack, uintptr_t first_sp)
 {
     uintptr_t addresses[MAX_FRAMES];
     size_t count = take_slowly(first_sp, addresses), matched = 0, kept = 0;
+    bool is_deep = ends_at_depth(stack), may_skip = false;
     for (; stack; stack = frames_get(stack).caller, kept++) {
         struct capture_location location = frames_location(frames_get(stack).location);
         if (location.kind == LOCATION_DEPTH)
-            return kept == chosen.depth && (matched < count || kept > matched);
+            return may_skip ? kept <= chosen.depth : kept == chosen.depth && matched < count;
         if (location.kind == LOCATION_CUT) {
             cut++;
             return true;
         }
-        if (location.kind == LOCATION_PYTHON)
+        if (location.kind == LOCATION_PYTHON) {
+            may_skip = is_deep; /* such a stack leaves out the interpreter's frames */
             continue;
+        }
+        while (may_skip && matched < count && !is_at(location, addresses[matched]))
+            matched++;
         if (matched == count || !is_at(location, addresses[matched]))
             break;
         matched++;
