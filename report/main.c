@@ -25,8 +25,9 @@ static void print_help(FILE *out)
         if (commands[i].job)
             fprintf(out, "  %-11s %s\n", commands[i].name, commands[i].job);
     fputs("\nOptions:\n  --lib-path  Print the library's path, for LD_PRELOAD\n"
-"  --version   Print the version\n"
-"\nStart with: gpumemtrace run ./app\nEach command has its own --help.\n", out);
+          "  --version   Print the version\n"
+          "\nStart with: gpumemtrace run ./app\nEach command has its own --help.\n",
+          out);
 }
 
 int main(int argc, char **argv)

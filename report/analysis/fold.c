@@ -68,6 +68,8 @@ enum tier { TIER_USER, TIER_PYTHON_LIBRARY, TIER_AUTOGRAD_NODE, TIER_NATIVE_LIBR
 
 static bool may_be_in_tier(const struct location *location, enum tier tier)
 {
+    if (tier == TIER_USER && location->kind == LOCATION_PYTHON)
+        return symbol_role(location->symbols.items) == ROLE_USER;
     if (tier == TIER_USER)
         return location_role(location) == ROLE_USER;
     if (tier == TIER_PYTHON_LIBRARY)
@@ -89,6 +91,12 @@ static bool is_in_tier(struct symbol *symbol, enum tier tier, const struct frame
     return symbol_role(symbol) != ROLE_PLUMBING && symbol->function;
 }
 
+static bool is_import(const struct location *location)
+{
+    const char *file = location->kind == LOCATION_PYTHON ? location->symbols.items->file : NULL;
+    return file && starts_with(file, "<frozen importlib");
+}
+
 /* What the user's frame called: the outermost native function, which is a library's public one, or
  * the innermost Python function, since the outer ones are wrappers. */
 static const char *library_entry(const struct frame *stack, const struct symbol *user)
@@ -98,7 +106,7 @@ static const char *library_entry(const struct frame *stack, const struct symbol 
         struct location *location = frame->location;
         if (location->kind == LOCATION_PYTHON && location != user->location) {
             struct symbol *symbol = location->symbols.items;
-            if (symbol->file && starts_with(symbol->file, "<frozen importlib"))
+            if (is_import(location))
                 return "import";
             python = !python && symbol_role(symbol) == ROLE_LIBRARY ? symbol : python;
         } else if (user->location->kind == LOCATION_NATIVE &&
@@ -196,7 +204,13 @@ static void summarise_module(struct summary *summary, struct run *run, const str
 const char *stack_summary(struct run *run, const struct frame *stack, struct summary_style style)
 {
     SCOPED struct summary summary = {0};
-    for (enum tier tier = 0; tier < TIER_COUNT && !summary.frames; tier++)
+    summarise_tier(&summary, stack, TIER_USER, style);
+    /* Imports nest so deeply that DEPTH often cuts off the user's line. */
+    for (const struct frame *frame = stack; !summary.frames && frame && frame->has_python;
+         frame = frame->caller)
+        if (is_import(frame->location))
+            add_label(&summary, "inside Python's imports", style);
+    for (enum tier tier = TIER_USER + 1; tier < TIER_COUNT && !summary.frames; tier++)
         summarise_tier(&summary, stack, tier, style);
     if (!summary.frames)
         summarise_module(&summary, run, stack);

@@ -18,7 +18,8 @@ static struct {
 static bool is_capable_terminal(FILE *stream)
 {
     const char *terminal = getenv("TERM");
-    return isatty(fileno(stream)) && !(terminal && strcmp(terminal, "dumb") == 0);
+    return fileno(stream) >= 0 && isatty(fileno(stream)) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
 bool stream_takes_colour(FILE *stream)

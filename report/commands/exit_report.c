@@ -8,34 +8,31 @@
 #include "report/symbols/symbols.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 #define REPORT_FILE "report.txt"
 /* Spent on names that the text report does not show, so that other formats have them too once the
  * program's files are gone. */
 enum { FURTHER_NAMES_NS = 300000000 };
 
-/* Through a buffer of its own, so that other ranks' output does not land inside a line. */
-static void print_report(struct run *run, const struct filters *filters)
+static char *render(struct run *run, const struct filters *filters)
 {
-    int descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    FILE *out = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
-    if (!out)
-        return;
-    char buffer[1 << 16];
-    setvbuf(out, buffer, _IOFBF, sizeof buffer);
-    write_text(out, run, filters);
-    fclose(out);
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (out)
+        write_text(out, run, filters);
+    if (!out || fclose(out) != 0)
+        out_of_memory();
+    return text;
 }
 
-static void keep_report(struct run *run, const struct filters *filters)
+static void keep_report(struct run *run, const char *text)
 {
     struct output output;
     if (output_open_private(&output, run->directory, REPORT_FILE)) {
-        write_text(output.stream, run, filters);
+        fputs(text, output.stream);
         array_for_each (warning, &run->warnings)
             complain_to(output.stream, "%s", *warning);
         if (output_close(&output))
@@ -55,8 +52,13 @@ int exit_report(const char *directory, const char *run_id)
     struct run run;
     bool is_open = run_open(&run, directory, &filters);
     if (is_open) {
-        print_report(&run, &filters);
-        keep_report(&run, &filters);
+        /* Into a log it goes in one write, so that other ranks' output does not land inside. */
+        SCOPED char *text = render(&run, &filters);
+        if (stream_takes_colour(stderr))
+            write_text(stderr, &run, &filters);
+        else
+            fputs(text, stderr);
+        keep_report(&run, text);
         symbols_name_more(&run, FURTHER_NAMES_NS);
     }
     run_close(&run);

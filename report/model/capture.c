@@ -36,6 +36,7 @@ bool capture_identify(struct process *process)
         return refuse(process, file.cause);
     if (result != CHUNK_READ)
         return pass_over_empty(process);
+    process->whole_bytes = file.size;
 
     uint64_t type;
     union capture_record record;

@@ -151,8 +151,17 @@ static bool is_wanted(struct process *process, const void *context)
     return has_pid && has_rank;
 }
 
+static int by_size(const void *a, const void *b)
+{
+    return COMPARE((*(struct process *const *)a)->whole_bytes,
+                   (*(struct process *const *)b)->whole_bytes);
+}
+
 static bool loads(struct process *process, const void *context)
 {
+    struct run *run = process->run;
+    run->stacks.is_last_capture = process == run->processes.items[run->processes.count - 1];
+    run->stacks.earlier_frame_count = run->stacks.frame_count;
     return capture_load(process, ((const struct load_options *)context)->with_events);
 }
 
@@ -187,7 +196,10 @@ bool run_load(struct run *run, const char *path, const struct load_options *opti
                                        : "rank");
         return false;
     }
+    /* The last capture is the cheapest to intern, so the largest goes last. */
+    array_sort(&run->processes, by_size);
     keep_processes(run, loads, options);
+    array_sort(&run->processes, by_start);
     progress_clear();
     if (!run->processes.count)
         run_warn(run, "%s holds no readable capture", path);

@@ -78,7 +78,11 @@ const struct frame *intern_frame(struct run *run, const struct frame *caller,
         .has_python = location->kind == LOCATION_PYTHON || (caller && caller->has_python),
     };
     uint64_t hash = hash_add((uintptr_t)caller, (uintptr_t)location);
-    void **place = table_place(&run->stacks.frame_table, hash, frame_matches, &key);
+    bool is_new =
+        run->stacks.is_last_capture && caller && caller->id >= run->stacks.earlier_frame_count;
+    void *nowhere = NULL;
+    void **place =
+        is_new ? &nowhere : table_place(&run->stacks.frame_table, hash, frame_matches, &key);
     if (!*place) {
         *place = arena_copy(&run->arena, &key, sizeof key);
         run->stacks.frame_count++;

@@ -55,6 +55,10 @@ struct stacks {
     ARRAY(struct module *) modules;
     ARRAY(struct location *) locations;
     uint32_t frame_count;
+    /* While the last capture loads, the callees of its own new frames need no look-up: they are
+     * new too, and no later capture will seek them. */
+    bool is_last_capture;
+    uint32_t earlier_frame_count;
     struct table module_table, location_table, frame_table;
 };
 

@@ -148,3 +148,33 @@ def test_colour_only_on_a_terminal(training, no_color, coloured):
     assert (b"\x1b[1m" in os.read(ours, 4096)) == coloured
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.parametrize(
+    ("requested", "verdict"),
+    [(GIB, "The GPU had room"), (4 * GIB, "Fragmentation:"), (6 * GIB, "Not fragmentation")],
+)
+def test_a_pools_failure_gets_a_verdict_and_counts_once(tmp_path, requested, verdict):
+    capture = Capture()
+    request = {"requested_bytes": requested, "free_bytes": 2 * GIB, "mark": None}
+    for attempt in (1, 2):
+        capture.add("oom", id=attempt, kind=2, call="cudaMalloc", **request)
+    cache = {"live_bytes": 7 * GIB, "reserved_bytes": 10 * GIB, "largest_gap_bytes": MIB}
+    capture.add("oom", id=3, kind=5, pool="torch", **request, **cache)
+    capture.write(tmp_path)
+    post_mortem = section(text_report(tmp_path), "Out of memory")
+    assert verdict in post_mortem
+    assert "Also on record" not in post_mortem
+
+
+def test_imports_are_one_row_with_or_without_the_users_line(tmp_path):
+    capture = Capture()
+    host, loader = capture.space("host"), ("_load", "<frozen importlib._bootstrap>", 1)
+    for line in (1, 2):
+        module = ("<module>", "/env/lib/python3.12/site-packages/big/part.py", line)
+        host.change(SECOND, capture.stack(module, loader, ("<module>", "app.py", 3)), MIB)
+        host.change(SECOND, capture.stack(module, loader, "cut"), MIB)
+    capture.write(tmp_path)
+    rows = section(text_report(tmp_path), "Host:")
+    assert "2 blocks <module> (app.py:3) via import" in rows
+    assert "2 blocks inside Python's imports" in rows

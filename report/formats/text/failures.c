@@ -1,7 +1,11 @@
 /* The out-of-memory post-mortem, and errors. */
 #include "report/formats/text/sections.h"
 
+#include "report/analysis/category.h"
+
 #include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
 
 enum { USUAL_BLOCKS = 3, USUAL_ERRORS = 4 };
 
@@ -42,6 +46,34 @@ static void print_holders(struct page *page, const struct process *process, cons
     print_shares(page, &then);
 }
 
+/* Tells a pool's fragmentation from its being full. */
+static void print_verdict(struct page *page, const struct oom *oom)
+{
+    if (!oom->pool || oom->reserved_bytes < 0 || oom->live_bytes < 0)
+        return;
+    bool is_torch = strcmp(oom->pool, TORCH_POOL) == 0;
+    uint64_t unused = MAX(oom->reserved_bytes - oom->live_bytes, 0), room = MAX(oom->free_bytes, 0);
+    /* PyTorch rounds a segment up, by this much at most. */
+    uint64_t rounding = 20 << 20;
+    if (is_torch && room > rounding && room - rounding >= oom->requested_bytes)
+        page_line(
+            page,
+            "The GPU had room, so a limit such as torch's memory fraction may have refused it.");
+    else if (oom->largest_gap_bytes >= 0 &&
+             (uint64_t)oom->largest_gap_bytes >= oom->requested_bytes)
+        page_line(page,
+                  "That gap was large enough, but may belong to another stream or size class.");
+    else if (unused + room >= oom->requested_bytes && unused)
+        page_line(page, "Fragmentation: its cache had %s unused, in pieces too small%s",
+                  size_words((int64_t)unused).text,
+                  is_torch ? "; try PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True" : ".");
+    else if (oom->free_bytes >= 0)
+        page_line(page,
+                  "Not fragmentation: its unused cache, %s, and the free memory together were too "
+                  "little.",
+                  size_words((int64_t)unused).text);
+}
+
 static void print_post_mortem(struct page *page, const struct process *process,
                               const struct oom *oom)
 {
@@ -49,13 +81,7 @@ static void print_post_mortem(struct page *page, const struct process *process,
                  scope_phrase(process_scope_path(process, oom->scope)).text,
                  request_phrase(process, oom).text);
     page_stack(page, "   ", oom->stack);
-    int64_t cache_bytes = oom->reserved_bytes >= 0 && oom->live_bytes >= 0
-                              ? oom->reserved_bytes - oom->live_bytes
-                              : 0;
-    if (oom->pool && cache_bytes > 0 && (uint64_t)cache_bytes >= oom->requested_bytes &&
-        oom->largest_gap_bytes >= 0 && (uint64_t)oom->largest_gap_bytes < oom->requested_bytes)
-        page_line(page, "Fragmentation: its cache had %s unused, but no gap that large.",
-                  size_words(cache_bytes).text);
+    print_verdict(page, oom);
     print_holders(page, process, oom);
     if (oom->largest_blocks.count)
         page_line(page, "The largest blocks, and their ages:");
@@ -73,19 +99,30 @@ void print_ooms(struct page *page, const struct process *process)
 {
     const struct oom *fatal = NULL, *recovered = NULL;
     int64_t fatal_count = 0, recovered_count = 0;
+    int64_t attempts = 0; /* the driver's refusals just before, on one thread and device */
     array_for_each (oom, &process->ooms) {
         if (!filters_admit_oom(page->filters, process, oom))
             continue;
-        *(oom->is_recovered ? &recovered : &fatal) = oom;
-        ++*(oom->is_recovered ? &recovered_count : &fatal_count);
+        if (oom->is_recovered) {
+            recovered = oom;
+            recovered_count++;
+            attempts = 0;
+            continue;
+        }
+        if (fatal && (fatal->thread != oom->thread || fatal->device != oom->device))
+            attempts = 0;
+        /* A pool asks the driver before it gives up, which is one failure to its user. */
+        fatal_count += oom->pool ? 1 - attempts : 1;
+        attempts = oom->pool ? 0 : attempts + 1;
+        fatal = oom;
     }
     if (fatal) {
         print_post_mortem(page, process, fatal);
         if (fatal_count + recovered_count > 1)
-            page_line(page, "This is the last of %" PRId64 " on record that no retry recovered%s.",
-                      fatal_count,
-                      recovered ? phrase_of("; retries recovered %" PRId64, recovered_count).text
-                                : "");
+            page_line(page,
+                      "Also on record: %" PRId64 " earlier that failed, and %" PRId64
+                      " that a retry recovered.",
+                      fatal_count - 1, recovered_count);
     } else if (recovered) {
         page_heading(page, STRONG, "Out of memory, and recovered by a retry%s at %s%s: %s",
                      recovered_count > 1

@@ -36,16 +36,22 @@ static struct phrase title_phrase(const struct space *space)
                      space->is_sampled ? " (sampled, so estimated)" : "");
 }
 
+/* The pool of tensors that a device's segments hold, if the report shows it. */
+static const struct space *listed_torch_pool(const struct space *space)
+{
+    const struct space *pool =
+        process_find_space(space->process, KIND_POOL, space->device, TORCH_POOL);
+    return space->kind == KIND_DEVICE && pool && pool->is_selected ? pool : NULL;
+}
+
 /* Where tensors are listed, the segments that hold them would count them twice, under the names of
  * whichever tensors happened to make the cache grow. Returns what the other sites hold. */
 static int64_t drop_torch_segments(const struct space *space, struct reading *reading,
                                    bool *has_dropped)
 {
-    const struct space *pool =
-        process_find_space(space->process, KIND_POOL, space->device, TORCH_POOL);
     int64_t bytes = reading->bytes;
     *has_dropped = false;
-    if (space->kind != KIND_DEVICE || !pool || !pool->is_selected || !reading->sites)
+    if (!listed_torch_pool(space) || !reading->sites)
         return bytes;
     for (size_t i = 0; i < space->sites.count; i++) {
         if (reading->sites[i].bytes &&
@@ -92,7 +98,8 @@ static void print_gpu_reading(struct page *page, const struct space *space, stru
                      ? phrase_of("torch tensors on GPU %d", space->device).text
                      : title_phrase(space).text,
                  has_dropped ? " outside torch" : "", level.text);
-    print_categories(page, space, &reading);
+    if (rows > SIDE_ROWS)
+        print_categories(page, space, &reading);
     page_sites(page, space, &reading, RANKING_OF_LEVELS, page_rows(page, rows));
 }
 
@@ -121,16 +128,25 @@ void print_gpu_leftovers(struct page *page, const struct process *process)
             continue;
         if (!space->live.bytes)
             phrase_add(&freed, "%s%s", *freed.text ? ", " : "", space_phrase(space).text);
-        else if (is_still_at_peak(space))
+        else if (is_still_at_peak(space) && !listed_torch_pool(space))
             phrase_add(&kept, "%s%s", *kept.text ? ", " : "", space_phrase(space).text);
         else
-            print_gpu_reading(page, space, at_end, "Still held", LEFTOVER_ROWS);
+            print_gpu_reading(page, space, at_end, "Still held",
+                              process_fatal_oom(process) ? SIDE_ROWS : LEFTOVER_ROWS);
     }
     if (*kept.text)
         page_heading(page, STRONG, "Still held %s, %s: all that was held at the peak", when.text,
                      kept.text);
     if (*freed.text)
         page_heading(page, STRONG, "Still held %s, %s: nothing", when.text, freed.text);
+}
+
+static bool runs_python(const struct space *space)
+{
+    array_for_each (site, &space->sites)
+        if (site->stack && site->stack->has_python)
+            return true;
+    return false;
 }
 
 static void print_host_space(struct page *page, const struct space *space, size_t rows)
@@ -159,6 +175,10 @@ static void print_host_space(struct page *page, const struct space *space, size_
         return;
     SCOPED struct reading left = space_read(space, at_end);
     page_line(page, "Still held %s: %s", when.text, size_words(left.bytes).text);
+    /* An interpreter leaves its modules behind, which would bury the GPU's sections. */
+    if (rows <= SIDE_ROWS && space->kind != KIND_PINNED && !page->filters->top &&
+        runs_python(space))
+        return;
     page_sites(page, space, &left, RANKING_OF_LEVELS,
                page_rows(page, rows > SIDE_ROWS ? LEFTOVER_ROWS : SIDE_ROWS));
 }
@@ -180,9 +200,7 @@ void print_growing(struct page *page, const struct process *process)
 {
     for_each_shown_space (space, process) {
         SCOPED struct growths growths = space_growth(space);
-        const struct space *pool =
-            process_find_space(process, KIND_POOL, space->device, TORCH_POOL);
-        bool has_tensors = space->kind == KIND_DEVICE && pool && pool->is_selected;
+        bool has_tensors = listed_torch_pool(space);
         size_t rows = page_rows(page, LEFTOVER_ROWS);
         if (growths.count)
             page_heading(page, ALARM, "Still growing, %s%s", title_phrase(space).text,

@@ -3,6 +3,7 @@
 #include "report/base/message.h"
 #include "report/base/unicode.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
@@ -21,19 +22,22 @@ struct page page_begin(FILE *out, struct run *run, const struct filters *filters
     return (struct page){out, run, filters, stream_takes_colour(out), false};
 }
 
-/* The bytes that go on a line of `columns`: up to a frame's end if possible, else a word's. */
+/* The bytes that go on a line of `columns`: up to a frame's or clause's end if possible, else a
+ * word's. A number stays with its unit. */
 static size_t line_length(const char *text, size_t columns)
 {
-    size_t length = 0, width = 0, word_end = 0, frame_end = 0;
+    size_t length = 0, width = 0, word_end = 0, part_end = 0;
     while (text[length]) {
-        if (text[length] == ' ' && width > columns / 2)
+        if (text[length] == ' ' && width > columns / 2 && !isdigit((unsigned char)text[length - 1]))
             word_end = length;
-        if (starts_with(text + length, SUMMARY_SEPARATOR))
-            frame_end = length;
+        bool ends_clause =
+            width > columns * 3 / 4 && text[length] == ' ' && strchr(",;", text[length - 1]);
+        if (ends_clause || starts_with(text + length, SUMMARY_SEPARATOR))
+            part_end = length;
         size_t bytes;
         width += character_width(text + length, &bytes);
         if (width > columns)
-            return frame_end ? frame_end : word_end ? word_end : length;
+            return part_end ? part_end : word_end ? word_end : length;
         length += MAX(bytes, 1);
     }
     return length;
