@@ -1,7 +1,7 @@
 #include "collector/history.h"
 
 /* A snapshot reads every site, so a ledger with many of them starts with longer stretches. */
-enum { FIRST_WIDTH_SHIFT = 20, BUDGET_NS_PER_SITE = 256 };
+enum { FIRST_WIDTH_SHIFT = 20, BUDGET_NS_PER_SITE = 2048 };
 
 void history_deinit(struct history *history)
 {
@@ -47,15 +47,17 @@ static void thin(struct history *history)
 {
     unsigned shift = FIRST_WIDTH_SHIFT + ++history->doublings;
     struct snapshot *all = history->snapshots.items;
-    size_t count = history->snapshots.count, kept = 0;
+    size_t count = history->snapshots.count, kept = 0, written = 0;
     for (size_t i = 0; i < count; i++) {
         if (i + 1 < count && all[i].time_ns >> shift == all[i + 1].time_ns >> shift)
             vector_deinit(&all[i].sites);
         else
             all[kept++] = all[i];
+        if (i < history->written)
+            written = kept;
     }
     history->snapshots.count = kept;
-    history->was_thinned = true;
+    history->written = written;
 }
 
 void history_advance(struct history *history, const struct ledger *ledger, uint64_t changed_ns,

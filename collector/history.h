@@ -22,8 +22,7 @@ struct history {
     uint64_t due_ns; /* 0 before the first change */
     unsigned doublings;
     VECTOR(struct snapshot) snapshots;
-    size_t written;   /* snapshots that the capture has */
-    bool was_thinned; /* since the capture was last written whole */
+    size_t written; /* snapshots that the capture has */
 };
 
 void history_deinit(struct history *history);

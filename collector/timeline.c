@@ -31,7 +31,7 @@ static void thin(struct timeline *timeline)
             *++kept = *point;
     }
     timeline->closed.count = kept - timeline->closed.items + 1;
-    timeline->was_thinned = true;
+    timeline->written = 0;
 }
 
 void timeline_open_point(struct timeline *timeline, uint64_t time_ns, uint64_t bytes)

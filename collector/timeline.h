@@ -18,8 +18,7 @@ struct timeline {
     uint64_t open_until_ns; /* 0 while there is no point */
     unsigned doublings;
     VECTOR(struct timeline_point) closed;
-    size_t written;   /* closed points that the capture has */
-    bool was_thinned; /* since the capture was last written whole */
+    size_t written; /* closed points that the capture has */
 };
 
 void timeline_deinit(struct timeline *timeline);

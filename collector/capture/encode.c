@@ -7,9 +7,6 @@ enum { EVENTS_PER_CHUNK = 1 << 16 };
 
 bool encode_needs_whole(const struct collector *collector)
 {
-    vector_for_each (space, &collector->spaces)
-        if ((*space)->timeline.was_thinned || (*space)->history.was_thinned)
-            return true;
     if (collector->scopes && scopes_need_whole(collector))
         return true;
     return event_log_oldest(&collector->log) > collector->log.written;
@@ -69,7 +66,6 @@ void encode_timeline(struct update *update, uint32_t space, struct timeline *tim
     if (timeline->open_until_ns)
         put_point(update, space, &timeline->open);
     timeline->written = timeline->closed.count;
-    timeline->was_thinned = false;
 }
 
 static void put_history(struct update *update, struct space *space)
@@ -85,7 +81,6 @@ static void put_history(struct update *update, struct space *space)
                        site->held.blocks);
     }
     history->written = history->snapshots.count;
-    history->was_thinned = false;
 }
 
 static uint64_t first_event_due(const struct event_log *log, const struct update *update)

@@ -121,7 +121,7 @@
     INT(blocks)
 
 /* One stretch of a space's timeline: its highest, lowest and last level. The level stays at
- * last_bytes until the next point's first_ns. Key: space, first_ns, in rising order. */
+ * last_bytes until the next point's first_ns. It replaces the space's points from first_ns on. */
 #define POINT_FIELDS(INT, TEXT) \
     INT(space) \
     INT(first_ns) \

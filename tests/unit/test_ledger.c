@@ -142,7 +142,7 @@ START_TEST(timeline_and_history_stay_bounded_and_true)
         steps[step].level = count_by_stack(&f->model, steps[step].by_stack);
     }
     const struct space *space = f->collector.host.space;
-    ck_assert(space->timeline.was_thinned && space->history.was_thinned);
+    ck_assert(space->timeline.doublings && space->history.doublings);
     ck_assert_uint_le(space->timeline.closed.count, TIMELINE_MAX_POINTS);
     ck_assert_uint_le(space->history.snapshots.count, HISTORY_MAX_SNAPSHOTS);
 
