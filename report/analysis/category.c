@@ -5,42 +5,43 @@
 
 #include <string.h>
 
-/* `file` is any part of the path, and `function` the end of the name. A weak rule names code that
- * is also run for other purposes, so it counts only if no other rule fits any frame. */
-static const struct python_rule {
+/* The strongest rule that fits any frame decides; among equals, the innermost frame's. */
+enum strength { WEAK, PLAIN, STRONG };
+
+struct rule {
     const char *file, *function;
     enum site_tag category;
-    bool is_weak;
-} python_rules[] = {
-    {"torch/optim/", "", TAG_OPTIMIZER, false},
-    {"torch/autograd/", "backward", TAG_GRADIENT, false},
-    {"torch/autograd/", "grad", TAG_GRADIENT, false},
-    {"torch/nn/modules/", "__init__", TAG_PARAMETER, false},
-    {"torch/nn/modules/module.py", "_apply", TAG_PARAMETER, false},
-    {"torch/nn/parameter.py", "", TAG_PARAMETER, false},
-    {"torch/nn/modules/module.py", "_call_impl", TAG_ACTIVATION, false},
-    {"", "forward", TAG_ACTIVATION, false},
-    {"torch/nn/functional.py", "", TAG_ACTIVATION, true},
-    {"", "__init__", TAG_PARAMETER, true},
+    enum strength strength;
 };
 
-/* Each is the start of a function's name in one of PyTorch's own libraries. */
-static const struct {
-    const char *function;
-    enum site_tag category;
-} native_rules[] = {
+/* `file` is any part of the path, and `function` the end of the name. */
+static const struct rule python_rules[] = {
+    /* torch.compile runs the backward pass as a module, which has a `forward` like any other. */
+    {"torch/_functorch/", "backward", TAG_GRADIENT, STRONG},
+    {"torch/optim/", "", TAG_OPTIMIZER, PLAIN},
+    {"torch/autograd/", "backward", TAG_GRADIENT, PLAIN},
+    {"torch/autograd/", "grad", TAG_GRADIENT, PLAIN},
+    {"torch/nn/modules/", "__init__", TAG_PARAMETER, PLAIN},
+    {"torch/nn/modules/module.py", "_apply", TAG_PARAMETER, PLAIN},
+    {"torch/nn/parameter.py", "", TAG_PARAMETER, PLAIN},
+    {"torch/nn/modules/module.py", "_call_impl", TAG_ACTIVATION, PLAIN},
+    {"", "forward", TAG_ACTIVATION, PLAIN},
+    {"torch/nn/functional.py", "", TAG_ACTIVATION, WEAK},
+    {"", "__init__", TAG_PARAMETER, WEAK},
+};
+
+/* `file` is the start of the module's name, and `function` the start of the function's. */
+static const struct rule native_rules[] = {
     /* Scratch space for cuBLAS is no tensor, whichever pass needs it. */
-    {"at::cuda::allocateCUDABlasWorkspace", TAG_OTHER},
-    {"at::cuda::getCurrentCUDABlasHandle", TAG_OTHER},
-    {"at::cuda::getNewWorkspace", TAG_OTHER},
-    {"at::cuda::getNewCUDABlasLtWorkspace", TAG_OTHER},
+    {"libtorch_cuda", "at::cuda::allocateCUDABlasWorkspace", TAG_OTHER, STRONG},
+    {"libtorch_cuda", "at::cuda::getCurrentCUDABlasHandle", TAG_OTHER, STRONG},
     /* The buckets of DistributedDataParallel. */
-    {"c10d::Reducer::initialize_buckets", TAG_GRADIENT},
+    {"libtorch_cpu", "c10d::Reducer::initialize_buckets", TAG_GRADIENT, PLAIN},
     /* The backward pass runs on a thread of its own, under no Python frame. */
-    {"torch::autograd::Engine::", TAG_GRADIENT},
+    {"libtorch_cpu", "torch::autograd::Engine::", TAG_GRADIENT, PLAIN},
 };
 
-static const struct python_rule *find_python_rule(const struct symbol *symbol)
+static const struct rule *python_rule(const struct symbol *symbol)
 {
     for (size_t i = 0; symbol->file && symbol->function && i < COUNT_OF(python_rules); i++)
         if (strstr(symbol->file, python_rules[i].file) &&
@@ -49,34 +50,30 @@ static const struct python_rule *find_python_rule(const struct symbol *symbol)
     return NULL;
 }
 
-static enum site_tag native_category(struct location *location)
+/* Names are slow to find, so the module is checked first. */
+static const struct rule *native_rule(struct location *location)
 {
-    if (!location->module || !starts_with(path_name(location->module->path), "libtorch_c"))
-        return TAG_NONE;
-    location_for_each_symbol (symbol, location)
-        for (size_t i = 0; symbol->function && i < COUNT_OF(native_rules); i++)
-            if (starts_with(symbol->function, native_rules[i].function))
-                return native_rules[i].category;
-    return TAG_NONE;
+    const char *module = location->module ? path_name(location->module->path) : "";
+    for (size_t i = 0; i < COUNT_OF(native_rules); i++)
+        if (starts_with(module, native_rules[i].file))
+            location_for_each_symbol (symbol, location)
+                if (symbol->function && starts_with(symbol->function, native_rules[i].function))
+                    return &native_rules[i];
+    return NULL;
 }
 
-/* The innermost frame that fits a rule decides. */
 static enum site_tag infer(const struct frame *stack)
 {
-    const struct python_rule *weak = NULL;
+    const struct rule *best = NULL;
     stack_for_each (frame, stack) {
-        if (frame->location->kind != LOCATION_PYTHON) {
-            enum site_tag category = native_category(frame->location);
-            if (category != TAG_NONE)
-                return category;
-            continue;
-        }
-        const struct python_rule *rule = find_python_rule(frame->location->symbols.items);
-        if (rule && !rule->is_weak)
-            return rule->category;
-        weak = weak ? weak : rule;
+        struct location *location = frame->location;
+        const struct rule *rule = location->kind == LOCATION_PYTHON
+                                      ? python_rule(location->symbols.items)
+                                      : native_rule(location);
+        if (rule && (!best || rule->strength > best->strength))
+            best = rule;
     }
-    return weak ? weak->category : TAG_OTHER;
+    return best ? best->category : TAG_OTHER;
 }
 
 bool categories_are_inferred(const struct space *space)

@@ -4,6 +4,7 @@ import sys
 import textwrap
 
 import pytest
+import stacks
 from harness import BUILD, PROGRAMS, ROOT, execute
 
 MIB = 1 << 20
@@ -33,9 +34,10 @@ def script(text):
     return PRELUDE + textwrap.dedent(text)
 
 
-@pytest.fixture
-def python(profile):
-    return lambda text: profile(sys.executable, "-c", script(text), env=ENV, host="off")
+@pytest.fixture(params=[stacks.PYTHON_VERSIONS[0], stacks.PYTHON_VERSIONS[-1]])
+def python(profile, request):
+    executable = stacks.python(request.param).executable
+    return lambda text: profile(executable, "-c", script(text), env=ENV, host="off")
 
 
 def test_a_scope_can_be_read_while_open_and_after_its_end(python):

@@ -63,7 +63,7 @@ def test_other_allocators_fall_back_to_segments(tmp_path, env):
     assert "PyTorch reported no tensors" in run.stderr
 
 
-def test_profiler_graphs_deep_modules_and_scopes(tmp_path):
+def test_profiler_graphs_compile_deep_modules_and_scopes(tmp_path):
     script = PROGRAMS / "features.py"
     run = run_python(tmp_path, script)
     process, truth = gpu_process(run), printed(run)
@@ -76,6 +76,8 @@ def test_profiler_graphs_deep_modules_and_scopes(tmp_path):
     assert [site["total_bytes"] for site in sites_at(tensors, script, "nested")] == [
         truth["nested"]
     ]
+    gradients = [site for site in tensors["sites"] if site["category"] == "gradient"]
+    assert sum(site["bytes_at_peak"] for site in gradients) == truth["compiled_gradient"]
     oom = process["ooms"][-1]
     assert (oom["pool"], oom["scope"]) == ("torch", "backward")
     assert any("SliceBackward0::apply" in (frame["function"] or "") for frame in oom["stack"])

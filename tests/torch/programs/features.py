@@ -1,10 +1,10 @@
-"""Uses PyTorch's profiler, a CUDA graph, deeply nested modules and scopes."""
+"""Uses PyTorch's profiler, a CUDA graph, torch.compile, deeply nested modules and scopes."""
 
 from contextlib import suppress
 
 import gpumemtrace
 import torch
-from counters import counters, show
+from counters import counters, held_by, show
 from torch.profiler import ProfilerActivity, profile
 
 with profile(activities=[ProfilerActivity.CPU], profile_memory=True) as profiler:
@@ -24,6 +24,9 @@ for _ in range(20):
     nest = torch.nn.Sequential(nest)
 nested = nest(captured)  # nested
 
+linear = torch.nn.Linear(64, 64, bias=False, device="cuda")
+torch.compile(linear, backend="aot_eager")(captured.view(-1, 64)).sum().backward()
+
 # The slice costs nothing, but its gradient is as large as the whole.
 loss = torch.ones(1, device="cuda", requires_grad=True).expand(1 << 40)[:1].sum()
 with suppress(torch.OutOfMemoryError), torch.cuda.nvtx.range("backward"):
@@ -40,6 +43,7 @@ show(
     profiler_ooms=sum(
         event.name() == "[OutOfMemory]" for event in profiler.profiler.kineto_results.events()
     ),
+    compiled_gradient=held_by([linear.weight.grad]),
     nested=nested.nbytes,
     increase=torch.cuda.max_memory_allocated() - before,
     scope_increase=temporary.usage("pool:torch").peak_increase_bytes,
