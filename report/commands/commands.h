@@ -6,6 +6,7 @@
 #define COMMANDS(X) \
     X("run", command_run, "Run a program under the profiler") \
     X("report", command_report, "Report on a finished, killed or running run") \
+    X("top", command_top, "Watch a running job") \
     X("diff", command_diff, "Show what grew and shrank between two runs") \
     X("check", command_check, "Hold a run against memory budgets") \
     X("doctor", command_doctor, "Say what this machine offers, and whether a program can be profiled") \

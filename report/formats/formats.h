@@ -16,6 +16,7 @@ enum format_flag {
 #define FORMATS(X) \
     X(text, 0, "who holds the memory, for a terminal") \
     X(json, 0, "every figure, with whole stacks") \
+    X(html, 0, "one page with a timeline and a flame graph") \
     X(pprof, FORMAT_IS_BINARY, "a profile for go tool pprof") \
     X(folded, 0, "folded stacks, for flame graph tools") \
     X(perfetto, 0, "a trace with counters and scopes, for ui.perfetto.dev") \

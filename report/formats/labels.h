@@ -8,7 +8,5 @@
 
 /* One line of valid UTF-8: control characters and invalid bytes become \xNN. */
 const char *printable(struct run *run, const char *text);
-/* "python train.py (pid 4242, rank 0)", with a long command cut. It is printable. */
+/* "python train.py (rank 0, pid 4242)", with a long command cut. It is printable. */
 const char *process_label(const struct process *process);
-/* "running", "exited with status 1"... */
-const char *process_state(const struct process *process);

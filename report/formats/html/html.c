@@ -1,0 +1,162 @@
+/* One page that needs no network: its styles, scripts and data are all inside it. The data is
+ * gzipped and in base64, so no text of the user's ever passes through the HTML parser. */
+#include "report/formats/formats.h"
+
+#include "report/base/message.h"
+#include "report/formats/gzip.h"
+#include "report/formats/html/assets.h"
+#include "report/formats/html/parts.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    MOST_DETAIL = 1 << 17,
+    LEAST_DETAIL = 8,
+    MAX_PACKED_BYTES = 7000000, /* of all parts; under 10 MB in base64 */
+    MAX_PART_BYTES = 24 << 20,  /* unpacked; this bounds the time to open one */
+};
+
+struct packing {
+    struct part part;
+    char *plain;
+    size_t plain_bytes, packed_bytes;
+    bool is_too_large;
+    ARRAY(struct bytes) packed;
+};
+
+static struct part *begin_part(struct packing *packing)
+{
+    packing->part.json =
+        (struct json){.out = open_memstream(&packing->plain, &packing->plain_bytes)};
+    if (!packing->part.json.out)
+        out_of_memory();
+    return &packing->part;
+}
+
+static void end_part(struct packing *packing, size_t number)
+{
+    if (fclose(packing->part.json.out) != 0)
+        out_of_memory();
+    bool can_shrink = packing->part.detail > LEAST_DETAIL;
+    packing->is_too_large = can_shrink && packing->plain_bytes > MAX_PART_BYTES;
+    if (!packing->is_too_large) {
+        SCOPED struct bytes roomy = gzip(packing->plain, packing->plain_bytes);
+        struct bytes *packed = &packing->packed.items[number];
+        *packed = (struct bytes){allocate(roomy.count, 1), roomy.count, roomy.count};
+        memcpy(packed->items, roomy.items, roomy.count);
+        packing->packed_bytes += packed->count;
+        packing->is_too_large = can_shrink && packing->packed_bytes > MAX_PACKED_BYTES;
+    }
+    free(packing->plain);
+}
+
+static size_t add_part(struct packing *packing)
+{
+    array_push(&packing->packed, {0});
+    return packing->packed.count - 1;
+}
+
+static void discard_parts(struct packing *packing)
+{
+    array_for_each (packed, &packing->packed)
+        free(packed->items);
+    free(packing->packed.items);
+    *packing = (struct packing){.part = packing->part};
+}
+
+/* The run's part is written last, to hold the warnings that the others raise. */
+static bool pack(struct packing *packing)
+{
+    size_t run_number = add_part(packing);
+    run_for_each_process (process, packing->part.run) {
+        write_process_part(begin_part(packing), process);
+        end_part(packing, add_part(packing));
+        array_for_each (space, &process->spaces) {
+            if (space->is_selected && !packing->is_too_large) {
+                write_space_part(begin_part(packing), space);
+                end_part(packing, add_part(packing));
+            }
+        }
+        if (packing->is_too_large)
+            return false;
+    }
+    write_run_part(begin_part(packing));
+    end_part(packing, run_number);
+    return !packing->is_too_large;
+}
+
+/* More detail than this would change nothing. */
+static size_t useful_detail(const struct run *run)
+{
+    size_t detail = LEAST_DETAIL;
+    run_for_each_process (process, run) {
+        detail = MAX(detail, MAX(process->scope_spans.count, process->scopes.count));
+        detail = MAX(detail, MAX(process->kernels.count, process->errors.count));
+        detail = MAX(detail, MAX(process->ooms.count, process->contexts.count));
+        array_for_each (space, &process->spaces)
+            detail = MAX(MAX(detail, space->sites.count),
+                         MAX(space->timeline.count, space->snapshots.count));
+    }
+    return MIN(detail, MOST_DETAIL);
+}
+
+static void write_base64(FILE *out, const void *data, size_t length)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    const unsigned char *bytes = data;
+    for (size_t done = 0; done < length; done += 3) {
+        size_t taken = MIN(length - done, 3);
+        uint32_t group = 0;
+        for (size_t i = 0; i < taken; i++)
+            group |= (uint32_t)bytes[done + i] << (16 - 8 * i);
+        for (size_t i = 0; i < 4; i++)
+            putc_unlocked(i <= taken ? digits[group >> (18 - 6 * i) & 63] : '=', out);
+    }
+}
+
+static void write_head(FILE *out)
+{
+    fprintf(out,
+            "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+            "script-src 'unsafe-inline' data:; style-src 'unsafe-inline'\">\n"
+            "<title>gpumemtrace</title>\n<style>\n%s</style>\n",
+            page_styles);
+}
+
+/* An import map lets the scripts stay the modules that they are in the source tree. */
+static void write_scripts(FILE *out)
+{
+    fputs("<script type=\"importmap\">{\"imports\": {\n", out);
+    for (size_t i = 0; i < page_script_count; i++) {
+        fprintf(out, "%s\"%s\": \"data:text/javascript;base64,", i ? ",\n" : "",
+                page_scripts[i].name);
+        write_base64(out, page_scripts[i].text, strlen(page_scripts[i].text));
+        fputc('"', out);
+    }
+    fputs("}}</script>\n<script type=\"module\">import \"main.js\";</script>\n", out);
+}
+
+void write_html(FILE *out, struct run *run, const struct filters *filters)
+{
+    struct packing packing = {.part = {.run = run, .filters = filters}};
+    packing.part.detail = useful_detail(run);
+    while (!pack(&packing)) {
+        discard_parts(&packing);
+        packing.part.detail = MAX(packing.part.detail / 2, LEAST_DETAIL);
+    }
+    progress_clear();
+    write_head(out);
+    fputs(page_body, out);
+    array_for_each (packed, &packing.packed) {
+        fprintf(out, "<script type=\"application/gzip\" id=\"part-%td\">",
+                packed - packing.packed.items);
+        write_base64(out, packed->items, packed->count);
+        fputs("</script>\n", out);
+    }
+    write_scripts(out);
+    fputs("</html>\n", out);
+    discard_parts(&packing);
+}

@@ -1,0 +1,84 @@
+// Every byte in use on a device, by owner, at the peak, the out-of-memory or the end.
+
+import { byId, html, pair, quiet, setChildren, setChoices, swatch } from "dom.js";
+import { markLabel } from "selection.js";
+import { changeWords, sizeWords, timeWords } from "words.js";
+
+const HATCHING = "repeating-linear-gradient(135deg, var(--band-rest) 0 2px, var(--sunken) 2px 4px)";
+
+/** Blues for what the program holds and greys for the rest, to stay apart from the bands' colours. */
+function shareColour(share, shares) {
+  if (share.owner === "unexplained") return HATCHING;
+  const place = shares.filter((each) => each.held === share.held).indexOf(share);
+  const strength = Math.max(100 * 0.62 ** place, 16);
+  return `color-mix(in srgb, var(${
+    share.held ? "--accent" : "--quiet"
+  }) ${strength}%, var(--card))`;
+}
+
+export class Breakdown {
+  constructor(space, process) {
+    this.process = process;
+    this.device = process.devices.find((each) => each.device === space.device);
+    this.choices = html("div", { class: "switch", role: "group", "aria-label": "Moment" });
+    this.body = html("div");
+    this.name = "peak";
+    byId("breakdown").hidden = !this.device;
+    if (!this.device) return;
+    const { device, name } = this.device;
+    const title = html("h2", {}, `All of GPU ${device} `, name && quiet(name));
+    setChildren(byId("breakdown"), title, this.choices, this.body);
+  }
+
+  /** It follows the selection to the moments at which the driver was asked. */
+  show({ from, to }) {
+    if (this.device) this.#draw(!from && this.device.breakdowns[to.name] ? to.name : this.name);
+  }
+
+  #draw(name) {
+    const { device, process } = this;
+    this.name = name;
+    setChoices(
+      this.choices,
+      ["peak", "oom", "end"].filter((each) => device.breakdowns[each]).map((each) => ({
+        label: markLabel(each, process),
+        pressed: each === name,
+        choose: () => this.#draw(each),
+      })),
+    );
+    const { shares, used_bytes: usedBytes, time_ns: timeNs } = device.breakdowns[name];
+    const shown = shares.filter((share) => !share.measured || share.bytes !== 0);
+    const colour = (share) => shareColour(share, shown);
+    const known = shown.filter((share) => share.bytes > 0);
+    const whole = Math.max(device.capacity_bytes, known.reduce((sum, { bytes }) => sum + bytes, 0));
+    const piece = (share) =>
+      html("span", {
+        title: share.owner,
+        style: `width: ${100 * share.bytes / whole}%; background: ${colour(share)}`,
+      });
+    const line = (label, bytes, kind) => html("li", { class: kind }, pair(label, sizeWords(bytes)));
+    const owner = (
+      share,
+    ) => [swatch(colour(share)), share.owner, share.measured && quiet(" (measured)")];
+    const hint = (text) => html("p", { class: "hint" }, text);
+    setChildren(
+      this.body,
+      html("div", { class: "gauge", "aria-hidden": true }, known.map(piece)),
+      html(
+        "ul",
+        {},
+        shown.map((share) => line(owner(share), share.bytes)),
+        line("In use, as the driver counts it", usedBytes, "sum"),
+        line("Capacity", device.capacity_bytes, "quiet"),
+      ),
+      timeNs !== null && hint(`At ${timeWords(timeNs)}.`),
+      device.imported_peak_bytes > 0 && hint(
+        `Imported, and charged to the exporter: ${sizeWords(device.imported_peak_bytes)} at most.`,
+      ),
+      device.unexplained_growth_bytes > 0 && hint(
+        `Unexplained memory keeps growing: ${changeWords(device.unexplained_growth_bytes)} since ` +
+          `${timeWords(device.unexplained_growth_since_ns)}.`,
+      ),
+    );
+  }
+}

@@ -1,0 +1,158 @@
+// The tables at the foot of the page. One with no rows is left out.
+
+import { byId, html, setChildren } from "dom.js";
+import { summaryElements } from "sites.js";
+import { figureColumn, Table, textColumn } from "table.js";
+import { changeWords, countWords, nameWords, sizeWords, timeWords } from "words.js";
+
+const figure = (title, key, words) =>
+  figureColumn(title, (row) => row[key], (value) => words(value));
+const size = (title, key) => figure(title, key, sizeWords);
+const count = (title, key) => figure(title, key, countWords);
+const time = (title, key) => figure(title, key, timeWords);
+const site = (title, key = "site") => ({
+  ...textColumn(title, (row) => row[key], "code"),
+  words: summaryElements,
+});
+const gpu = figure("GPU", "device", (device) => device >= 0 ? device : "");
+
+function card(title, rows, columns, kind = "") {
+  return rows.length > 0 && html(
+    "section",
+    { class: `card ${kind}`, "aria-label": title },
+    html("h2", {}, title),
+    new Table().show(columns, [...rows]),
+  );
+}
+
+function spaceCards(process, space) {
+  const scopes = process.scopes.filter((scope) => scope.selected).flatMap((scope) =>
+    scope.usage.filter((usage) => usage.space === space.name).map((usage) => ({
+      ...scope,
+      ...usage,
+    }))
+  );
+  return [
+    card("Still growing", space.growing, [
+      site("Site"),
+      time("Since", "since_ns"),
+      figure("Gained", "growth_bytes", changeWords),
+      figure("Each second", "bytes_per_second", changeWords),
+    ]),
+    card("Scopes", scopes, [
+      textColumn("Scope", (scope) => scope.path, "code"),
+      count("Count", "count"),
+      time("Time", "total_ns"),
+      size("Peak", "peak_bytes"),
+      figure("Peak increase", "peak_increase_bytes", changeWords),
+      figure("Change", "delta_bytes", changeWords),
+    ]),
+  ];
+}
+
+function failureCards({ ooms, errors }) {
+  return [
+    card("Errors", errors, [
+      textColumn("Error", (error) => nameWords(error.kind)),
+      count("Count", "count"),
+      time("At", "time_ns"),
+      site("Site"),
+      site("Allocated by", "allocation_site"),
+      site("Freed by", "free_site"),
+    ], "wide"),
+    card("Out of memory", ooms, [
+      site("Site"),
+      time("At", "time_ns"),
+      gpu,
+      size("Asked for", "requested_bytes"),
+      size("Free", "free_bytes"),
+      figure("Recovered", "recovered", (recovered) => recovered ? "yes" : "no"),
+    ]),
+    card(
+      "The largest blocks at the out-of-memory",
+      ooms.flatMap((oom) => oom.largest_blocks ?? []),
+      [
+        site("Site"),
+        size("Size", "bytes"),
+        time("Age", "age_ns"),
+      ],
+    ),
+  ];
+}
+
+function activityCards({ kernels, transfers, contexts, probe, devices }) {
+  const fields = [
+    "allocations_total",
+    "oom_total",
+    "max_generation_observed",
+    "kernels_in_flight",
+    "kernels_total",
+    "vram_free_bytes",
+    "vram_total_bytes",
+  ];
+  const probeWords = (value, field) => (field.endsWith("_bytes") ? sizeWords : countWords)(value);
+  const isTimed = kernels.some((kernel) => kernel.total_ns !== null);
+  return [
+    card("Kernels", kernels, [
+      textColumn("Kernel", (kernel) => kernel.name ?? "unknown", "code"),
+      count("Launches", "launches"),
+      ...(isTimed ? [time("Time", "total_ns")] : []),
+    ]),
+    card("Contexts", contexts, [
+      site("Made by"),
+      gpu,
+      time("Made", "created_ns"),
+      figure("Destroyed", "destroyed_ns", (ns) => ns === null ? "" : timeWords(ns)),
+      size("Size", "bytes"),
+    ]),
+    card("Copies", transfers, [
+      textColumn("Direction", (transfer) => nameWords(transfer.direction)),
+      count("Copies", "copies"),
+      size("Bytes", "bytes"),
+    ]),
+    card("Probe", devices.length ? fields : [], [
+      textColumn("Field", (field) => field, "code"),
+      figureColumn("Value", (field) => probe[field], probeWords),
+    ]),
+  ];
+}
+
+function runCards({ processes, gpus }, open) {
+  if (processes.length < 2) return [];
+  const peak = (title, kind) =>
+    figureColumn(title, (process) => {
+      const spaces = process.spaces.filter((space) => space.kind === kind);
+      return spaces.length ? Math.max(...spaces.map((space) => space.peak_bytes)) : null;
+    }, (bytes) => bytes === null ? "" : sizeWords(bytes));
+  const link = (label, process) =>
+    html("button", { type: "button", class: "plain link", onclick: () => open(process) }, label);
+  const bound = (bytes, { peak_is_exact: isExact }) =>
+    (isExact ? "" : "at most ") + sizeWords(bytes);
+  return [
+    card("Processes", processes, [
+      { ...textColumn("Process", (process) => process.label), words: link },
+      textColumn("Host", (process) => process.host),
+      textColumn("Outcome", (process) => process.ending),
+      peak("GPU peak", "device"),
+      peak("Host peak", "host"),
+    ], "wide"),
+    card("GPUs, over all processes", gpus, [
+      textColumn("GPU", (each) => `${each.name ?? "GPU"} (${each.device})`),
+      textColumn("Host", (each) => each.host),
+      count("Processes", "processes"),
+      figureColumn("Peak", (each) => each.peak_bytes, bound),
+      size("Capacity", "capacity_bytes"),
+    ]),
+  ];
+}
+
+/** `space` is null for a process with none. `open(process)` goes to another. */
+export function showDetails(run, process, space, open) {
+  setChildren(
+    byId("details"),
+    space && spaceCards(process, space),
+    failureCards(process),
+    runCards(run, open),
+    activityCards(process),
+  );
+}

@@ -1,0 +1,130 @@
+// Opens the report, and keeps its cards on one process, space and selection.
+
+import { Breakdown } from "breakdown.js";
+import { readPart } from "data.js";
+import { showDetails } from "details.js";
+import { byId, html, quiet, setChildren, setChoices } from "dom.js";
+import { Flame } from "flame.js";
+import { readSelection, selectionBetween } from "selection.js";
+import { Sites } from "sites.js";
+import { Space } from "space.js";
+import { alertBox, showAlerts, showFigures, showHeading } from "summary.js";
+import { Timeline } from "timeline.js";
+import { sizeWords } from "words.js";
+
+const { document, matchMedia } = globalThis;
+
+const KIND_ORDER = ["device", "pool", "managed", "pinned", "host", "mmap"];
+
+const byKind = (a, b) =>
+  KIND_ORDER.indexOf(a.kind) - KIND_ORDER.indexOf(b.kind) || a.device - b.device;
+
+/** The fullest device, or PyTorch's pool on it, which knows the tensors. Else the first space. */
+function leadingSpace(spaces) {
+  const used = spaces.filter((space) => space.peak_bytes > 0);
+  const device = used.filter((space) => space.kind === "device")
+    .sort((a, b) => b.peak_bytes - a.peak_bytes)[0];
+  const tensors = used.find((space) => space.pool === "torch" && space.device === device?.device);
+  return tensors ?? device ?? used[0] ?? spaces[0];
+}
+
+/** The cards of one space. */
+class View {
+  constructor(run, process, space) {
+    this.space = space;
+    this.by = "site";
+    const choose = (selection) => this.#choose(selection);
+    this.timeline = new Timeline(space, process, choose, (by) => this.#restack(by));
+    this.sites = new Sites(space, process, run);
+    this.flame = new Flame(space, process, choose);
+    this.breakdown = new Breakdown(space, process);
+    showFigures(space, process);
+    const asked = space.marks[run.at] ?? space.marks.peak;
+    this.#choose(selectionBetween(space, space.marks.since ?? asked, asked));
+  }
+
+  #choose(selection) {
+    this.selection = selection;
+    const reading = readSelection(this.space, selection);
+    this.timeline.show(selection, this.by);
+    this.sites.show(selection, reading, this.by);
+    this.flame.show(selection, reading);
+    this.breakdown.show(selection);
+  }
+
+  #restack(by) {
+    this.by = by;
+    this.#choose(this.selection);
+  }
+}
+
+class Report {
+  constructor(run) {
+    this.run = run;
+    const menu = byId("processes");
+    menu.hidden = run.processes.length < 2;
+    run.processes.forEach((process, i) => menu.append(html("option", { value: i }, process.label)));
+    menu.onchange = () => this.open(run.processes[menu.value]);
+    const start = new Date(run.start_unix_ms).toLocaleString();
+    byId("footer").textContent = `Run ${run.id}, started ${start}. gpumemtrace ${run.version}`;
+    addEventListener("resize", () => this.view?.timeline.draw());
+  }
+
+  /** Without `spaceEntry`, it stays on the same space if that process has one. */
+  async open(processEntry, spaceEntry) {
+    const { run } = this;
+    const spaces = processEntry.spaces.sort(byKind);
+    spaceEntry ??= spaces.find((each) => each.name === this.chosenName) ?? leadingSpace(spaces);
+    const request = this.request = {};
+    byId("report").ariaBusy = true;
+    const [processPart, spacePart] = await Promise.all([
+      readPart(processEntry.part),
+      spaceEntry && readPart(spaceEntry.part),
+    ]);
+    if (request !== this.request) return;
+
+    const process = { ...processEntry, ...processPart };
+    const space = spaceEntry ? new Space(spaceEntry, spacePart, process) : null;
+    byId("processes").value = run.processes.indexOf(processEntry);
+    showHeading(process);
+    showAlerts(run, process);
+    this.#showSpaces(processEntry, spaceEntry);
+    showDetails(run, process, space, async (other) => {
+      await this.open(other);
+      byId("processes").focus();
+    });
+    byId("space").hidden = !space;
+    this.view = space && new View(run, process, space);
+    byId("report").ariaBusy = false;
+  }
+
+  #showSpaces(processEntry, shown) {
+    setChoices(
+      byId("spaces"),
+      processEntry.spaces.map((space) => ({
+        label: [space.title, " ", quiet((space.sampled ? "~" : "") + sizeWords(space.peak_bytes))],
+        pressed: space === shown,
+        choose: () => {
+          this.chosenName = space.name;
+          this.open(processEntry, space);
+        },
+      })),
+    );
+  }
+}
+
+function toggleTheme() {
+  const { style } = document.documentElement;
+  const isDark = style.colorScheme
+    ? style.colorScheme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
+  style.colorScheme = isDark ? "light" : "dark";
+}
+
+addEventListener("unhandledrejection", ({ reason }) => {
+  setChildren(byId("alerts"), alertBox("grave", `This report cannot be shown: ${reason}`));
+});
+byId("theme").onclick = toggleTheme;
+readPart(0).then((run) =>
+  new Report(run).open(run.processes.find((process) => process.part === run.leader))
+);
