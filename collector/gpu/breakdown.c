@@ -127,23 +127,24 @@ static void take_mark(struct collector *collector, struct device *device, enum m
     device->has_mark[mark] = true;
 }
 
-void breakdown_mark_peak(struct collector *collector, struct device *device)
+void breakdown_mark_peak(struct collector *collector, struct device *device, bool is_in_graph)
 {
     take_mark(collector, device, MARK_PEAK);
-    device->peak_changes = read_ledger(collector, device).changes;
+    device->peak = read_ledger(collector, device);
+    device->is_peak_in_graph = is_in_graph;
     device->is_peak_polled = false;
 }
 
-static bool is_at_unpolled_peak(const struct device *device, const struct reading *reading)
+static bool suits_peak(const struct device *device, const struct reading *reading)
 {
     return device->has_mark[MARK_PEAK] && !device->is_peak_polled &&
-           reading->changes == device->peak_changes;
+           (device->is_peak_in_graph || reading->changes == device->peak.changes);
 }
 
 bool breakdown_awaits_poll(const struct collector *collector, const struct device *device)
 {
     struct reading now = read_ledger(collector, device);
-    return is_at_unpolled_peak(device, &now);
+    return suits_peak(device, &now);
 }
 
 void breakdown_mark_all(struct collector *collector, enum mark_id mark)
@@ -234,10 +235,9 @@ static void accept_poll(struct collector *collector, struct device *device,
     /* Without the others' share, their growth would look like ours. */
     if (is_known(polled.unexplained_bytes) && is_known(polled.other_process_bytes))
         follow_growth(&device->growth, polled.unexplained_bytes, &device->latest);
-    if (is_at_unpolled_peak(device, &device->latest)) {
-        polled.mark = MARK_PEAK;
-        polled.time_ns = device->marks[MARK_PEAK].time_ns;
-        device->marks[MARK_PEAK] = polled;
+    if (suits_peak(device, &device->latest)) {
+        device->marks[MARK_PEAK] = explain(collector, device, &device->peak);
+        device->marks[MARK_PEAK].mark = MARK_PEAK;
         device->is_peak_polled = true;
     }
 }

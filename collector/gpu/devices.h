@@ -38,8 +38,8 @@ struct device {
     struct growth growth;
     struct capture_breakdown marks[MARK_COUNT];
     bool has_mark[MARK_COUNT];
-    uint64_t peak_changes;
-    bool is_peak_polled;
+    struct reading peak; /* only the ledger's side */
+    bool is_peak_polled, is_peak_in_graph;
 };
 
 struct context {

@@ -94,6 +94,18 @@ def test_corner(profile, corner, expected):
     assert run.process["errors"] == []
 
 
+def test_a_peak_inside_a_graph_launch_shows_what_the_graph_reserved(profile):
+    run = profile(corners(), "long_graph", env=ON_SIM)
+    shares = {share["owner"]: share["bytes"] for share in run.process["devices"][0]["breakdown"]}
+    assert shares["graph cache"] == int(run.stdout) - 300
+
+
+def test_child_graphs_disabled_nodes_and_updates(profile):
+    process = profile(corners(), "edit_graph", env=ON_SIM).process
+    assert {k["name"]: k["launches"] for k in process["kernels"]} == {"old": 5, "new": 2}
+    assert process["probe"]["kernels_in_flight"] == 7
+
+
 def test_a_child_may_use_cuda_if_its_parent_never_did(profile):
     _, child = profile(corners(), "fork_then_use", env=ON_SIM).report["processes"]
     assert figures(find_space(child, "device")) == (123, 123, 3)

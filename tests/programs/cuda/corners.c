@@ -116,6 +116,40 @@ static void long_graph(void)
     MUST(cuGraphInstantiateWithFlags(&executable, graph, 0));
     for (int i = 0; i < LAUNCHES; i++)
         MUST(cuGraphLaunch(executable, stream));
+    cuuint64_t reserved;
+    MUST(cuDeviceGetGraphMemAttribute(0, CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT, &reserved));
+    printf("%llu\n", (unsigned long long)reserved);
+}
+
+static CUgraph graph_of_kernels(const char *name, CUgraphNode *first)
+{
+    CUmodule module;
+    CUgraph graph, child;
+    CUgraphNode node;
+    CUDA_KERNEL_NODE_PARAMS kernel = {.gridDimX = 1, .gridDimY = 1, .gridDimZ = 1,
+                                      .blockDimX = 1, .blockDimY = 1, .blockDimZ = 1};
+    MUST(cuModuleLoadData(&module, "image"));
+    MUST(cuModuleGetFunction(&kernel.func, module, name));
+    MUST(cuGraphCreate(&graph, 0) || cuGraphCreate(&child, 0));
+    MUST(cuGraphAddKernelNode(first, graph, NULL, 0, &kernel));
+    MUST(cuGraphAddKernelNode(&node, child, NULL, 0, &kernel));
+    MUST(cuGraphAddChildGraphNode(&node, graph, first, 1, child));
+    return graph;
+}
+
+/* Launches `old` 2 + 1 + 2 times, and `new` twice. */
+static void edit_graph(void)
+{
+    begin();
+    CUgraphNode first;
+    CUgraphExec executable;
+    CUgraphExecUpdateResultInfo outcome;
+    MUST(cuGraphInstantiateWithFlags(&executable, graph_of_kernels("old", &first), 0));
+    MUST(cuGraphLaunch(executable, NULL));
+    for (unsigned is_on = 0; is_on < 2; is_on++)
+        MUST(cuGraphNodeSetEnabled(executable, first, is_on) || cuGraphLaunch(executable, NULL));
+    MUST(cuGraphExecUpdate(executable, graph_of_kernels("new", &first), &outcome));
+    MUST(cuGraphLaunch(executable, NULL));
 }
 
 static void overrun_rows(void)
@@ -149,7 +183,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } corners[] = {CORNER(both_routes),        CORNER(end_main_thread), CORNER(release_at_exit),
                    CORNER(release_one_of_two), CORNER(fork_then_use),   CORNER(export_memory),
-                   CORNER(long_graph),         CORNER(overrun_rows)};
+                   CORNER(long_graph),         CORNER(overrun_rows), CORNER(edit_graph)};
     for (size_t i = 0; argc > 1 && i < sizeof corners / sizeof *corners; i++) {
         if (strcmp(argv[1], corners[i].name) != 0)
             continue;
