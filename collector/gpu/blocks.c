@@ -98,7 +98,8 @@ static void charge(struct collector *collector, struct block *block, uint32_t st
     count_on_device(collector, block, 1);
     if (block->space && add(collector, block->space, change_of(block, stack)) &&
         block->space->kind == KIND_DEVICE)
-        breakdown_mark_peak(collector, device_get(collector, block->device), block->origin == ORIGIN_GRAPH);
+        breakdown_mark_peak(collector, device_get(collector, block->device),
+                            block->origin == ORIGIN_GRAPH);
 }
 
 void block_drop(struct collector *collector, struct block *block, uint32_t stack)

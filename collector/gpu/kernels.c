@@ -38,7 +38,8 @@ struct kernel *kernels_find(struct kernels *kernels, uint64_t function)
 
 static uint64_t threads_of(const struct launch_shape *shape)
 {
-    return (uint64_t)shape->grid_x * shape->grid_y * shape->grid_z * shape->block_x * shape->block_y * shape->block_z;
+    return (uint64_t)shape->grid_x * shape->grid_y * shape->grid_z * shape->block_x *
+           shape->block_y * shape->block_z;
 }
 
 void kernels_launch(struct kernels *kernels, struct kernel *kernel,

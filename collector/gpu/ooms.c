@@ -99,9 +99,8 @@ static void consider_block(const struct live_block *block, void *argument)
         if (at < OOM_BLOCKS)
             oom->largest[at] = oom->largest[at - 1];
     if (at < OOM_BLOCKS)
-        oom->largest[at] = (struct capture_oom_block){block->space->id, block->address,
-                                                      block->bytes, block->allocated_ns,
-                                                      block->stack};
+        oom->largest[at] = (struct capture_oom_block){
+            block->space->id, block->address, block->bytes, block->allocated_ns, block->stack};
 }
 
 static struct oom *add(struct collector *collector, const struct memory_action *action,

@@ -171,8 +171,8 @@ int64_t pools_largest_gap(struct collector *collector, const struct space *space
     VECTOR(struct range) ranges = {0};
     vector_for_each (block, &pool->blocks)
         if (block->space == space && block->address != UINT64_MAX)
-            vector_push(&ranges, (struct range){{.key = block->address},
-                                                block->address + block->bytes});
+            vector_push(&ranges,
+                        (struct range){{.key = block->address}, block->address + block->bytes});
     struct tree used = {0};
     vector_for_each (range, &ranges)
         tree_insert(&used, &range->node);

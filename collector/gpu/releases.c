@@ -22,14 +22,15 @@ struct release {
 static bool accepts(enum origin call, enum origin block)
 {
     return call == block ||
-           (call == ORIGIN_PLAIN && (block == ORIGIN_STREAM_ORDERED || block == ORIGIN_GRAPH ||
-                                     block == ORIGIN_FOREIGN));
+           (call == ORIGIN_PLAIN &&
+            (block == ORIGIN_STREAM_ORDERED || block == ORIGIN_GRAPH || block == ORIGIN_FOREIGN));
 }
 
 static void drop_one(struct collector *collector, struct release *release, struct block *block)
 {
     block_drop(collector, block, release->action.stack);
-    vector_push(&release->dropped, (struct dropped){block->references ? NULL : block, block->node.key, origin_index(block->origin)});
+    vector_push(&release->dropped, (struct dropped){block->references ? NULL : block,
+                                                    block->node.key, origin_index(block->origin)});
 }
 
 static void drop_holder(struct collector *collector, struct release *release, struct block *block)
@@ -43,9 +44,8 @@ static void drop(struct collector *collector, struct release *release, struct bl
 {
     drop_holder(collector, release, block);
     if (origin_index(block->origin) == BY_ARRAY && !block->bytes)
-        blocks_for_each (tile, &collector->gpu->blocks, BY_TILE)
-            if (tile->array == block->node.key)
-                drop_holder(collector, release, tile);
+        blocks_for_each(tile, &collector->gpu->blocks, BY_TILE) if (tile->array == block->node.key)
+            drop_holder(collector, release, tile);
 }
 
 static void suspect(struct release *release, enum error_kind kind, const struct block *block)
@@ -89,9 +89,8 @@ static void drop_context(struct collector *collector, struct release *release,
         return;
     release->context = context->id;
     for (enum index index = 0; index < INDEX_COUNT; index++)
-        blocks_for_each (block, &collector->gpu->blocks, index)
-            while (block->context == context->id && block->references)
-                drop(collector, release, block);
+        blocks_for_each(block, &collector->gpu->blocks, index) while (
+            block->context == context->id && block->references) drop(collector, release, block);
 }
 
 void release_begin(struct collector *collector, const struct memory_action *action,
@@ -151,8 +150,8 @@ void release_commit(struct collector *collector)
         context_end(collector, release->context);
     /* The driver accepted a call that we took for the wrong one. */
     if (release->is_suspect && release->error.kind == ERROR_MISMATCHED_FREE) {
-        struct block *block = blocks_live(blocks, origin_index(release->request.origin),
-                                          release->action.address);
+        struct block *block =
+            blocks_live(blocks, origin_index(release->request.origin), release->action.address);
         if (block && block->stack == release->error.allocation_stack)
             block_free(collector, block, release->action.stack);
     }
@@ -166,7 +165,9 @@ void release_undo(struct collector *collector, bool is_blamed)
         return;
     for (size_t i = release->dropped.count; i--;) {
         struct dropped dropped = release->dropped.items[i];
-        struct block *block = dropped.block ? dropped.block : blocks_live(&collector->gpu->blocks, dropped.index, dropped.key);
+        struct block *block =
+            dropped.block ? dropped.block
+                          : blocks_live(&collector->gpu->blocks, dropped.index, dropped.key);
         if (block)
             block_revive(collector, block, release->action.stack);
     }

@@ -77,7 +77,8 @@ static inline void call_end(struct call *call)
 
 /* The result of a call for which no real function exists. */
 int call_missing(const struct call *call);
-/* The call may change used memory, so no poll can be trusted until it has ended and been reported. */
+/* The call may change used memory, so no poll can be trusted until it has ended and been reported.
+ */
 void call_begin_change(struct call *call);
 /* The name and the stack are those of the program's call of the runtime, if there is one. */
 const char *call_name(const struct call *call);
@@ -100,10 +101,10 @@ static inline CUstream call_stream(const struct call *call, CUstream stream)
 #define PUSH(action_type, ...) \
     thread_push(this_thread, (struct memory_action){.type = action_type, __VA_ARGS__}, NULL)
 /* The same, with an object as the payload. */
-#define PUSH_WITH(payload, action_type, ...)                                                   \
-    thread_push(this_thread,                                                                   \
-                (struct memory_action){                                                        \
-                    .type = action_type, .payload_bytes = sizeof(payload), __VA_ARGS__},       \
+#define PUSH_WITH(payload, action_type, ...)                                             \
+    thread_push(this_thread,                                                             \
+                (struct memory_action){                                                  \
+                    .type = action_type, .payload_bytes = sizeof(payload), __VA_ARGS__}, \
                 &(payload))
 
 #define WORD(pointer) ((uint64_t)(uintptr_t)(pointer))

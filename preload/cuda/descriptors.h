@@ -1,5 +1,5 @@
-/* File descriptors to which VMM memory was exported. Each keeps the memory alive until it is closed,
- * which we learn by looking. Any thread, between thread_enter and thread_leave. */
+/* File descriptors to which VMM memory was exported. Each keeps the memory alive until it is
+ * closed, which we learn by looking. Any thread, between thread_enter and thread_leave. */
 #pragma once
 
 #include <stdint.h>

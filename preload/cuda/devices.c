@@ -75,7 +75,8 @@ int device_current(void)
 
 struct known_device *device_of_context(CUcontext handle)
 {
-    devices_for_each (device) {
+    devices_for_each(device)
+    {
         lock_take(&device->lock);
         bool is_known = handle && device_find_context(device, handle);
         lock_release(&device->lock);
@@ -119,7 +120,8 @@ struct visit visit_begin(const struct known_device *device, const struct known_c
     visit.is_relaxed = DRIVER(cuThreadExchangeStreamCaptureMode, &visit.mode) == CUDA_SUCCESS;
     /* A primary context may have been reset by a route that we cannot see, and using it could then
      * make it anew. */
-    if (!context || context->closers || (context->is_primary && !device_has_primary(device->ordinal)))
+    if (!context || context->closers ||
+        (context->is_primary && !device_has_primary(device->ordinal)))
         return visit;
     visit.has_context = context_refresh() == context->handle;
     if (!visit.has_context)

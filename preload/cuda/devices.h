@@ -32,8 +32,9 @@ struct known_device {
 
 extern struct known_device *_Atomic devices[MAX_DEVICES];
 
-#define devices_for_each(device)                                        \
-    for (struct known_device *device = device_from(0); device; device = device_from(device->ordinal + 1))
+#define devices_for_each(device)                               \
+    for (struct known_device *device = device_from(0); device; \
+         device = device_from(device->ordinal + 1))
 
 struct known_device *device_from(int ordinal);
 /* Finds or adds a device. NULL if the driver does not know it, or the program is exiting. */

@@ -10,11 +10,11 @@
 #define NO_FUNCTION CUDA_ERROR_STUB_LIBRARY
 
 /* DRIVER(cuCtxGetCurrent, &context) gives NO_FUNCTION where the driver lacks it. */
-#define DRIVER(name, ...)                                                          \
-    ({                                                                             \
-        static driver_##name *_Atomic cached_;                                     \
+#define DRIVER(name, ...)                                                                \
+    ({                                                                                   \
+        static driver_##name *_Atomic cached_;                                           \
         driver_##name *function_ = cached_ ? cached_ : (cached_ = driver_symbol(#name)); \
-        function_ ? function_(__VA_ARGS__) : NO_FUNCTION;                          \
+        function_ ? function_(__VA_ARGS__) : NO_FUNCTION;                                \
     })
 
 typedef CUresult driver_cuGetProcAddress(const char *, void **, int, cuuint64_t);

@@ -48,7 +48,7 @@ static inline void loading_once(struct call *call, uint64_t object)
 }
 
 /* From any of the driver's structures that describe a launch. */
-#define SHAPE_OF(launch)                                                  \
+#define SHAPE_OF(launch)                                                                  \
     ((struct launch_shape){(launch)->gridDimX, (launch)->gridDimY, (launch)->gridDimZ,    \
                            (launch)->blockDimX, (launch)->blockDimY, (launch)->blockDimZ, \
                            (launch)->sharedMemBytes})

@@ -37,8 +37,9 @@ static void report(struct call *call, const struct request *request, CUcontext c
         return;
     bool needs_device = location.kind == KIND_DEVICE || (context && call_succeeded(call));
     if (needs_device && (location.device < 0 || location.device >= MAX_DEVICES))
-        return process_note(1 << location.kind, "%s asked for memory on a device that could not be "
-                                                "identified; it is not counted",
+        return process_note(1 << location.kind,
+                            "%s asked for memory on a device that could not be "
+                            "identified; it is not counted",
                             call_name(call));
     if (!call_succeeded(call))
         return report_failure(call, request);
@@ -117,7 +118,8 @@ void found_foreign(struct call *call, uint64_t address, uint64_t bytes)
 {
     struct gpu_allocation allocation = {.device = NO_DEVICE, .origin = ORIGIN_FOREIGN};
     if (call_succeeded(call) && address)
-        PUSH_WITH(allocation, ACTION_ALLOC, .address = address, .bytes = bytes, .kind = KIND_DEVICE);
+        PUSH_WITH(allocation, ACTION_ALLOC, .address = address, .bytes = bytes,
+                  .kind = KIND_DEVICE);
 }
 
 void releasing(struct call *call, enum release_target target, enum origin origin, uint64_t address,

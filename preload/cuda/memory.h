@@ -5,7 +5,7 @@
 #include "preload/cuda/stream_pools.h"
 
 /* A hook's output, which is valid only after success. */
-#define OUTPUT(pointer) (call_succeeded(call) && (pointer) ? (uint64_t)*(pointer) : 0)
+#define OUTPUT(pointer) (call_succeeded(call) && (pointer) ? (uint64_t) * (pointer) : 0)
 
 struct request {
     uint64_t address, bytes;

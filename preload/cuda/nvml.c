@@ -62,7 +62,8 @@ static bool append_processes(struct nvml_device *device, list_function *list)
         count += SPARE;
         if (!vector_reserve(&device->processes, device->processes.count + count))
             return false;
-        int status = list(device->handle, &count, device->processes.items + device->processes.count);
+        int status =
+            list(device->handle, &count, device->processes.items + device->processes.count);
         if (status == NVML_SUCCESS)
             device->processes.count += count;
         if (status != NVML_INSUFFICIENT_SIZE)

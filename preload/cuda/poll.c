@@ -46,8 +46,7 @@ static bool ask_nvml(struct known_device *device, struct gpu_poll *poll)
     bool must_ask = used == CAPTURE_UNKNOWN || used != device->used_at_nvml_reading;
     if (must_ask)
         device->nvml_reading =
-            nvml_read(&device->nvml, device->contexts.count ||
-                                         device_has_primary(device->ordinal));
+            nvml_read(&device->nvml, device->contexts.count || device_has_primary(device->ordinal));
     device->used_at_nvml_reading = used;
     const struct nvml_reading *reading = &device->nvml_reading;
     poll->used_bytes[GAUGE_NVML] = reading->used_bytes;

@@ -9,7 +9,8 @@
 #include <dlfcn.h>
 #include <string.h>
 
-extern __attribute__((visibility("hidden"))) struct hook *__start_cuda_hooks[], *__stop_cuda_hooks[];
+extern __attribute__((visibility("hidden"))) struct hook *__start_cuda_hooks[],
+    *__stop_cuda_hooks[];
 
 #define hooks_for_each(line) \
     for (struct hook **line = __start_cuda_hooks; line < __stop_cuda_hooks; line++)
@@ -99,10 +100,12 @@ static int rank(const struct hook *hook)
 
 void *route_proc_address(const char *base, int version, void *found)
 {
-    /* A driver that lacks an ABI or a twin answers with an older one, so the oldest match counts. */
+    /* A driver that lacks an ABI or a twin answers with an older one, so the oldest match counts.
+     */
     struct hook *match = NULL;
     int oldest = 0;
-    hooks_for_each (line) {
+    hooks_for_each(line)
+    {
         struct hook *hook = *line;
         if (hook->is_runtime || strcmp(hook->base, base) != 0)
             continue;
@@ -120,9 +123,7 @@ void *route_proc_address(const char *base, int version, void *found)
 
 static struct hook *hook_named(const char *name)
 {
-    hooks_for_each (line)
-        if (strcmp((*line)->name, name) == 0)
-            return *line;
+    hooks_for_each(line) if (strcmp((*line)->name, name) == 0) return *line;
     return NULL;
 }
 
@@ -130,7 +131,8 @@ static struct hook *hook_named(const char *name)
 static const char *base_of_later_abi(const char *name)
 {
     const char *suffix = strstr(name, "_v"), *base = NULL;
-    hooks_for_each (line) {
+    hooks_for_each(line)
+    {
         const struct hook *hook = *line;
         if (!suffix || hook->is_runtime || strlen(hook->base) != (size_t)(suffix - name) ||
             !begins_with(name, hook->base))

@@ -22,7 +22,8 @@ void *scope_global(const char *name)
 void *scope_local(const char *name, const void *caller)
 {
     const struct link_map *module = scope_module(caller);
-    void *handle = module && *module->l_name ? dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *handle =
+        module && *module->l_name ? dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (!handle)
         return NULL;
     void *found = REAL(dlsym)(handle, name);

@@ -48,7 +48,9 @@ def test_a_constructor_that_runs_before_ours_is_counted(profile):
     run = profile(corners(program("cuda/early.c", *DRIVER, name="libearly.so")), env=ON_SIM)
     assert total(run.space("device"), "allocate_early", "live_bytes") == 1234
     sites = run.space("host")["sites"]
-    assert [s["live_bytes"] for s in sites if s["stack"][0]["function"] == "allocate_early"] == [4321]
+    assert [s["live_bytes"] for s in sites if s["stack"][0]["function"] == "allocate_early"] == [
+        4321
+    ]
 
 
 @pytest.mark.parametrize("route", ["dlsym", "cuGetProcAddress"])

@@ -66,7 +66,8 @@ static bool grow(struct world *world, uint64_t *random)
         }
         return false;
     }
-    SEND(&allocation, ACTION_ALLOC, .address = address_of(slot), .bytes = bytes, .stack = 1 + other);
+    SEND(&allocation, ACTION_ALLOC, .address = address_of(slot), .bytes = bytes,
+         .stack = 1 + other);
     return true;
 }
 
@@ -82,7 +83,8 @@ static void shrink(struct world *world, uint64_t *random)
         int count = 1 + random_below(random, 3);
         for (int i = slot; i < slot + count && i < SLOTS; i++)
             world->mapped[i] = 0;
-        begin_release(RELEASE_RANGE, ORIGIN_MAPPING, MAPPED_BASE + slot * STRIDE, count * STRIDE, 0);
+        begin_release(RELEASE_RANGE, ORIGIN_MAPPING, MAPPED_BASE + slot * STRIDE, count * STRIDE,
+                      0);
     } else if (choice < 25 && world->handles[slot].references) {
         world->handles[slot].references--;
         begin_release(RELEASE_BLOCK, ORIGIN_HANDLE, address_of(slot), 0, 0);

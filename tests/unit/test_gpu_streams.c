@@ -45,7 +45,8 @@ static void run_steps(uint64_t random)
         struct cover cover = {launch_count, target.context, queue_of(target)};
         if (choice < 8 && stream) {
             launches[launch_count++] = (typeof(launches[0])){cover.context, cover.queue, true};
-            SEND(&(struct gpu_launch){.context = target.context}, GPU_LAUNCH, .address = 1, .bytes = stream);
+            SEND(&(struct gpu_launch){.context = target.context}, GPU_LAUNCH, .address = 1,
+                 .bytes = stream);
         } else if (choice < 10) {
             events[event] = cover;
             SEND(&target, GPU_EVENT_RECORD, .address = event);

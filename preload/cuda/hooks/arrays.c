@@ -13,11 +13,11 @@ static const struct format {
     {0x08, 0x08, 8, true},   {0x09, 0x09, 16, true},  {0x0a, 0x0a, 32, true},  /* signed */
     {0x10, 0x10, 16, true},  {0x20, 0x20, 32, true},  {0x50, 0x50, 32, false}, /* float, packed */
     {0xc0, 0xc2, 8, true},   {0xc3, 0xc5, 16, true},                           /* normalised */
-    {0xc6, 0xc8, 8, true},   {0xc9, 0xcb, 16, true},                           /* the same, signed */
-    {0x91, 0x92, 4, false},  {0x93, 0x96, 8, false},                           /* BC1 to BC3 */
-    {0x97, 0x98, 4, false},  {0x99, 0x9e, 8, false},                           /* BC4 to BC7 */
-    {0xb0, 0xb0, 12, false}, {0x9f, 0xa1, 24, false},                          /* YUV 4:2:0 */
-    {0xa2, 0xa2, 16, false}, {0xa5, 0xa5, 16, false},                          /* YUV 4:2:2 */
+    {0xc6, 0xc8, 8, true},   {0xc9, 0xcb, 16, true},  /* the same, signed */
+    {0x91, 0x92, 4, false},  {0x93, 0x96, 8, false},  /* BC1 to BC3 */
+    {0x97, 0x98, 4, false},  {0x99, 0x9e, 8, false},  /* BC4 to BC7 */
+    {0xb0, 0xb0, 12, false}, {0x9f, 0xa1, 24, false}, /* YUV 4:2:0 */
+    {0xa2, 0xa2, 16, false}, {0xa5, 0xa5, 16, false}, /* YUV 4:2:2 */
     {0xb2, 0xb2, 24, false}, {0xb4, 0xb4, 24, false}, {0xb1, 0xb1, 64, false}, /* YUV 4:4:4 */
     {0xb3, 0xb3, 48, false}, {0xb5, 0xb5, 48, false},
 };

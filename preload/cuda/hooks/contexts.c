@@ -2,9 +2,9 @@
 #include "preload/cuda/contexts.h"
 
 #include "preload/cuda/hook.h"
+#include "preload/cuda/loading.h"
 #include "preload/cuda/memory.h"
 #include "preload/cuda/poll.h"
-#include "preload/cuda/loading.h"
 #include "preload/cuda/timing.h"
 
 /* A context is named by its handle, or the primary one by its device alone. */
@@ -61,12 +61,14 @@ static void created(struct call *call, uint64_t handle, CUdevice ordinal, bool i
         usage_close_at_exit();
     struct known_device *device = handle ? device_use(ordinal) : NULL;
     if (device)
-        announce(device,
-                 (struct known_context){(CUcontext)handle, .references = 1, .is_primary = is_primary},
-                 call->device ? call_stack(call) : 0);
+        announce(
+            device,
+            (struct known_context){(CUcontext)handle, .references = 1, .is_primary = is_primary},
+            call->device ? call_stack(call) : 0);
     poll_end_measure(call->device, POLL_AFTER_CONTEXT, (CUcontext)handle);
     if (call->device && call->result == CUDA_ERROR_OUT_OF_MEMORY)
-        allocated(call, (struct request){.bytes = UNKNOWN_REQUEST, .location = {KIND_DEVICE, ordinal}});
+        allocated(call,
+                  (struct request){.bytes = UNKNOWN_REQUEST, .location = {KIND_DEVICE, ordinal}});
     last_context = NULL;
 }
 
@@ -164,7 +166,8 @@ static void released_primary(struct call *call, CUdevice ordinal)
 
 void contexts_notice_resets(struct call *call)
 {
-    devices_for_each (device) {
+    devices_for_each(device)
+    {
         lock_take(&device->lock);
         bool is_known = device_find_context(device, NULL);
         lock_release(&device->lock);
@@ -176,7 +179,8 @@ void contexts_notice_resets(struct call *call)
 /* What we took for a primary context may have been this green one. */
 static void destroying_green(void)
 {
-    devices_for_each (device) {
+    devices_for_each(device)
+    {
         lock_take(&device->lock);
         struct known_context *context = device_find_context(device, NULL);
         if (context && context->is_adopted)

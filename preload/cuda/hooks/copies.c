@@ -8,7 +8,8 @@
 static struct transfer linear(enum place to_place, uint64_t to, enum place from_place,
                               uint64_t from, uint64_t bytes)
 {
-    return (struct transfer){{.from = {from, bytes, from_place}, .to = {to, bytes, to_place}}, bytes};
+    return (struct transfer){{.from = {from, bytes, from_place}, .to = {to, bytes, to_place}},
+                             bytes};
 }
 
 /* One side of a copy of rows and layers. */
@@ -34,18 +35,18 @@ static struct operand operand_of(struct side side, size_t width, size_t rows, si
 static struct transfer boxed(struct side to, struct side from, size_t width, size_t rows,
                              size_t layers)
 {
-    return (struct transfer){{.from = operand_of(from, width, rows, layers),
-                              .to = operand_of(to, width, rows, layers)},
-                             width * rows * layers};
+    return (struct transfer){
+        {.from = operand_of(from, width, rows, layers), .to = operand_of(to, width, rows, layers)},
+        width * rows * layers};
 }
 
-#define SIDE(copy, end, layer, layer_rows)                                                  \
-    ((struct side){(copy)->end##MemoryType, (copy)->end##Host, (copy)->end##Device,         \
+#define SIDE(copy, end, layer, layer_rows)                                          \
+    ((struct side){(copy)->end##MemoryType, (copy)->end##Host, (copy)->end##Device, \
                    (copy)->end##XInBytes, (copy)->end##Y, layer, (copy)->end##Pitch, layer_rows})
-#define BOXED_3D(copy)                                                                    \
-    boxed(SIDE(copy, dst, (copy)->dstZ, (copy)->dstHeight),                               \
-          SIDE(copy, src, (copy)->srcZ, (copy)->srcHeight), (copy)->WidthInBytes,         \
-          (copy)->Height, (copy)->Depth)
+#define BOXED_3D(copy)                                                                            \
+    boxed(SIDE(copy, dst, (copy)->dstZ, (copy)->dstHeight),                                       \
+          SIDE(copy, src, (copy)->srcZ, (copy)->srcHeight), (copy)->WidthInBytes, (copy)->Height, \
+          (copy)->Depth)
 
 static struct transfer transfer_2d(const CUDA_MEMCPY2D *copy)
 {
@@ -70,8 +71,8 @@ static struct transfer filled(CUdeviceptr to, size_t pitch, size_t width, size_t
         .copy.to = {to, width && rows ? (rows - 1) * pitch + width : 0, PLACE_DEVICE}};
 }
 
-/* Before the call, while the program cannot yet have freed the memory for good reason. Under capture
- * the addresses may be those of nodes that have not run. */
+/* Before the call, while the program cannot yet have freed the memory for good reason. Under
+ * capture the addresses may be those of nodes that have not run. */
 static void check(const struct call *call, struct transfer transfer, CUstream stream)
 {
     transfer.copy.call = call_name(call);

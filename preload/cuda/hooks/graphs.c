@@ -40,7 +40,8 @@ static void launching(struct call *call, CUgraphExec executable)
 /* What the graph allocated is not known here, so any device that graphs use may be at a peak. */
 static void poll_peaks(void)
 {
-    devices_for_each (device) {
+    devices_for_each(device)
+    {
         if (!device->has_graph_memory)
             continue;
         device->headroom = -1;

@@ -19,21 +19,24 @@ static inline void launched(struct call *call, CUfunction function, CUstream str
         name_launched_function(function);
     struct gpu_launch launch = {WORD(last_context), shape};
     if (call_succeeded(call) && !call_is_captured(call, stream))
-        PUSH_WITH(launch, GPU_LAUNCH, .address = WORD(function), .bytes = WORD(call_stream(call, stream)));
+        PUSH_WITH(launch, GPU_LAUNCH, .address = WORD(function),
+                  .bytes = WORD(call_stream(call, stream)));
     if (call->timer)
         timing_end(call, call_stream(call, stream), function);
     if (call->first_sight)
         loaded(call);
 }
 
-static void launched_on_each(const struct call *call, const CUDA_LAUNCH_PARAMS *list, unsigned count)
+static void launched_on_each(const struct call *call, const CUDA_LAUNCH_PARAMS *list,
+                             unsigned count)
 {
     for (unsigned i = 0; i < count && call_succeeded(call); i++) {
         CUcontext context = NULL;
         DRIVER(cuStreamGetCtx, list[i].hStream, &context);
         name_launched_function(list[i].function);
         struct gpu_launch launch = {WORD(context), SHAPE_OF(&list[i])};
-        PUSH_WITH(launch, GPU_LAUNCH, .address = WORD(list[i].function), .bytes = WORD(list[i].hStream));
+        PUSH_WITH(launch, GPU_LAUNCH, .address = WORD(list[i].function),
+                  .bytes = WORD(list[i].hStream));
     }
 }
 

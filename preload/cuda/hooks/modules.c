@@ -37,8 +37,7 @@ static void got_variable(struct call *call, uint64_t address, uint64_t bytes)
 /* Timed launches are reported by handle, so they go before the handles can be reused. */
 static void unloading(struct call *call)
 {
-    devices_for_each (device)
-        timing_collect(device);
+    devices_for_each(device) timing_collect(device);
     seen_clear();
     loading(call);
 }

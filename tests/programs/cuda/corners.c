@@ -126,8 +126,12 @@ static CUgraph graph_of_kernels(const char *name, CUgraphNode *first)
     CUmodule module;
     CUgraph graph, child;
     CUgraphNode node;
-    CUDA_KERNEL_NODE_PARAMS kernel = {.gridDimX = 1, .gridDimY = 1, .gridDimZ = 1,
-                                      .blockDimX = 1, .blockDimY = 1, .blockDimZ = 1};
+    CUDA_KERNEL_NODE_PARAMS kernel = {.gridDimX = 1,
+                                      .gridDimY = 1,
+                                      .gridDimZ = 1,
+                                      .blockDimX = 1,
+                                      .blockDimY = 1,
+                                      .blockDimZ = 1};
     MUST(cuModuleLoadData(&module, "image"));
     MUST(cuModuleGetFunction(&kernel.func, module, name));
     MUST(cuGraphCreate(&graph, 0) || cuGraphCreate(&child, 0));
@@ -183,7 +187,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } corners[] = {CORNER(both_routes),        CORNER(end_main_thread), CORNER(release_at_exit),
                    CORNER(release_one_of_two), CORNER(fork_then_use),   CORNER(export_memory),
-                   CORNER(long_graph),         CORNER(overrun_rows), CORNER(edit_graph)};
+                   CORNER(long_graph),         CORNER(overrun_rows),    CORNER(edit_graph)};
     for (size_t i = 0; argc > 1 && i < sizeof corners / sizeof *corners; i++) {
         if (strcmp(argv[1], corners[i].name) != 0)
             continue;

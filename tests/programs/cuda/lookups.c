@@ -23,16 +23,18 @@ static void ask(const char *where, void *handle, const char *name)
 {
     void *first = dlsym(handle, name), *second = dlsym(handle, name);
     const char *error = dlerror(), *reason = error ? strstr(error, "undefined symbol") : NULL;
-    printf("%s %s: found %d, same %d, own %d, error %s", where, name, first != NULL, first == second,
-           first == (void *)cumulative || first == (void *)cuMemFreeHost, reason ? reason : "none");
+    printf("%s %s: found %d, same %d, own %d, error %s", where, name, first != NULL,
+           first == second, first == (void *)cumulative || first == (void *)cuMemFreeHost,
+           reason ? reason : "none");
     printf(", then %s\n", dlerror() ? "again" : "cleared");
 }
 
 static void ask_all(const char *where, void *handle)
 {
     static const char *const names[] = {
-        "cumulative", "cuMemFreeHost", "cuInit", "cuMemAlloc_v2",       "cuMemAlloc_v9", "cudaMalloc",
-        "cu",         "puts",          "absent", "cuGetProcAddress_v2", "cuMemAlloc",
+        "cumulative",    "cuMemFreeHost",       "cuInit",     "cuMemAlloc_v2",
+        "cuMemAlloc_v9", "cudaMalloc",          "cu",         "puts",
+        "absent",        "cuGetProcAddress_v2", "cuMemAlloc",
     };
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         ask(where, handle, names[i]);

@@ -18,6 +18,8 @@ int cuMemAlloc_v3(void)
 int cuGetProcAddress_v2(const char *name, void **out, int version, long flags, void *status)
 {
     (void)flags, (void)status;
-    *out = strcmp(name, "cuMemAlloc") != 0 ? NULL : version >= 99000 ? cuMemAlloc_v3 : cuMemAlloc_v2;
+    *out = strcmp(name, "cuMemAlloc") != 0 ? NULL
+           : version >= 99000              ? cuMemAlloc_v3
+                                           : cuMemAlloc_v2;
     return 0;
 }

@@ -1,4 +1,5 @@
-/* A runtime that reaches the driver where the profiler cannot see it, and a program that uses it. */
+/* A runtime that reaches the driver where the profiler cannot see it, and a program that uses it.
+ */
 #include <cuda.h>
 #include <dlfcn.h>
 
