@@ -49,10 +49,11 @@ void gpu_visit_blocks(const struct collector *collector,
     if (!gpu)
         return;
     for (enum index index = 0; index < INDEX_COUNT; index++)
-        blocks_for_each(block, &gpu->blocks, index) if (block->space)
-            visit(&(struct live_block){block->space, block->node.key, block->bytes,
-                                       block->allocated_ns, block->site, block->stack},
-                  argument);
+        blocks_for_each (block, &gpu->blocks, index)
+            if (block->space)
+                visit(&(struct live_block){block->space, block->node.key, block->bytes,
+                                           block->allocated_ns, block->site, block->stack},
+                      argument);
     vector_for_each (pool, &gpu->pools.list)
         vector_for_each (block, &(*pool)->blocks)
             if (block->space)

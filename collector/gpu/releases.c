@@ -44,8 +44,9 @@ static void drop(struct collector *collector, struct release *release, struct bl
 {
     drop_holder(collector, release, block);
     if (origin_index(block->origin) == BY_ARRAY && !block->bytes)
-        blocks_for_each(tile, &collector->gpu->blocks, BY_TILE) if (tile->array == block->node.key)
-            drop_holder(collector, release, tile);
+        blocks_for_each (tile, &collector->gpu->blocks, BY_TILE)
+            if (tile->array == block->node.key)
+                drop_holder(collector, release, tile);
 }
 
 static void suspect(struct release *release, enum error_kind kind, const struct block *block)
@@ -89,8 +90,9 @@ static void drop_context(struct collector *collector, struct release *release,
         return;
     release->context = context->id;
     for (enum index index = 0; index < INDEX_COUNT; index++)
-        blocks_for_each(block, &collector->gpu->blocks, index) while (
-            block->context == context->id && block->references) drop(collector, release, block);
+        blocks_for_each (block, &collector->gpu->blocks, index)
+            while (block->context == context->id && block->references)
+                drop(collector, release, block);
 }
 
 void release_begin(struct collector *collector, const struct memory_action *action,

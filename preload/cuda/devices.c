@@ -75,8 +75,7 @@ int device_current(void)
 
 struct known_device *device_of_context(CUcontext handle)
 {
-    devices_for_each(device)
-    {
+    devices_for_each (device) {
         lock_take(&device->lock);
         bool is_known = handle && device_find_context(device, handle);
         lock_release(&device->lock);

@@ -52,17 +52,22 @@ static bool append_after_its_causes(struct edges *edges, CUgraphNode node, struc
                                     node_list *path, node_list *sorted)
 {
     for (;;) {
-        if (node && !map_find(met, WORD(node)) &&
-            !(map_insert(met, WORD(node)) && vector_push(path, node)))
-            return false;
+        if (node && !map_find(met, WORD(node))) {
+            const CUgraphNode *pushed = vector_push(path, node);
+            if (!pushed || !map_insert(met, WORD(node)))
+                return false;
+        }
         if (!path->count)
             return true;
-        struct map_entry *first = map_find(&edges->first, WORD(path->items[path->count - 1]));
+        CUgraphNode last = path->items[path->count - 1];
+        struct map_entry *first = map_find(&edges->first, WORD(last));
         size_t edge = first ? first->value : 0;
         node = edge ? edges->from[edge - 1] : NULL;
         if (edge)
             first->value = edges->next[edge - 1];
-        else if (!vector_push(sorted, path->items[--path->count]))
+        else if (vector_push(sorted, last))
+            path->count--;
+        else
             return false;
     }
 }
@@ -81,7 +86,7 @@ static bool sort_by_edges(struct edges *edges, node_list *nodes)
     struct map met = {0};
     vector_for_each (node, nodes)
         is_sound = is_sound && append_after_its_causes(edges, *node, &met, &path, &sorted);
-    if (is_sound && sorted.count == nodes->count)
+    if (is_sound && sorted.count && sorted.count == nodes->count)
         memcpy(nodes->items, sorted.items, sorted.count * sizeof *sorted.items);
     vector_deinit(&path);
     vector_deinit(&sorted);

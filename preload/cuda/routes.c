@@ -104,8 +104,7 @@ void *route_proc_address(const char *base, int version, void *found)
      */
     struct hook *match = NULL;
     int oldest = 0;
-    hooks_for_each(line)
-    {
+    hooks_for_each (line) {
         struct hook *hook = *line;
         if (hook->is_runtime || strcmp(hook->base, base) != 0)
             continue;
@@ -123,7 +122,9 @@ void *route_proc_address(const char *base, int version, void *found)
 
 static struct hook *hook_named(const char *name)
 {
-    hooks_for_each(line) if (strcmp((*line)->name, name) == 0) return *line;
+    hooks_for_each (line)
+        if (strcmp((*line)->name, name) == 0)
+            return *line;
     return NULL;
 }
 
@@ -131,8 +132,7 @@ static struct hook *hook_named(const char *name)
 static const char *base_of_later_abi(const char *name)
 {
     const char *suffix = strstr(name, "_v"), *base = NULL;
-    hooks_for_each(line)
-    {
+    hooks_for_each (line) {
         const struct hook *hook = *line;
         if (!suffix || hook->is_runtime || strlen(hook->base) != (size_t)(suffix - name) ||
             !begins_with(name, hook->base))

@@ -21,8 +21,7 @@ static struct lock round_lock;
 static void poll_round(void)
 {
     descriptors_check();
-    devices_for_each(device)
-    {
+    devices_for_each (device) {
         timing_collect(device);
         poll_device(device);
     }

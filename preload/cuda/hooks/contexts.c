@@ -166,8 +166,7 @@ static void released_primary(struct call *call, CUdevice ordinal)
 
 void contexts_notice_resets(struct call *call)
 {
-    devices_for_each(device)
-    {
+    devices_for_each (device) {
         lock_take(&device->lock);
         bool is_known = device_find_context(device, NULL);
         lock_release(&device->lock);
@@ -179,8 +178,7 @@ void contexts_notice_resets(struct call *call)
 /* What we took for a primary context may have been this green one. */
 static void destroying_green(void)
 {
-    devices_for_each(device)
-    {
+    devices_for_each (device) {
         lock_take(&device->lock);
         struct known_context *context = device_find_context(device, NULL);
         if (context && context->is_adopted)
@@ -196,7 +194,8 @@ static void switched(const struct call *call, CUcontext handle)
 }
 
 // clang-format off
-HOOK(cuCtxCreate, _v2, 3020, (CUcontext *out, unsigned flags, CUdevice device), (out, flags, device),
+HOOK(cuCtxCreate, _v2, 3020, (CUcontext *out, unsigned flags, CUdevice device),
+    (out, flags, device),
     creating(call, device), created(call, OUTPUT(out), device, false))
 HOOK(cuCtxCreate, _v3, 11040,
     (CUcontext *out, void *affinities, int count, unsigned flags, CUdevice device),

@@ -40,8 +40,7 @@ static void launching(struct call *call, CUgraphExec executable)
 /* What the graph allocated is not known here, so any device that graphs use may be at a peak. */
 static void poll_peaks(void)
 {
-    devices_for_each(device)
-    {
+    devices_for_each (device) {
         if (!device->has_graph_memory)
             continue;
         device->headroom = -1;
@@ -90,7 +89,8 @@ HOOK(cuGraphInstantiateWithFlags, , 11040,
     (CUgraphExec *out, CUgraph graph, unsigned long long flags), (out, graph, flags),
     loading(call), instantiated(call, OUTPUT(out), graph, flags))
 TWIN_HOOK(cuGraphInstantiateWithParams, , 12000, _ptsz, 12000,
-    (CUgraphExec *out, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS *options), (out, graph, options),
+    (CUgraphExec *out, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS *options),
+    (out, graph, options),
     loading(call), instantiated(call, OUTPUT(out), graph, options ? options->flags : 0))
 HOOK(cuGraphExecUpdate, , 10020,
     (CUgraphExec executable, CUgraph graph, CUgraphNode *culprit, void *outcome),

@@ -74,7 +74,8 @@ TWIN_HOOK(cuMemAllocAsync, , 11020, _ptsz, 11020,
     (CUdeviceptr *out, size_t bytes, CUstream stream), (out, bytes, stream),
     allocating(call), allocated_on_stream(call, OUTPUT(out), bytes, NULL, stream))
 TWIN_HOOK(cuMemAllocFromPoolAsync, , 11020, _ptsz, 11020,
-    (CUdeviceptr *out, size_t bytes, CUmemoryPool pool, CUstream stream), (out, bytes, pool, stream),
+    (CUdeviceptr *out, size_t bytes, CUmemoryPool pool, CUstream stream),
+    (out, bytes, pool, stream),
     allocating(call), allocated_on_stream(call, OUTPUT(out), bytes, pool, stream))
 TWIN_HOOK(cuMemFreeAsync, , 11020, _ptsz, 11020,
     (CUdeviceptr address, CUstream stream), (address, stream),

@@ -37,7 +37,8 @@ static void got_variable(struct call *call, uint64_t address, uint64_t bytes)
 /* Timed launches are reported by handle, so they go before the handles can be reused. */
 static void unloading(struct call *call)
 {
-    devices_for_each(device) timing_collect(device);
+    devices_for_each (device)
+        timing_collect(device);
     seen_clear();
     loading(call);
 }
@@ -59,8 +60,10 @@ HOOK(cuModuleGetFunction, , 2000, (CUfunction *out, CUmodule module, const char 
     (out, module, name),
     loading_once(call, member(module, name)), got_function(call, OUTPUT(out), name))
 HOOK(cuModuleGetGlobal, _v2, 3020,
-    (CUdeviceptr *out, size_t *bytes, CUmodule module, const char *name), (out, bytes, module, name),
-    loading_once(call, member(module, name) + !out), got_variable(call, OUTPUT(out), OUTPUT(bytes)))
+    (CUdeviceptr *out, size_t *bytes, CUmodule module, const char *name),
+    (out, bytes, module, name),
+    loading_once(call, member(module, name) + !out),
+    got_variable(call, OUTPUT(out), OUTPUT(bytes)))
 HOOK(cuFuncLoad, , 12040, (CUfunction function), (function),
     loading_once(call, ~WORD(function)), loaded(call))
 
@@ -84,11 +87,13 @@ HOOK(cuLibraryGetModule, , 12000, (CUmodule *out, CUlibrary library), (out, libr
 HOOK(cuLibraryGetGlobal, , 12000,
     (CUdeviceptr *out, size_t *bytes, CUlibrary library, const char *name),
     (out, bytes, library, name),
-    loading_once(call, member(library, name) + !out), got_variable(call, OUTPUT(out), OUTPUT(bytes)))
+    loading_once(call, member(library, name) + !out),
+    got_variable(call, OUTPUT(out), OUTPUT(bytes)))
 HOOK(cuLibraryGetManaged, , 12000,
     (CUdeviceptr *out, size_t *bytes, CUlibrary library, const char *name),
     (out, bytes, library, name),
-    loading_once(call, member(library, name) + !out), got_variable(call, OUTPUT(out), OUTPUT(bytes)))
+    loading_once(call, member(library, name) + !out),
+    got_variable(call, OUTPUT(out), OUTPUT(bytes)))
 HOOK(cuKernelGetFunction, , 12000, (CUfunction *out, CUkernel kernel), (out, kernel),
     loading_once(call, ~WORD(kernel)), got_kernel_function(call, OUTPUT(out), kernel))
 
