@@ -64,7 +64,7 @@ void stack_fold(const struct frame *stack, struct folded_stack *folded)
 }
 
 /* A summary is made of the best tier that the stack has. */
-enum tier { TIER_USER, TIER_PYTHON_LIBRARY, TIER_AUTOGRAD_NODE, TIER_NATIVE_LIBRARY, TIER_COUNT };
+enum tier { TIER_USER, TIER_PYTHON_LIBRARY, TIER_NATIVE_LIBRARY, TIER_COUNT };
 
 static bool may_be_in_tier(const struct location *location, enum tier tier)
 {
@@ -84,10 +84,6 @@ static bool is_in_tier(struct symbol *symbol, enum tier tier, const struct frame
     /* Under Python, native code with no source is a library wherever it was installed. */
     if (tier == TIER_USER)
         return symbol_role(symbol) == ROLE_USER && (symbol->file || !stack->has_python);
-    /* PyTorch's backward pass has no Python frames, but its nodes name the operation. */
-    if (tier == TIER_AUTOGRAD_NODE)
-        return symbol->function && starts_with(symbol->function, "torch::autograd::") &&
-               ends_with(symbol_name(symbol), "::apply");
     return symbol_role(symbol) != ROLE_PLUMBING && symbol->function;
 }
 
@@ -120,8 +116,12 @@ static const char *library_entry(const struct frame *stack, const struct symbol 
         if (location == user->location)
             break;
     }
-    if (python || !native)
-        return python ? symbol_name(python) : NULL;
+    if (python) {
+        const char *name = symbol_name(python), *nested = strstr(name, ".<locals>");
+        return nested ? intern_bytes(&python->location->run->strings, name, nested - name) : name;
+    }
+    if (!native)
+        return NULL;
     /* glibc's own names for its functions. */
     const char *name = symbol_name(native);
     static const char *const prefixes[] = {"__GI_", "__libc_", "_IO_new_", "_IO_", "__", "_"};
@@ -183,6 +183,32 @@ static void summarise_tier(struct summary *summary, const struct frame *stack, e
     }
 }
 
+/* PyTorch's backward pass has no Python frames, but its innermost node names the operation. */
+static void summarise_backward_pass(struct summary *summary, const struct frame *stack)
+{
+    const char *node = NULL;
+    for (const struct frame *frame = stack; frame && !stack->has_python; frame = frame->caller) {
+        const struct module *module = frame->location->module;
+        if (!module || !starts_with(path_name(module->path), "libtorch"))
+            continue;
+        location_for_each_symbol (symbol, frame->location) {
+            const char *name = symbol_name(symbol);
+            if (!node && starts_with(name, "torch::autograd::") && ends_with(name, "::apply"))
+                node = name;
+            if (!starts_with(name, "torch::autograd::Engine::"))
+                continue;
+            const char *end = node ? strrchr(node, ':') - 1 : "", *start = end;
+            while (node && start[-1] != ':')
+                start--;
+            SCOPED char *label =
+                string_printf("backward pass%s%.*s", node ? ": " : "", (int)(end - start), start);
+            add_text(summary, label);
+            summary->frames++;
+            return;
+        }
+    }
+}
+
 /* For a stack of plumbing and nameless library code. */
 static void summarise_module(struct summary *summary, struct run *run, const struct frame *stack)
 {
@@ -210,6 +236,8 @@ const char *stack_summary(struct run *run, const struct frame *stack, struct sum
          frame = frame->caller)
         if (is_import(frame->location))
             add_label(&summary, "inside Python's imports", style);
+    if (!summary.frames)
+        summarise_backward_pass(&summary, stack);
     for (enum tier tier = TIER_USER + 1; tier < TIER_COUNT && !summary.frames; tier++)
         summarise_tier(&summary, stack, tier, style);
     if (!summary.frames)

@@ -75,7 +75,8 @@ struct standing run_standing(const struct run *run)
         largest_host = MAX(largest_host, host_peak(process));
     }
     run_for_each_process (process, run) {
-        bool is_large = host_peak(process) >= largest_host / HELPER_RATIO;
+        bool is_large =
+            largest_host ? host_peak(process) >= largest_host / HELPER_RATIO : !standing.by_gpu;
         /* A wrapper that only passed on to the next image is no match for that image. */
         if (process->ended == ENDED_EXEC)
             is_large = largest_host && host_peak(process) == largest_host;

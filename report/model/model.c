@@ -1,7 +1,7 @@
 #include "report/model/model.h"
 
-#include "report/model/session.h"
 #include "report/base/memory.h"
+#include "report/model/session.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -225,6 +225,12 @@ static inline bool space_is_gpu(const struct space *space)
     return space->kind == KIND_DEVICE || space->kind == KIND_MANAGED || space->kind == KIND_POOL;
 }
 
+/* A context or a graph launch can run out of memory without naming a size. */
+static inline bool oom_has_size(const struct oom *oom)
+{
+    return oom->requested_bytes != (uint64_t)UNKNOWN;
+}
+
 static inline int64_t oom_block_age(const struct oom *oom, const struct oom_block *block)
 {
     bool is_known = oom->time_ns != UNKNOWN && block->allocated_ns != UNKNOWN;

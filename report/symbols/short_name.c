@@ -51,13 +51,14 @@ const char *short_name(struct run *run, const char *demangled)
             used = stpcpy(name + used, "{lambda}") - name;
             next = skip_brackets(next);
         } else if (strchr("<([", *next)) {
-            has_parameters |= *next == '(' && !(used == strlen("decltype") && *name == 'd');
+            has_parameters |= *next == '(' && used; /* else it is decltype's */
             next = skip_brackets(next);
         } else if (*next != ' ') {
             name[used++] = *next++;
         } else if (has_parameters) {
             next += strcspn(next, ":"); /* const, and its like */
-        } else if (*++next != '(') {
+        } else {
+            next++;
             used = 0; /* that was the return type */
         }
     }

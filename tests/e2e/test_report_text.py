@@ -178,3 +178,11 @@ def test_imports_are_one_row_with_or_without_the_users_line(tmp_path):
     rows = section(text_report(tmp_path), "Host:")
     assert "2 blocks <module> (app.py:3) via import" in rows
     assert "2 blocks inside Python's imports" in rows
+
+
+def test_an_out_of_memory_can_lack_a_size(tmp_path):
+    capture = Capture()
+    capture.add("oom", id=1, kind=2, call="cuGraphLaunch", requested_bytes=None, mark=None)
+    capture.write(tmp_path)
+    assert read_report(tmp_path)["processes"][0]["ooms"][0]["requested_bytes"] is None
+    assert "cuGraphLaunch failed" in section(text_report(tmp_path), "Out of memory")

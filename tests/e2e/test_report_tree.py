@@ -121,3 +121,9 @@ def test_512_ranks_make_a_short_report(tmp_path):
     text = text_report(tmp_path)
     assert "512 ranks: minimum 1.0 MiB, median 256.5 MiB, maximum 512.0 MiB (rank 511)" in text
     assert len(text.splitlines()) < 40
+
+
+def test_helpers_fold_without_host_figures(tmp_path):
+    Capture(1, ("loader",), host_mode=2).write(tmp_path)
+    worker(2, GIB, host_mode=2).write(tmp_path)
+    assert "1 small helper (loader)" in text_report(tmp_path)

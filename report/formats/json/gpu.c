@@ -85,7 +85,10 @@ static void write_oom(struct json *json, const struct process *process, const st
     json_int(json, "device", device_or_unknown(oom->device));
     json_string(json, "pool", oom->pool);
     json_string(json, "call", oom->call);
-    json_unsigned(json, "requested_bytes", oom->requested_bytes);
+    if (oom_has_size(oom))
+        json_unsigned(json, "requested_bytes", oom->requested_bytes);
+    else
+        json_null(json, "requested_bytes");
     json_int(json, "live_bytes", oom->live_bytes);
     json_int(json, "free_bytes", oom->free_bytes);
     json_int(json, "reserved_bytes", oom->reserved_bytes);

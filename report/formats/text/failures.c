@@ -16,6 +16,8 @@ static struct phrase request_phrase(const struct process *process, const struct 
                                      oom->requested_bytes > INT64_MAX
                                          ? "over 8 EiB"
                                          : size_words((int64_t)oom->requested_bytes).text);
+    if (!oom_has_size(oom))
+        phrase = phrase_of("%s failed", phrase_fit(asker, 30, false).text);
     if (oom->kind == KIND_PINNED || oom->kind == KIND_MANAGED)
         phrase_add(&phrase, " of %s memory", space_kind_name(oom->kind));
     else if (oom->device != NO_DEVICE && process->devices.count != 1)
@@ -49,7 +51,7 @@ static void print_holders(struct page *page, const struct process *process, cons
 /* Tells a pool's fragmentation from its being full. */
 static void print_verdict(struct page *page, const struct oom *oom)
 {
-    if (!oom->pool || oom->reserved_bytes < 0 || oom->live_bytes < 0)
+    if (!oom->pool || !oom_has_size(oom) || oom->reserved_bytes < 0 || oom->live_bytes < 0)
         return;
     bool is_torch = strcmp(oom->pool, TORCH_POOL) == 0;
     uint64_t unused = MAX(oom->reserved_bytes - oom->live_bytes, 0), room = MAX(oom->free_bytes, 0);

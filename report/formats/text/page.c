@@ -193,11 +193,16 @@ struct phrase phrase_fit(const char *text, size_t columns, bool is_padded)
 
 struct phrase command_phrase(const struct process *process, size_t columns)
 {
-    struct phrase whole = {""};
+    /* Where the command is too long, its absolute paths lose their directories first. */
+    struct phrase whole = {""}, brief = {""};
     array_for_each (word, &process->command) {
         bool is_first = word == process->command.items;
-        phrase_add(&whole, "%s%s", is_first ? "" : " ", is_first ? path_name(*word) : *word);
+        const char *gap = is_first ? "" : " ", *name = path_name(*word);
+        phrase_add(&whole, "%s%s", gap, is_first ? name : *word);
+        phrase_add(&brief, "%s%s", gap, is_first || (**word == '/' && *name) ? name : *word);
     }
+    if (printable_width(whole.text) > columns)
+        whole = brief;
     return phrase_fit(*whole.text ? whole.text : "a program", columns, false);
 }
 

@@ -31,19 +31,22 @@ static struct phrase signal_phrase(int64_t number)
 
 struct phrase ending_phrase(const struct process *process)
 {
-    struct words lasted = time_words(process->last_ns - process->start_ns);
     if (process->ended == ENDED_RUNNING)
-        return phrase_of("has been running for %s", lasted.text);
+        return phrase_of("has been running for %s",
+                         time_words(process->last_ns - process->start_ns).text);
+    /* Every other time in the report counts from the run's start. */
+    struct phrase lasted =
+        phrase_of("%s %s", process->is_root || !process->start_ns ? "after" : "at",
+                  time_words(process->last_ns).text);
     if (process->ended == ENDED_EXEC)
-        return phrase_of("became another program after %s", lasted.text);
+        return phrase_of("became another program %s", lasted.text);
     if (process->signal > 0)
-        return phrase_of("was killed by %s after %s", signal_phrase(process->signal).text,
-                         lasted.text);
+        return phrase_of("was killed by %s %s", signal_phrase(process->signal).text, lasted.text);
     if (process->ended == ENDED_KILLED)
-        return phrase_of("was killed after %s", lasted.text);
+        return phrase_of("was killed %s", lasted.text);
     if (process->exit_status == UNKNOWN)
-        return phrase_of("exited after %s", lasted.text);
-    return phrase_of("exited with status %" PRId64 " after %s", process->exit_status, lasted.text);
+        return phrase_of("exited %s", lasted.text);
+    return phrase_of("exited with status %" PRId64 " %s", process->exit_status, lasted.text);
 }
 
 /* The command gives way, so that this is one line. */
