@@ -18,7 +18,9 @@
     INT(parent)             /* a lower id, or 0 */ \
     TEXT(label) \
     INT(count) \
-    INT(total_ns)
+    INT(total_ns) \
+    INT(open_since_ns)      /* of one that is still open; unknown if none is */ \
+    INT(open_thread)
 
 /* Belongs to the scope record before it, which cleared its earlier ones. */
 #define SCOPE_USAGE_FIELDS(INT, TEXT) \

@@ -1,5 +1,7 @@
 #include "preload/api/api.h"
 
+#include "preload/process/recorder.h"
+
 #include <sys/param.h>
 
 /* A larger size was never set. */
@@ -17,11 +19,17 @@ static void answer(struct collector *collector, void *argument)
     question->result = question->ask(collector, question->argument);
 }
 
+/* A library that stays out of the process, as under valgrind, never starts a capture. */
+int api_refusal(void)
+{
+    return recorder_process() ? -EBUSY : -ENOSYS;
+}
+
 int api_ask(int (*ask)(struct collector *, void *), void *argument)
 {
     struct thread *thread = thread_enter();
     if (!thread)
-        return -EBUSY;
+        return api_refusal();
     struct question question = {ask, argument, 0};
     bool is_sound = process_query(answer, &question);
     thread_leave(thread);
@@ -30,11 +38,17 @@ int api_ask(int (*ask)(struct collector *, void *), void *argument)
 
 int gpumemtrace_active(void)
 {
-    return 1;
+    struct thread *thread = thread_enter();
+    if (thread)
+        thread_leave(thread);
+    return thread || api_refusal() == -EBUSY;
 }
 
 int api_check_kind(enum space_kind kind)
 {
+    /* This also settles the settings, if the call comes before our constructor. */
+    if (!gpumemtrace_active())
+        return -ENOSYS;
     bool is_host = kind == KIND_HOST || kind == KIND_MMAP;
     if (is_host && settings.host == HOST_OFF)
         return -ENODATA;

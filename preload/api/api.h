@@ -14,6 +14,8 @@ X(gpumemtrace_active, (void), ())
 GPUMEMTRACE_FUNCTIONS_(X)
 #undef X
 
+/* Why thread_enter gave NULL. */
+int api_refusal(void);
 /* Returns what `ask` returns, once every event published so far has been applied. */
 int api_ask(int (*ask)(struct collector *, void *), void *argument);
 /* Parses the name of a space that has one level, and refuses one that is not being tracked. */

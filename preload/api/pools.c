@@ -12,8 +12,8 @@ SAME_CATEGORY(GRADIENT);
 SAME_CATEGORY(OPTIMIZER);
 SAME_CATEGORY(OTHER);
 
-/* More than any address space, and few enough bits that no level overflows in practice. */
-#define MAX_BLOCK_BYTES ((uint64_t)1 << 56)
+/* More than a process can address: such a size is a negative number or a mistake. */
+#define MAX_BLOCK_BYTES ((uint64_t)1 << 48)
 
 static int send(const char *pool, struct memory_action action, struct pool_event *event,
                 struct stack_start start)
@@ -23,7 +23,7 @@ static int send(const char *pool, struct memory_action action, struct pool_event
         return -EINVAL;
     struct thread *thread = thread_enter();
     if (!thread)
-        return -EBUSY;
+        return api_refusal();
     memcpy(event->name, pool, length + 1);
     action.kind = KIND_POOL;
     action.stack = thread_stack(thread, start);

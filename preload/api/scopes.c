@@ -12,7 +12,7 @@ int gpumemtrace_scope_start(const char *label, uint64_t *scope)
         return -EINVAL;
     uint64_t id = scope_new_id();
     if (!scope_send(SCOPE_START, id, 0, label))
-        return -EBUSY;
+        return api_refusal();
     *scope = id;
     return 0;
 }

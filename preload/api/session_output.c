@@ -129,17 +129,23 @@ bool session_visit(const struct session *session)
     return true;
 }
 
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 void session_log(const struct session *session, int error)
 {
     const struct gpumemtrace_session_report *report = &session->report;
     char storage[2048];
     struct text line = text_in(storage, sizeof storage);
-    text_format(&line, "gpumemtrace: [%q] took %u.%u ms: peak %b (+%b), %u allocations",
+    text_format(&line, "gpumemtrace: [%q] took %u.%u ms: peak %b (+%b), %u allocation%s",
                 session->request.name, report->duration_ns / 1000000,
                 report->duration_ns / 100000 % 10, report->peak_bytes, report->peak_increase_bytes,
-                report->allocations);
+                report->allocations, plural(report->allocations));
     if (session->request.is_debugging)
-        text_format(&line, ", %u still live, %u errors", report->still_live_blocks, report->errors);
+        text_format(&line, ", %u still live, %u error%s", report->still_live_blocks, report->errors,
+                    plural(report->errors));
     if (error)
         text_format(&line, "; cannot write its file (%e)", -error);
     else

@@ -129,7 +129,8 @@ struct scope {
     int64_t parent;
     int depth; /* 0 without a parent */
     int64_t count, total_ns;
-    bool is_selected; /* by --scope */
+    int64_t open_since_ns, open_thread; /* UNKNOWN unless one is open at the last update */
+    bool is_selected;                   /* by --scope */
     ARRAY(struct scope_usage) usage;
 };
 

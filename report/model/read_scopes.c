@@ -33,6 +33,8 @@ static void read_scope(struct reader *reader, const struct capture_scope *record
     reader->scope = &process->scopes.items[id - 1];
     reader->scope->count = record->count;
     reader->scope->total_ns = record->total_ns;
+    reader->scope->open_since_ns = reader_time(reader, record->open_since_ns);
+    reader->scope->open_thread = record->open_thread;
     reader->scope->usage.count = 0;
 }
 
@@ -63,4 +65,15 @@ void read_scope_record(struct reader *reader, uint64_t type, const union capture
         READ(SCOPE_USAGE, scope_usage)
         READ(SCOPE_SPAN, scope_span)
     }
+}
+
+/* A scope that is still open gets a span up to the last update. */
+void finish_scope_records(struct reader *reader)
+{
+    struct process *process = reader->process;
+    array_for_each (scope, &process->scopes)
+        if (scope->open_since_ns != UNKNOWN && scope->open_since_ns <= process->last_ns)
+            array_push(&process->scope_spans,
+                       {scope - process->scopes.items + 1, scope->open_thread, scope->open_since_ns,
+                        process->last_ns});
 }

@@ -82,3 +82,4 @@ void read_process_record(struct reader *reader, const struct capture_process *re
 /* After the last record. */
 void finish_core_records(struct reader *reader);
 void finish_gpu_records(struct reader *reader);
+void finish_scope_records(struct reader *reader);

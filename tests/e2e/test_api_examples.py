@@ -8,8 +8,8 @@ SAYS = {
     "nvtx": ["step/forward", "+4.0 MiB"],
     "allocator": ["parameter 6.0 MiB, activation 2.0 MiB"],
     "queries": ["host: peak 3000000 bytes, 100% of blocks freed", "0 GPU allocations"],
-    "profiling": ["[serve] took", "(+32.0 MiB), 1 allocations"],
-    "debugging": ["double_free of block 1", "block 2 is still live", "1 still live, 1 errors"],
+    "profiling": ["[serve] took", "(+32.0 MiB), 1 allocation;"],
+    "debugging": ["double_free of block 1", "block 2 is still live", "1 still live, 1 error;"],
     "integration": ["malloc hooks: active", "cuda hooks: unused"],
 }
 

@@ -9,6 +9,7 @@ import time
 
 import pytest
 from harness import (
+    LIBRARY,
     PROGRAMS,
     ROOT,
     environment,
@@ -58,6 +59,12 @@ def test_the_header_works_with_and_without_the_preload(profile, tmp_path, compil
     assert counts == {**expected, "last": 1}
 
 
+def test_a_library_that_stays_out_reads_as_absent():
+    """Behind libc it would see nothing, so it does not start."""
+    result = execute(program("api/portable.c"), env={"LD_PRELOAD": f"libc.so.6:{LIBRARY}"})
+    assert result.stdout == f"0 {-errno.ENOSYS} 1 1\n"
+
+
 def test_a_malloc_may_call_the_api(profile):
     assert execute(program("api/own_malloc.c")).returncode == 0
     assert profile(program("api/own_malloc.c")).space("pool")["live_bytes"] >= 100
@@ -103,6 +110,7 @@ def test_a_killed_run_shows_its_open_scopes(tmp_path):
     assert by_path(process)["step"]["usage"]["pool:p"]["peak_bytes"] == 500
     text = gpumemtrace("report", "--space", "pool:p", tmp_path).stdout
     assert 'in "step/backward"' in text
+    assert "backward" in gpumemtrace("report", "--format", "perfetto", tmp_path).stdout
 
 
 def test_threads_overlap_without_nesting_in_each_other(profile):

@@ -46,6 +46,16 @@ def test_a_mapping_that_is_unmapped_in_parts(profile):
     profile(program("api/sessions.c"), "mappings")
 
 
+def test_sessions_of_several_threads_overlap(profile):
+    run = profile(program("api/sessions.c"), "threads")
+    peaks = [window(path)["spaces"][0]["peak_bytes"] for path in run.directory.glob("*.gmts")]
+    assert peaks == [200] * 4
+
+
+def test_the_number_of_sessions_is_limited(profile):
+    profile(program("api/sessions.c"), "too_many")
+
+
 def test_the_time_limit_closes_the_window(profile):
     process = window(profile(program("api/sessions.c"), "time_limit").stdout.strip())
     assert process["session"]["reached_time_limit"]

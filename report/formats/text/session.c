@@ -66,6 +66,8 @@ static void print_space(struct page *page, const struct session_file *session,
         space->is_sampled ? " (sampled, so estimated)" : "", size_words(space_peak(space)).text,
         change_words(space_peak(space) - figures->start_bytes).text, time_words(peak.time_ns).text,
         change_words(space->live.bytes - figures->start_bytes).text);
+    if (space_peak(space))
+        page_line(page, "Held at the peak:");
     page_sites(page, space, &peak, RANKING_OF_LEVELS, page_rows(page, USUAL_ROWS));
     if (space->allocations)
         print_allocations(page, session, space, figures);

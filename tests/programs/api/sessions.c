@@ -1,6 +1,7 @@
 /* Profiling and debugging sessions. Each case prints the paths of the files to be looked at. */
 #include "tests/programs/api/cases.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -46,7 +47,8 @@ static void overlapping(void)
     void *kept = allocate_for_good();
     volatile size_t too_much = SIZE_MAX / 4;
     void *moved = realloc(kept, too_much);
-    EXPECT(moved, NULL);
+    if (moved)
+        abort();
     struct gpumemtrace_session_report a = stop_session(first);
     free(malloc(20));
     struct gpumemtrace_session_report b = stop_session(second);
@@ -64,6 +66,7 @@ static void overlapping(void)
     EXPECT(b.allocations, 2);
     EXPECT(b.short_lived_blocks, 0);
     puts(a.path);
+    free(kept);
 }
 
 static void mappings(void)
@@ -191,6 +194,43 @@ static void trap_handled(void)
     trapped();
 }
 
+static void too_many(void)
+{
+    uint64_t first = profile("first", NULL), extra = 0;
+    for (int i = 1; i < 256; i++)
+        profile("other", NULL);
+    EXPECT(gpumemtrace_profile_start("extra", NULL, &extra), -EMFILE);
+    stop_session(first);
+    OK(gpumemtrace_profile_start("extra", NULL, &extra));
+}
+
+static void *profile_own_pool(void *pool)
+{
+    char spaces[16];
+    snprintf(spaces, sizeof spaces, "host,pool:%s", (char *)pool);
+    for (uint64_t bytes = 1; bytes <= 200; bytes++) {
+        uint64_t wide = profile("wide", OPTIONS(.spaces = spaces, .min_duration_ns = UINT64_MAX));
+        uint64_t own =
+            profile("own", OPTIONS(.spaces = spaces + 5, .min_peak_increase_bytes = 200));
+        OK(gpumemtrace_track_allocation(pool, 1, bytes, 0, 0));
+        free(malloc(bytes));
+        OK(gpumemtrace_track_deallocation(pool, 1));
+        EXPECT(stop_session(wide).total_bytes >= bytes, 1);
+        EXPECT(stop_session(own).peak_bytes, bytes);
+    }
+    return NULL;
+}
+
+static void threads(void)
+{
+    static char pools[][2] = {"a", "b", "c", "d"};
+    pthread_t workers[4];
+    for (int i = 0; i < 4; i++)
+        pthread_create(&workers[i], NULL, profile_own_pool, pools[i]);
+    for (int i = 0; i < 4; i++)
+        pthread_join(workers[i], NULL);
+}
+
 int main(int argc, char **argv)
 {
     CASE(overlapping)
@@ -199,6 +239,8 @@ int main(int argc, char **argv)
     CASE(thresholds)
     CASE(paths)
     CASE(findings)
+    CASE(too_many)
+    CASE(threads)
     CASE(trapped)
     CASE(trap_handled)
     return 2;
