@@ -14,7 +14,7 @@ from bench.measure import BUILD, PROGRAMS, ROOT, Bench, Command, Row, printed_fi
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PYTHON = CACHE / "gpumemtrace" / "torch" / "bin" / "python"
-RUNTIME = str(BUILD / "sim" / "libgpusim_torch.so")
+RUNTIME = str(BUILD / "sim" / "libcudart_torch.so")
 HOST_MODES = ("off", "sampled", "exact")
 
 

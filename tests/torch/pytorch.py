@@ -16,7 +16,7 @@ CONFIGURATIONS = ["expandable_segments:False", "expandable_segments:True"]
 def run_python(folder, *arguments, allocator="", env=None, status=0, **settings):
     """Profiles `python ARGUMENTS` in a folder. Host memory is not tracked unless asked for."""
     variables = {
-        "LD_PRELOAD": f"{LIBRARY}:{BUILD / 'sim' / 'libgpusim_torch.so'}",
+        "LD_PRELOAD": f"{LIBRARY}:{BUILD / 'sim' / 'libcudart_torch.so'}",
         "LD_LIBRARY_PATH": BUILD / "sim",
         "GPUSIM_LEDGER": folder,
         "PYTHONPATH": ROOT / "python",

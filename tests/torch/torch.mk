@@ -4,11 +4,11 @@
 TORCH_SIM_OBJECTS := $(call objects,sim,$(call sources,tests/sim/torch))
 
 .PHONY: torch-sim
-torch-sim: sim $(BUILD)/sim/libgpusim_torch.so
+torch-sim: sim $(BUILD)/sim/libcudart_torch.so
 
 # Structures must be laid out as in PyTorch's CUDA, which need not be this machine's.
 $(TORCH_SIM_OBJECTS): CUDA_FLAGS := $(addprefix -isystem ,$(TORCH_CUDA_INCLUDE)) $(CUDA_FLAGS)
 
-$(BUILD)/sim/libgpusim_torch.so: tests/sim/torch/exports.map $(TORCH_SIM_OBJECTS) $(SIM_RUNTIME)
+$(BUILD)/sim/libcudart_torch.so: tests/sim/torch/exports.map $(TORCH_SIM_OBJECTS) $(SIM_RUNTIME)
 	@mkdir -p $(@D)
 	$(SIM_LINK)
