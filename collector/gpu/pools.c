@@ -2,6 +2,9 @@
 
 #include "collector/gpu/model.h"
 
+enum { MAX_POOLS = 100 };
+
+/* Finds or adds a pool. NULL when there are too many. */
 static struct pool *pool_named(struct pools *pools, const char *name)
 {
     if (pools->last && strcmp(pools->last->name, name) == 0)
@@ -9,6 +12,8 @@ static struct pool *pool_named(struct pools *pools, const char *name)
     vector_for_each (pool, &pools->list)
         if (strcmp((*pool)->name, name) == 0)
             return pools->last = *pool;
+    if (pools->list.count == MAX_POOLS)
+        return NULL;
     pools->last = heap_alloc(sizeof *pools->last);
     memcpy(pools->last->name, name, strnlen(name, MAX_POOL_NAME));
     vector_push(&pools->list, pools->last);
@@ -102,6 +107,9 @@ void pools_apply(struct collector *collector, const struct memory_action *action
                  const struct pool_event *event)
 {
     struct pool *pool = pool_named(&collector->gpu->pools, event->name);
+    if (!pool)
+        return collector_note(collector, 1 << KIND_POOL,
+                              "More than 100 pools were named; the later ones were left out.");
     if (action->type == POOL_ALLOC)
         return allocate(collector, pool, action, event);
     if (action->type == POOL_OUT_OF_MEMORY)
@@ -168,6 +176,8 @@ static int64_t largest_gap_between(const struct blocks *blocks, const struct tre
 int64_t pools_largest_gap(struct collector *collector, const struct space *space)
 {
     const struct pool *pool = pool_named(&collector->gpu->pools, space->pool);
+    if (!pool)
+        return CAPTURE_UNKNOWN;
     VECTOR(struct range) ranges = {0};
     vector_for_each (block, &pool->blocks)
         if (block->space == space && block->address != UINT64_MAX)

@@ -244,6 +244,19 @@ START_TEST(bad_frees_of_pool_blocks_are_told_apart)
     collector_deinit(&collector);
 }
 
+START_TEST(pools_past_the_hundredth_are_left_out_with_a_note)
+{
+    start();
+    for (int i = 0; i < 150; i++)
+        pool_send(POOL_ALLOC, (char[]){'a' + i / 20, 'a' + i % 20, 0}, 1, 10, 1);
+    pool_send(POOL_FREE, "aa", 1, 0, 2);
+    ck_assert_uint_eq(collector.spaces.count, 100);
+    ck_assert_uint_eq(collector.spaces.items[0]->ledger.live.bytes, 0);
+    ck_assert_uint_eq(collector.notes.count, 1);
+    ck_assert_uint_eq(collector.notes.items[0].unmeasured_kinds, 1 << KIND_POOL);
+    collector_deinit(&collector);
+}
+
 static void touch(enum place place, uint64_t address, uint64_t span)
 {
     struct gpu_copy copy = {"memset", .to = {address, span, place}};
@@ -284,4 +297,4 @@ RUN_TESTS(cuda_blocks_match_a_naive_model, pool_blocks_match_a_naive_model,
           an_address_is_reused_while_its_release_is_under_way,
           a_handle_is_given_out_again_while_its_memory_is_mapped,
           bad_frees_are_errors_only_when_the_driver_agrees, bad_frees_of_pool_blocks_are_told_apart,
-          operands_are_checked_against_blocks)
+          pools_past_the_hundredth_are_left_out_with_a_note, operands_are_checked_against_blocks)
