@@ -69,7 +69,8 @@ int system_process_status(int pid, struct process_status *status)
         return length < 0 ? (int)length : -EIO;
 
     *status = (struct process_status){0};
-    for (int field = 2; *++next && *next != '\n';) {
+    next++;
+    for (int field = 2; *next && *next != '\n'; next++) {
         if (*next == ' ')
             field++;
         else if (field == STATE)

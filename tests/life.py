@@ -18,7 +18,7 @@ def life_program(source, *flags, **options):
 
 def reports_in(stderr):
     """The first line of each exit report."""
-    return re.findall(r"^gpumemtrace: .*\(pid \d+\).*$", stderr, re.MULTILINE)
+    return re.findall(r"^gpumemtrace: .*\bpid \d+\).*$", stderr, re.MULTILINE)
 
 
 def held(process):

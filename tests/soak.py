@@ -18,7 +18,9 @@ MIB = 1 << 20
 def sample(pid, directory):
     """The process's resident memory and the size of its capture."""
     resident = re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(resident[1]) << 10, sum(path.stat().st_size for path in directory.glob(f"*.{pid}.0.gmt"))
+    return int(resident[1]) << 10, sum(
+        path.stat().st_size for path in directory.glob(f"*.{pid}.0.gmt")
+    )
 
 
 def soak(folder, seconds):

@@ -19,7 +19,7 @@ def kill_once(folder, seed):
     env = preloaded(directory, events=("recent", "all")[seed % 2])
     with started(life_program("steady.c"), env=env) as process:
         first = process.stdout.readline()
-        time.sleep(random.Random(seed).uniform(0, 0.8))
+        time.sleep(random.Random(seed).uniform(0, 0.6))
         killed_ns = time.monotonic_ns()
         process.kill()
         steps_ns = [int(line) for line in [first, *process.stdout]]

@@ -3,6 +3,7 @@
 #include "preload/loader/symbols.h"
 #include "preload/process/exit_report.h"
 #include "preload/process/fatal_signals.h"
+#include "preload/process/late_faults.h"
 #include "preload/process/recorder.h"
 #include "preload/process/start.h"
 
@@ -21,8 +22,10 @@ static struct capture_end exited_with(int status)
 
 void finish_exit(int status)
 {
-    if (process_is_ours())
-        recorder_finish(exited_with(status), FINISH_FINAL);
+    if (!process_is_ours())
+        return;
+    late_faults_hold_back();
+    recorder_finish(exited_with(status), FINISH_FINAL);
 }
 
 static void at_exit(int status, void *unused)

@@ -162,13 +162,27 @@ static void finish(void *argument)
     state.finish_ns = order_clock_ns();
 }
 
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+void recorder_wait_for_ending(void)
+{
+    /* The first sleep lets the finish begin, the call queues behind it, and the second is for the
+     * process to end in. */
+    SYS(nanosleep, &(struct timespec){.tv_sec = ENDING_NS / 1000000000}, NULL);
+    service_call(do_nothing, NULL);
+    SYS(nanosleep, &(struct timespec){.tv_sec = ENDING_NS / 1000000000}, NULL);
+}
+
 void recorder_finish(struct capture_end end, enum finish kind)
 {
     struct ending ending = {end, kind, (int)SYS(gettid)};
     service_call(finish, &ending);
     /* But for the time that we took, the other thread's exit would have come first. */
     if (state.ending_thread && state.ending_thread != ending.thread)
-        SYS(nanosleep, &(struct timespec){.tv_sec = ENDING_NS / 1000000000}, NULL);
+        recorder_wait_for_ending();
 }
 
 void recorder_finish_here(struct capture_end end)

@@ -22,6 +22,8 @@ enum finish {
 
 /* Writes the last update, and for the root's exit or death prints the report. */
 void recorder_finish(struct capture_end end, enum finish kind);
+/* Gives another thread's final finish the time to end the process. */
+void recorder_wait_for_ending(void);
 /* On the collector thread, once it is the only one. */
 void recorder_finish_here(struct capture_end end);
 /* Takes a tentative finish back, because the exec failed or the signal did not kill. */

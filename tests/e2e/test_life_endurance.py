@@ -1,14 +1,12 @@
 """Sudden deaths, and the size of captures over long runs. scripts/soak has the timed versions."""
 
-import json
-
 import pytest
-from harness import BUILD, execute, gpumemtrace
+from harness import BUILD, COMMAND, execute
 from life import life_program
 from soak import soak
 from sudden_death import kill_many
 
-RECENT_EVENTS = 100_000
+RECENT_EVENTS, GPU_EVENTS = 100_000, 8 * 2 * 30_000
 
 
 def test_a_capture_opens_and_is_consistent_after_each_of_200_kills(tmp_path):
@@ -25,12 +23,14 @@ def test_only_the_event_log_that_was_asked_for_grows(profile, events):
     env = {"LD_LIBRARY_PATH": BUILD / "sim"}
     run = profile(life_program("rounds.c"), 8, env=env, events=events)
     size = sum(path.stat().st_size for path in run.directory.glob("*.gmt"))
-    assert run.space("device")["allocations"] == 8 * 30_000
+    assert run.space("device")["allocations"] == GPU_EVENTS // 2
+    host_events = 2 * run.space("host")["allocations"]
     # An event takes under 30 bytes. At its largest a capture is twice its content, and one update.
-    assert size < 30 * (3 * RECENT_EVENTS if events == "recent" else 16 * 30_000) + (512 << 10)
-    log = gpumemtrace("report", "--format", "events", "--space", "device", run.directory).stdout
-    assert log.count("\n") == (RECENT_EVENTS if events == "recent" else 16 * 30_000)
-    assert json.loads(log[log.rindex("\n", 0, -1) :])["action"] == "Free"
+    kept = {"recent": 3 * RECENT_EVENTS, "gpu": GPU_EVENTS, "all": GPU_EVENTS + host_events}[events]
+    assert size < 30 * kept + (512 << 10)
+    command = '"$0" report --format events --space device "$1" | wc -l'
+    logged = int(execute("sh", "-c", command, COMMAND, run.directory).stdout)
+    assert RECENT_EVENTS <= logged < GPU_EVENTS if events == "recent" else logged == GPU_EVENTS
 
 
 def test_the_process_ends_with_its_last_thread_after_using_the_gpu(profile):

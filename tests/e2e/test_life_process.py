@@ -66,7 +66,17 @@ def test_every_exit_is_reported(same, way):
 
 @pytest.mark.parametrize(
     "way",
-    "abort,handled abort,assert,raise,from a handler,kill,killpg,sigqueue,SYS_tgkill".split(","),
+    [
+        "abort",
+        "handled abort",
+        "assert",
+        "raise",
+        "from a handler",
+        "kill",
+        "killpg",
+        "sigqueue",
+        "SYS_tgkill",
+    ],
 )
 def test_a_signal_to_itself_is_reported_and_kills(same, way):
     run = same("endings.c", way)
@@ -158,6 +168,13 @@ def test_exit_while_other_threads_and_destructors_allocate(same):
     for _ in range(3):
         process = same("busy_exit.c").process
         assert (process["exit_status"], held(process)) == (3, 111)
+
+
+@pytest.mark.parametrize("way", ["segfault", "abort", "_exit"])
+def test_a_thread_that_goes_wrong_during_the_report_does_not_change_the_status(same, way):
+    if not os.path.exists("/proc/thread-self/children"):
+        pytest.skip("this kernel does not list children")
+    assert same("late_fault.c", way).status == 3
 
 
 def test_wait_and_sigchld_see_only_its_own_children(same):

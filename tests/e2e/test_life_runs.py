@@ -48,7 +48,9 @@ def test_output_takes_pid_host_and_time_from_the_root(tmp_path):
     result = execute("sh", "-c", "/bin/true; echo $$", env=preloaded("%p,%h,%t"), cwd=tmp_path)
     days = f"({day}|{execute('date', '-u', '+%Y%m%d').stdout.strip()})"
     (directory,) = tmp_path.iterdir()
-    assert re.fullmatch(rf"{int(result.stdout)},{socket.gethostname()},{days}-\d{{6}}", directory.name)
+    assert re.fullmatch(
+        rf"{int(result.stdout)},{socket.gethostname()},{days}-\d{{6}}", directory.name
+    )
 
 
 def test_bad_variables_get_one_warning_each_from_the_root(profile):
@@ -70,7 +72,9 @@ def test_bad_variables_get_one_warning_each_from_the_root(profile):
 )
 def test_ranks_share_a_directory_and_only_rank_0_prints(tmp_path, job, rank, run_id):
     for number in (2, 1, 0):
-        result = execute(life_program("holds.c"), env={**DEFAULTS, **job, rank: number}, cwd=tmp_path)
+        result = execute(
+            life_program("holds.c"), env={**DEFAULTS, **job, rank: number}, cwd=tmp_path
+        )
         assert len(reports_in(result.stderr)) == 1 if number == 0 else result.stderr == ""
     assert only_directory(tmp_path).name == f"gpumemtrace.holds.{run_id}"
     report = read_report(only_directory(tmp_path))
@@ -85,7 +89,7 @@ def test_rank_0_reports_though_another_rank_hangs(tmp_path):
     with started(life_program("endings.c"), "wait", env=rank(1)) as other:
         other.stdout.readline()
         result = execute(life_program("holds.c"), env=rank(0))
-    assert len(reports_in(result.stderr)) >= 1 and "running" in result.stderr
+    assert len(reports_in(result.stderr)) == 1 and "running" in result.stderr
 
 
 @pytest.mark.parametrize("start", ["preload the ranks", "run each rank", "run mpirun"])
@@ -107,13 +111,17 @@ def test_four_ranks_under_mpirun(tmp_path, start):
 
 def as_pid_1(*command, **options):
     require_namespaces()
-    return execute("unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", *command, **options)
+    return execute(
+        "unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", *command, **options
+    )
 
 
 def test_restarts_as_pid_1_overwrite_nothing(tmp_path):
     ids = []
     for status in (3, 4):
-        result = as_pid_1("env", f"LD_PRELOAD={LIBRARY}", "sh", "-c", f"exit {status}", cwd=tmp_path)
+        result = as_pid_1(
+            "env", f"LD_PRELOAD={LIBRARY}", "sh", "-c", f"exit {status}", cwd=tmp_path
+        )
         assert f"(pid 1) exited with status {status}" in "".join(reports_in(result.stderr))
         ids.append(read_report(tmp_path / "gpumemtrace.sh.1")["run_id"])
     assert "2 runs" in gpumemtrace("report", tmp_path / "gpumemtrace.sh.1").stderr
@@ -164,7 +172,8 @@ def test_run_leaves_signal_state_and_descriptors_as_it_found_them(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("target", "number"), [("run", signal.SIGTERM), ("run", signal.SIGUSR1), ("command", signal.SIGKILL)]
+    ("target", "number"),
+    [("run", signal.SIGTERM), ("run", signal.SIGUSR1), ("command", signal.SIGKILL)],
 )
 def test_run_forwards_signals_and_reports_on_a_killed_command(tmp_path, target, number):
     with started(COMMAND, "run", "-o", tmp_path / "run", life_program("endings.c"), "wait") as run:
@@ -192,7 +201,9 @@ def test_run_lets_a_reader_see_the_end_of_stdout(tmp_path):
 
 
 def test_run_reaps_orphans_as_an_entry_point(tmp_path):
-    script = "orphan=$(sleep 0.1 >/dev/null & echo $!); while [ -e /proc/$orphan ]; do sleep 0.1; done"
+    script = (
+        "orphan=$(sleep 0.1 >/dev/null & echo $!); while [ -e /proc/$orphan ]; do sleep 0.1; done"
+    )
     result = as_pid_1(COMMAND, "run", "sh", "-c", f"{script}; exit $PPID", cwd=tmp_path)
     assert (result.returncode, len(reports_in(result.stderr))) == (1, 1)
 

@@ -94,7 +94,9 @@ def test_a_read_only_directory_falls_back_to_tmpdir(tmp_path, temporary):
     check_fallback(after_mounting("ro", life_program("holds.c"), env=env, cwd=tmp_path), temporary)
 
 
-@pytest.mark.parametrize("output", ["/dev/null/run", "x" * 300, "/long" * 900], ids=["file", "name", "path"])
+@pytest.mark.parametrize(
+    "output", ["/dev/null/run", "x" * 300, "/long" * 900], ids=["file", "name", "path"]
+)
 def test_an_impossible_directory_falls_back_to_tmpdir(tmp_path, temporary, output):
     if output.startswith("/long"):
         output = (str(tmp_path) + output)[:4090]

@@ -35,7 +35,7 @@ int main(int argc, char **argv)
     replace(argc, argv, child);
 
     pid_t pid = 0;
-    if (IS("vfork") && (pid = vfork()) == 0) { // NOLINT(*vfork)
+    if (IS("vfork") && (pid = vfork()) == 0) { // NOLINT(*vfork,*unsafe-functions)
         execv(missing[0], missing);
         execv(child[0], child);
         _exit(1);

@@ -25,10 +25,9 @@ enum { SPIKE = 50 << 20, LONG_CHURN = 40000, CHURN_BYTES = 24 };
 
 SITE void hold(size_t bytes)
 {
-    static void *volatile last;
+    static void *volatile last __attribute__((unused));
     last = malloc(bytes);
-    REQUIRE(last);
-}
+} // NOLINT(clang-analyzer-unix.Malloc)
 
 SITE void spike(void)
 {

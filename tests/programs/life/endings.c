@@ -11,7 +11,8 @@ static void send_again(int number)
 
 static void say_so(int number)
 {
-    dprintf(1, "handled %d\n", number);
+    if (write(1, "handled\n", 8) != 8)
+        _exit(number);
 }
 
 static void *outlive_main(void *unused)

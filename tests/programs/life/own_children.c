@@ -3,8 +3,8 @@
 
 static void say_so(int number)
 {
-    (void)number;
-    REQUIRE(write(1, "SIGCHLD\n", 8) == 8);
+    if (write(1, "SIGCHLD\n", 8) != 8)
+        _exit(number);
 }
 
 int main(int argc, char **argv)
