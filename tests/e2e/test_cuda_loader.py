@@ -117,7 +117,7 @@ def test_a_gpu_too_full_for_a_context_gets_a_post_mortem(profile):
     sizes = {"GPUSIM_CAPACITY": 1000, "GPUSIM_OTHER_BYTES": 900, "GPUSIM_CONTEXT_BYTES": 200}
     run = profile(corners(), "both_routes", env={**ON_SIM, **sizes}, status=1)
     (oom,) = run.process["ooms"]
-    assert (oom["device"], oom["free_bytes"]) == (0, 100)
+    assert (oom["device"], oom["requested_bytes"], oom["free_bytes"]) == (0, None, 100)
 
 
 def test_a_copy_of_rows_is_checked_with_its_pitch(profile):
