@@ -183,11 +183,12 @@ static void summarise_tier(struct summary *summary, const struct frame *stack, e
     }
 }
 
-/* PyTorch's backward pass has no Python frames, but its innermost node names the operation. */
+/* PyTorch's backward pass has none of the user's frames, but its innermost node names the
+ * operation. */
 static void summarise_backward_pass(struct summary *summary, const struct frame *stack)
 {
     const char *node = NULL;
-    for (const struct frame *frame = stack; frame && !stack->has_python; frame = frame->caller) {
+    stack_for_each (frame, stack) {
         const struct module *module = frame->location->module;
         if (!module || !starts_with(path_name(module->path), "libtorch"))
             continue;

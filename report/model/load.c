@@ -97,11 +97,12 @@ static bool choose_run(struct run *run, const char *wanted)
     SCOPED struct table seen = {0};
     run_for_each_process (process, run) {
         void **place = table_place_of(&seen, (uintptr_t)process->run_id);
-        if (!*place)
-            array_push(&ids, process->run_id);
+        if (*place)
+            continue;
         *place = process;
-        if (!wanted ? run->id != ids.items[ids.count - 1] : strcmp(wanted, process->run_id) == 0)
-            run->id = wanted ? process->run_id : ids.items[ids.count - 1];
+        array_push(&ids, process->run_id);
+        if (!wanted || strcmp(wanted, process->run_id) == 0)
+            run->id = process->run_id;
     }
 
     char others[1024] = "";

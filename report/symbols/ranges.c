@@ -26,8 +26,8 @@ const void *ranges_find(const struct ranges *ranges, uint64_t address)
         else
             high = middle;
     }
-    while (low-- && ranges->items[low].reach > address)
-        if (ranges->items[low].end > address)
-            return ranges->items[low].item;
+    for (; low && ranges->items[low - 1].reach > address; low--)
+        if (ranges->items[low - 1].end > address)
+            return ranges->items[low - 1].item;
     return NULL;
 }

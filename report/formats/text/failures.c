@@ -66,8 +66,10 @@ static void print_verdict(struct page *page, const struct oom *oom)
         page_line(page,
                   "That gap was large enough, but may belong to another stream or size class.");
     else if (unused + room >= oom->requested_bytes && unused)
-        page_line(page, "Fragmentation: its cache had %s unused, in pieces too small%s",
-                  size_words((int64_t)unused).text,
+        page_line(page,
+                  "Fragmentation: its cache had %s unused, which with the %s free would be enough, "
+                  "but is in pieces%s",
+                  size_words((int64_t)unused).text, size_words((int64_t)room).text,
                   is_torch ? "; try PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True" : ".");
     else if (oom->free_bytes >= 0)
         page_line(page,
@@ -120,11 +122,10 @@ void print_ooms(struct page *page, const struct process *process)
     }
     if (fatal) {
         print_post_mortem(page, process, fatal);
-        if (fatal_count + recovered_count > 1)
-            page_line(page,
-                      "Also on record: %" PRId64 " earlier that failed, and %" PRId64
-                      " that a retry recovered.",
-                      fatal_count - 1, recovered_count);
+        if (fatal_count > 1)
+            page_line(page, "Also on record: %" PRId64 " earlier.", fatal_count - 1);
+        if (recovered_count)
+            page_line(page, "Also on record: %" PRId64 " that a retry recovered.", recovered_count);
     } else if (recovered) {
         page_heading(page, STRONG, "Out of memory, and recovered by a retry%s at %s%s: %s",
                      recovered_count > 1
