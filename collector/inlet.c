@@ -26,6 +26,7 @@ void inlet_init(const struct settings *settings, void (*on_backlog)(void))
     inlet.on_backlog = on_backlog;
     inlet.has_failed = false;
     inlet.merge.heap = (typeof(inlet.merge.heap)){0};
+    lease_init();
     collector_init(&inlet.collector, settings);
 }
 
@@ -61,7 +62,7 @@ static void merge_and_ask(void *argument)
 {
     const struct question *question = argument;
     struct horizon horizon = order_horizon();
-    merge_rings(&inlet.merge, inlet.rings, horizon, &inlet.collector);
+    merge_rings(&inlet.merge, &inlet.rings, horizon, &inlet.collector);
     if (question->ask)
         question->ask(&inlet.collector, question->argument);
 }
@@ -78,6 +79,27 @@ bool inlet_drain(void (*ask)(struct collector *, void *), void *argument)
     }
     lock_release(&inlet.drain_lock);
     return is_sound;
+}
+
+static void give_lease(struct collector *collector, void *is_given)
+{
+    enum { BUSY_SLOTS = 256 };
+    (void)collector;
+    bool is_busy = inlet.merge.lone_ring && inlet.merge.lone_slots >= BUSY_SLOTS;
+    lease_give(is_busy ? inlet.merge.lone_ring : NULL);
+    *(bool *)is_given = is_busy;
+}
+
+uint64_t inlet_serve(void)
+{
+    bool is_given = false;
+    inlet_drain(give_lease, &is_given);
+    return is_given ? LEASE_CHECK_NS : UINT64_MAX;
+}
+
+void inlet_end_lease(void)
+{
+    current_lease = NO_LEASE;
 }
 
 void inlet_fail(void)

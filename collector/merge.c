@@ -1,5 +1,7 @@
 #include "collector/merge.h"
 
+#include "collector/lease.h"
+
 enum { PREFETCH_EVENTS = 16, PREFETCH_SLOTS = 64 };
 
 void merge_deinit(struct merge *merge)
@@ -20,15 +22,26 @@ static void sift_down(struct merge *merge, size_t index)
     heap[index] = moving;
 }
 
-static void gather(struct merge *merge, struct ring *rings, uint64_t horizon)
+static void add_source(struct merge *merge, struct ring *ring, uint64_t horizon)
 {
-    for (struct ring *ring = rings; ring; ring = ring->next) {
-        uint64_t next = atomic_load_explicit(&ring->tail, memory_order_relaxed);
-        uint64_t end = atomic_load_explicit(&ring->head, memory_order_acquire);
-        if (next != end && ring_slot(ring, next)->order <= horizon)
-            vector_push(&merge->heap,
-                        (struct merge_source){ring_slot(ring, next)->order, next, end, ring});
-    }
+    uint64_t next = atomic_load_explicit(&ring->tail, memory_order_relaxed);
+    uint64_t end = atomic_load_explicit(&ring->head, memory_order_acquire);
+    if (next == end || ring_slot(ring, next)->order > horizon)
+        return;
+    vector_push(&merge->heap, (struct merge_source){ring_slot(ring, next)->order, next, end, ring});
+    merge->lone_ring = merge->heap.count == 1 ? ring : NULL;
+    merge->lone_slots = end - next;
+}
+
+static void gather(struct merge *merge, struct ring *_Atomic *rings, uint64_t horizon)
+{
+    struct ring *holder = lease_last_holder();
+    merge->lone_ring = NULL;
+    if (holder)
+        add_source(merge, holder, horizon);
+    for (struct ring *ring = *rings; ring; ring = ring->next)
+        if (ring != holder)
+            add_source(merge, ring, horizon);
     for (size_t index = merge->heap.count / 2; index--;)
         sift_down(merge, index);
 }
@@ -65,7 +78,7 @@ static void apply_run(struct merge *merge, struct merge_source *source, uint64_t
     source->next = next;
 }
 
-void merge_rings(struct merge *merge, struct ring *rings, struct horizon horizon,
+void merge_rings(struct merge *merge, struct ring *_Atomic *rings, struct horizon horizon,
                  struct collector *collector)
 {
     gather(merge, rings, horizon.stamp);

@@ -15,10 +15,13 @@ struct merge_source {
 struct merge {
     VECTOR(struct merge_source) heap;
     uint64_t slots; /* read so far */
+    /* The ring that had all of the last merge's events, if one had, and their slots. */
+    struct ring *lone_ring;
+    uint64_t lone_slots;
     _Alignas(8) char scratch[MAX_PAYLOAD_BYTES];
 };
 
 void merge_deinit(struct merge *merge);
-/* The list of rings must have been read after the horizon was taken. */
-void merge_rings(struct merge *merge, struct ring *rings, struct horizon horizon,
+/* `rings` is the head of the list, which may grow meanwhile. */
+void merge_rings(struct merge *merge, struct ring *_Atomic *rings, struct horizon horizon,
                  struct collector *collector);

@@ -57,5 +57,12 @@ static inline uint32_t thread_stack(struct thread *thread, struct stack_start st
 static inline void thread_push(struct thread *thread, struct memory_action action,
                                const void *payload)
 {
-    inlet_push(&thread->ring, action, payload);
+    inlet_push(&thread->ring, action, payload, STAMP_OWN);
+}
+
+/* The same for events that come by the million, and whose time may be a millisecond early. */
+static inline __attribute__((always_inline)) void
+thread_push_cheaply(struct thread *thread, struct memory_action action, const void *payload)
+{
+    inlet_push(&thread->ring, action, payload, STAMP_SHARED);
 }

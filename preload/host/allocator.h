@@ -30,8 +30,10 @@ static inline struct thread *allocator_enter(void)
     return thread_enter();
 }
 
-static inline void push_host(struct thread *thread, enum action_type type, const void *block,
-                             uint64_t bytes, uint32_t stack)
+static inline __attribute__((always_inline)) void push_host(struct thread *thread,
+                                                            enum action_type type,
+                                                            const void *block, uint64_t bytes,
+                                                            uint32_t stack)
 {
     if (type != ACTION_FREE && sampler.mode == HOST_SAMPLED)
         sample_filter_add((uintptr_t)block, 1);
@@ -40,7 +42,7 @@ static inline void push_host(struct thread *thread, enum action_type type, const
                                    .address = (uintptr_t)block,
                                    .bytes = bytes,
                                    .stack = stack};
-    thread_push(thread, action, NULL);
+    thread_push_cheaply(thread, action, NULL);
 }
 
 /* What passes between operator new and a malloc that it calls. */

@@ -66,15 +66,15 @@ static int serve(void *unused)
             service.work(service.argument);
             service.has_call = false;
             futex_wake(&service.has_call, 1);
-        } else {
-            inlet_drain(NULL, NULL);
         }
+        uint64_t longest_ns = inlet_serve();
         if (tick_if_due() && ++ticks % TICKS_PER_WATCH == 0)
             service.duties.watch();
-        uint64_t now = order_clock_ns();
+        uint64_t now = order_clock_ns(), left_ns = service.next_tick_ns - now;
         if (now < service.next_tick_ns)
-            futex_wait(&service.wake_count, seen, service.next_tick_ns - now);
+            futex_wait(&service.wake_count, seen, left_ns < longest_ns ? left_ns : longest_ns);
     }
+    inlet_end_lease();
     return 0;
 }
 

@@ -1,5 +1,5 @@
-/* Rings, stamps and the merge with real threads. One address is handed from thread to thread, so any
- * event merged out of order shows as a wrong peak, a leak or a note. */
+/* Rings, stamps and the merge with real threads. One address is handed from thread to thread, so
+ * any event merged out of order shows as a wrong peak, a leak or a note. */
 #include "collector/inlet.h"
 #include "tests/unit/unit.h"
 
@@ -12,6 +12,7 @@ static struct ring rings[THREADS];
 static pthread_mutex_t owner = PTHREAD_MUTEX_INITIALIZER;
 static bool is_allocated;
 static atomic_bool is_done;
+static atomic_int joined;
 
 static void ignore_backlog(void)
 {
@@ -21,6 +22,7 @@ static void *produce(void *argument)
 {
     struct ring *ring = argument;
     inlet_add_ring(ring);
+    joined++;
     /* Payloads of changing length fall across the ring's end. */
     char note[200];
     memset(note, 'n', sizeof note);
@@ -31,10 +33,10 @@ static void *produce(void *argument)
         struct memory_action action = {.type = is_allocated ? ACTION_ALLOC : ACTION_FREE,
                                        .address = SHARED_ADDRESS,
                                        .bytes = SHARED_BYTES};
-        inlet_push(ring, action, NULL);
+        inlet_push(ring, action, NULL, STAMP_SHARED);
         pthread_mutex_unlock(&owner);
         action = (struct memory_action){.type = ACTION_NOTE, .payload_bytes = 41 + turn % 150};
-        inlet_push(ring, action, note);
+        inlet_push(ring, action, note, STAMP_OWN);
     }
     return NULL;
 }
@@ -42,7 +44,7 @@ static void *produce(void *argument)
 static void *collect(void *unused)
 {
     while (!is_done)
-        inlet_drain(NULL, NULL);
+        inlet_serve();
     return unused;
 }
 
@@ -57,15 +59,20 @@ static void check_ledger(struct collector *collector, void *unused)
     ck_assert_uint_eq(strlen(collector->notes.items->text), 40);
 }
 
-static void run_threads(bool use_cycles, bool has_collector)
+static void start(bool use_cycles)
 {
     static struct settings settings;
     settings_init(&settings);
     order_init(use_cycles, clock_gettime);
     inlet_init(&settings, ignore_backlog);
+}
+
+static void run_threads(bool use_cycles, void *(*collecting)(void *))
+{
+    start(use_cycles);
     pthread_t producers[THREADS], collector;
-    is_done = !has_collector;
-    pthread_create(&collector, NULL, collect, NULL);
+    is_done = !collecting;
+    pthread_create(&collector, NULL, collecting ?: collect, NULL);
     for (int i = 0; i < THREADS; i++)
         pthread_create(&producers[i], NULL, produce, &rings[i]);
     for (int i = 0; i < THREADS; i++)
@@ -78,20 +85,71 @@ static void run_threads(bool use_cycles, bool has_collector)
 
 START_TEST(the_machines_clock_orders_events)
 {
-    run_threads(order_cycles_are_sound(), true);
+    run_threads(order_cycles_are_sound(), collect);
 }
 END_TEST
 
 START_TEST(the_counter_orders_events)
 {
-    run_threads(false, true);
+    run_threads(false, collect);
 }
 END_TEST
 
 START_TEST(full_rings_drain_themselves)
 {
-    run_threads(order_cycles_are_sound(), false);
+    run_threads(order_cycles_are_sound(), NULL);
 }
 END_TEST
 
-RUN_TESTS(the_machines_clock_orders_events, the_counter_orders_events, full_rings_drain_themselves)
+static void give_next_lease(struct collector *collector, void *turn)
+{
+    (void)collector;
+    lease_give(&rings[++*(unsigned *)turn % THREADS]);
+}
+
+/* Grants as wildly as it can: the order may not depend on who gets the lease, or when. */
+static void *collect_and_lease(void *unused)
+{
+    unsigned turn = 0;
+    while (joined != THREADS)
+        ;
+    while (!is_done)
+        inlet_drain(give_next_lease, &turn);
+    return unused;
+}
+
+START_TEST(shared_stamps_keep_the_order)
+{
+    run_threads(order_cycles_are_sound(), collect_and_lease);
+}
+END_TEST
+
+static void push_shared(int thread, enum action_type type)
+{
+    struct memory_action action = {.type = type, .address = SHARED_ADDRESS, .bytes = SHARED_BYTES};
+    inlet_push(&rings[thread], action, NULL, STAMP_SHARED);
+}
+
+START_TEST(another_threads_event_ends_the_lease)
+{
+    start(false);
+    inlet_add_ring(&rings[0]);
+    inlet_add_ring(&rings[1]);
+    for (int i = 0; i < 1000; i++)
+        push_shared(0, ACTION_FREE);
+    ck_assert_uint_eq(inlet_serve(), LEASE_CHECK_NS);
+    push_shared(0, ACTION_FREE);
+    uint64_t shared = rings[0].stamp;
+    push_shared(0, ACTION_FREE);
+    ck_assert_uint_eq(rings[0].stamp, shared);
+
+    push_shared(1, ACTION_ALLOC);
+    push_shared(0, ACTION_FREE);
+    ck_assert_uint_gt(rings[0].stamp, rings[1].stamp);
+    ck_assert_uint_eq(inlet_serve(), UINT64_MAX);
+    inlet_deinit();
+}
+END_TEST
+
+RUN_TESTS(shared_stamps_keep_the_order, another_threads_event_ends_the_lease,
+          the_machines_clock_orders_events, the_counter_orders_events, full_rings_drain_themselves)

@@ -19,8 +19,12 @@ static inline void launched(struct call *call, CUfunction function, CUstream str
         name_launched_function(function);
     struct gpu_launch launch = {WORD(last_context), shape};
     if (call_succeeded(call) && !call_is_captured(call, stream))
-        PUSH_WITH(launch, GPU_LAUNCH, .address = WORD(function),
-                  .bytes = WORD(call_stream(call, stream)));
+        thread_push_cheaply(call->thread,
+                            (struct memory_action){.type = GPU_LAUNCH,
+                                                   .address = WORD(function),
+                                                   .bytes = WORD(call_stream(call, stream)),
+                                                   .payload_bytes = sizeof launch},
+                            &launch);
     if (call->timer)
         timing_end(call, call_stream(call, stream), function);
     if (call->first_sight)
