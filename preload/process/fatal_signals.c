@@ -72,10 +72,6 @@ SENDING_HOOK(killpg, (pid_t group, int signal), group >= 0 && kill_reaches_us(-g
              signal)
 SENDING_HOOK(sigqueue, (pid_t pid, int signal, const union sigval value), pid == SYS(getpid), pid,
              signal, value)
-#if __GLIBC_PREREQ(2, 30)
-SENDING_HOOK(tgkill, (pid_t pid, pid_t thread, int signal), thread == SYS(gettid), pid, thread,
-             signal)
-#endif
 
 /* A handler of SIGABRT gets its turn first, as inside abort, because it may never return. */
 EXPORT void abort(void)

@@ -69,3 +69,10 @@ EXPORT long syscall(long number, ...)
     }
     return forward(number, list);
 }
+
+/* libc has had it only since 2.30, so there may be none to pass the call on to. */
+EXPORT int tgkill(pid_t pid, pid_t thread, int signal);
+EXPORT int tgkill(pid_t pid, pid_t thread, int signal)
+{
+    return (int)syscall(SYS_tgkill, pid, thread, signal);
+}

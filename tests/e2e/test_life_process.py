@@ -120,6 +120,15 @@ def test_a_running_or_killed_process_shows_its_peak(tmp_path, number):
     assert SPIKE <= find_space(killed, "host")["peak_bytes"] < SPIKE + 100_000
 
 
+def test_recording_resumes_if_an_expected_death_does_not_come(tmp_path):
+    with started(life_program("survives.c"), env=preloaded(tmp_path / "run")) as process:
+        process.stdout.readline()
+        eventually(lambda: host_peak(tmp_path / "run") >= SPIKE)
+        process.communicate()
+    (survivor,) = read_report(tmp_path / "run")["processes"]
+    assert (process.returncode, survivor["exit_status"], survivor["signal"]) == (3, 3, None)
+
+
 @pytest.mark.parametrize("way", ["first open", "close all", "dup2", "close stderr", "limit"])
 def test_descriptors_are_the_programs_alone(same, tmp_path, way):
     process = same("descriptors.c", way).process

@@ -4,6 +4,8 @@ import os
 import re
 import signal
 import socket
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -53,6 +55,15 @@ def test_output_takes_pid_host_and_time_from_the_root(tmp_path):
     )
 
 
+def test_any_bytes_in_the_directory_and_run_id_reach_descendants_and_stay_text(tmp_path):
+    directory = tmp_path / os.fsdecode(b"a b:'c\n\x1b[31m\xff")
+    env = preloaded(directory, report="stderr", run_id="1:2/\x1b")
+    result = execute("sh", "-c", '"$0"; true', life_program("holds.c"), env=env, cwd=tmp_path)
+    assert len(reports_in(result.stderr)) == 1 and "\x1b" not in result.stderr
+    report = read_report(directory)
+    assert (report["run_id"], held(report["processes"][-1])) == ("1:2/\x1b", 111)
+
+
 def test_bad_variables_get_one_warning_each_from_the_root(profile):
     command = ["sh", "-c", '"$0"; exec "$0"', life_program("holds.c")]
     run = profile(*command, host="exactly", dept=3)
@@ -82,13 +93,15 @@ def test_ranks_share_a_directory_and_only_rank_0_prints(tmp_path, job, rank, run
     assert [process["rank"] for process in report["processes"]] == [2, 1, 0]
 
 
-def test_rank_0_reports_though_another_rank_hangs(tmp_path):
+def test_rank_0_waits_for_another_rank_but_not_for_ever(tmp_path):
     def rank(number):
         return preloaded(tmp_path / "run", {"RANK": number}, run_id="job", report="stderr")
 
     with started(life_program("endings.c"), "wait", env=rank(1)) as other:
         other.stdout.readline()
-        result = execute(life_program("holds.c"), env=rank(0))
+        command, began = life_program("holds.c"), time.monotonic()
+        result = execute(command, env=rank(0))
+        assert time.monotonic() - began >= 2
     assert len(reports_in(result.stderr)) == 1 and "running" in result.stderr
 
 
@@ -184,6 +197,22 @@ def test_run_forwards_signals_and_reports_on_a_killed_command(tmp_path, target, 
         (headline,) = reports_in(run.stderr.read())
     assert number.name in headline
     assert root_of(read_report(tmp_path / "run"))["signal"] == number
+
+
+def test_ctrl_c_at_a_terminal_reaches_the_command_once(tmp_path):
+    count = (
+        "import signal; signal.pthread_sigmask(signal.SIG_BLOCK, [2]); print(flush=True);"
+        "print(signal.sigwait([2]), signal.sigtimedwait([2], 0.5))"
+    )
+    keyboard, terminal = os.openpty()
+    login = ["setsid", "sh", "-c", f'exec "$@" <>{os.ttyname(terminal)}', "-"]
+    with started(*login, COMMAND, "run", sys.executable, "-c", count, cwd=tmp_path) as run:
+        run.stdout.readline()
+        os.write(keyboard, b"\x03")
+        assert run.stdout.read() == "2 None\n"
+        assert run.wait() == 0
+    os.close(keyboard)
+    os.close(terminal)
 
 
 def test_the_command_does_not_outlive_a_killed_run(tmp_path):
