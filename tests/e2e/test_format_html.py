@@ -237,3 +237,15 @@ def test_sites_beyond_the_page_still_count(show, profile, events):
 def test_a_process_with_no_memory(show, profile):
     page = show(profile("true", host="off").directory)
     assert "no memory on record" in page.inner_text("#alerts")
+
+
+def test_a_run_too_large_for_the_page_keeps_its_totals(show, profile):
+    """In full, the four processes would take 12 MB."""
+    script = f"for i in 1 2 3 4; do {program('formats/many_sites.c')} 100000 5; done"
+    many = profile("sh", "-c", script, events="all")
+    page = show(many.directory, "--at", "end")
+    assert (many.directory.parent / "report.html").stat().st_size < 10_000_000
+    assert "more is in smaller sites" in page.inner_text("#sites-remark")
+    shown = int(re.sub(r"\D", "", page.locator("#figures .figure").nth(1).get_attribute("title")))
+    stdout_buffer_bytes = 1 << 17
+    assert 0 <= shown - int(many.stdout.split()[0]) <= stdout_buffer_bytes

@@ -18,7 +18,7 @@ export class Plot {
     this.showsCapacity = view.capacityBytes > 0 &&
       peak >= view.capacityBytes * LEAST_SHARE_OF_CAPACITY;
     this.topBytes = Math.max(peak, this.showsCapacity ? view.capacityBytes : 0) * 1.04;
-    this.right = width - RIGHT;
+    this.right = Math.max(width - RIGHT, LEFT + 1);
     const { spans, scopes } = view.process;
     const outermost = spans.reduce((least, [id]) => Math.min(least, scopes[id].depth), Infinity);
     this.laneOf = (id) => scopes[id].depth - outermost;

@@ -54,7 +54,8 @@ export class Sites {
     byId("sites-remark").textContent = [
       unlisted && `${words(unlisted)} more is in ${others}, which are not listed.`,
       reading.omitted_bytes &&
-      `Sites that held ${sizeWords(reading.omitted_bytes)} or less then are not on record.`,
+      `Sites that held ${sizeWords(reading.omitted_bytes)} or less then are not on record, ` +
+"so a row's figure may be short of the truth.",
     ].filter(Boolean).join(" ");
     this.#draw();
   }
