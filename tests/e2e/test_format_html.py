@@ -129,7 +129,7 @@ def test_the_pointer_chooses_a_moment_or_a_range(show, run):
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"] - 1, height)
     page.mouse.up()
-    assert page.inner_text("#sites-title").startswith("Gained from 0s to ")
+    assert page.inner_text("#sites-title").startswith("Gained from ")
     assert held(page) == in_bytes(AT_END)
 
 
@@ -161,6 +161,14 @@ def test_the_flame_graph_zooms_and_searches(show, run):
     for key in ("Escape", "ArrowDown", "ArrowRight", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     assert frames(page) == {"main": 1, "make_optimizer": 1}
+
+
+def test_the_flame_graph_can_leave_libraries_out(show, run):
+    page = show(run.directory)
+    whole = frames(page)
+    page.uncheck("#flame-libraries")
+    del whole["collectives_start"]
+    assert frames(page) == whole
 
 
 def test_the_table_sorts_filters_and_opens_stacks(show, run):

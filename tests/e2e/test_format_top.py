@@ -8,7 +8,7 @@ import tempfile
 import time
 
 import pytest
-from formats import AWKWARD_FILE_SHOWN, awkward_run, driver_flags, train_until_full
+from formats import AWKWARD_FILE_SHOWN, awkward_run, driver_flags, train, train_until_full
 from harness import COMMAND, environment, execute, gpumemtrace, preloaded, program
 from sim.simulator import SIM
 
@@ -80,7 +80,7 @@ def test_it_follows_a_job_through_a_resize_to_its_end(pane, job):
         pane.wait_for(
             rf"{256 * blocks}.0 MiB +{blocks} blocks? +grow \(", rf"^Probe +{blocks + 1} all"
         )
-    pane.wait_for(r"Fastest growing.*\n +\+\d+.0 MiB .*/s +grow \(")
+    pane.wait_for(r"Fastest growing.*\n +\+\d+.0 MiB .*/s +(steady: )?grow \(")
 
     pane.tmux("resize-window", "-x", 44, "-y", 12)
     lines = pane.wait_for(r"^GPU 0 .*\.\.\.$", r"q quits.*\n\Z").splitlines()
@@ -129,6 +129,12 @@ def test_without_a_terminal_it_prints_once(tmp_path):
     assert re.search(r"^Out of memory .* 320.0 MiB: attention", result.stdout, re.MULTILINE)
     assert re.search(r"at the end\n +3.0 GiB +8 blocks +make_optimizer .*\n\n", result.stdout)
     assert "\x1b" not in result.stdout
+
+
+def test_a_leak_is_marked_among_sites_that_come_and_go(tmp_path):
+    leaking = train(tmp_path, 100, gpu={"capacity": "40G"}, status=1)
+    shown = gpumemtrace("top", leaking.directory).stdout
+    assert re.findall(r"steady: (\w+)", shown) == ["keep_for_logging"]
 
 
 def test_control_characters_never_reach_the_terminal(tmp_path):

@@ -140,8 +140,11 @@ static void show_sites(struct screen *screen, const struct view *view, const str
     for (size_t i = 0; i < growing && view->growth_ns > 0; i++) {
         const struct ranked *row = &view->growing.items[i];
         double rate = (double)row->held.bytes * 1e9 / (double)view->growth_ns;
-        line(screen, NULL, "%12s %11s/s  %s", change_words(row->held.bytes).text,
-             size_words((int64_t)MIN(rate, 0x1p62)).text, row->summary);
+        bool is_steady = false;
+        array_for_each (summary, &view->steady)
+            is_steady |= *summary == row->summary;
+        line(screen, is_steady ? RED : NULL, "%12s %11s/s  %s%s", change_words(row->held.bytes).text,
+             size_words((int64_t)MIN(rate, 0x1p62)).text, is_steady ? "steady: " : "", row->summary);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "report/commands/top/view.h"
 
+#include "common/torch.h"
+#include "report/analysis/growth.h"
 #include "report/analysis/leader.h"
 #include "report/symbols/symbols.h"
 
@@ -67,7 +69,9 @@ bool view_open(struct view *view, const char *path, const struct filters *filter
     array_for_each (place, &view->spaces) {
         const struct space *space = *place;
         bool is_fuller = best && space->kind == KIND_DEVICE && space_peak(space) > space_peak(best);
-        if (space->process == standing.major.items[0] && (!best || is_fuller)) {
+        bool has_its_tensors = best && best->kind == KIND_DEVICE && space->pool &&
+                               space->device == best->device && !strcmp(space->pool, TORCH_POOL);
+        if (space->process == standing.major.items[0] && (!best || is_fuller || has_its_tensors)) {
             best = space;
             view->chosen = place - view->spaces.items;
         }
@@ -82,6 +86,7 @@ void view_deinit(struct view *view)
     free((void *)view->spaces.items);
     free(view->largest.items);
     free(view->growing.items);
+    free((void *)view->steady.items);
 }
 
 static void rank(struct ranking *ranking, const struct space *space, const struct reading *reading)
@@ -119,6 +124,10 @@ void view_follow(struct view *view, const struct choice *choice, const struct fi
     while (view->growing.count && view->growing.items[view->growing.count - 1].held.bytes < 0)
         view->growing.count--;
     view->growth_ns = process->last_ns - change.time_ns;
+    SCOPED struct growths growths = space_growth(space);
+    view->steady.count = 0;
+    array_for_each (growth, &growths)
+        array_push(&view->steady, stack_summary(&view->run, growth->site->stack, site_style));
     /* The next reading then need not open the program's files. */
     symbols_save(&view->run);
 }

@@ -27,12 +27,14 @@ struct view {
     /* Of the chosen space. */
     struct ranking largest, growing;
     int64_t growth_ns; /* how long a stretch `growing` covers */
+    ARRAY(const char *) steady; /* the summaries of sites that have long kept growing */
 };
 
 /* False if there is nothing to show; the run's last warning says why. It must not move. */
 bool view_open(struct view *view, const char *path, const struct filters *filters);
 void view_deinit(struct view *view);
-/* Shows the space that was chosen, else the fullest device of the leading process. */
+/* Shows the space that was chosen, else the leading process's fullest device, or PyTorch's pool
+ * on it. */
 void view_follow(struct view *view, const struct choice *choice, const struct filters *filters);
 /* Chooses the space `step` places from the one shown, if there is one. */
 void view_choose(const struct view *view, int step, struct choice *choice);

@@ -71,7 +71,8 @@ export class Breakdown {
         line("In use, as the driver counts it", usedBytes, "sum"),
         line("Capacity", device.capacity_bytes, "quiet"),
       ),
-      timeNs !== null && hint(`At ${timeWords(timeNs)}.`),
+      timeNs !== null &&
+        hint(`At ${timeWords(timeNs)}${name === "peak" ? ", the GPU's own peak" : ""}.`),
       device.imported_peak_bytes > 0 && hint(
         `Imported, and charged to the exporter: ${sizeWords(device.imported_peak_bytes)} at most.`,
       ),

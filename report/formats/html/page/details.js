@@ -3,7 +3,7 @@
 import { byId, html, setChildren } from "dom.js";
 import { summaryElements } from "sites.js";
 import { figureColumn, Table, textColumn } from "table.js";
-import { changeWords, countWords, nameWords, sizeWords, timeWords } from "words.js";
+import { changeWords, countWords, nameWords, peakWords, sizeWords, timeWords } from "words.js";
 
 const figure = (title, key, words) =>
   figureColumn(title, (row) => row[key], (value) => words(value));
@@ -94,10 +94,13 @@ function activityCards({ kernels, transfers, contexts, probe, devices }) {
   const isTimed = kernels.some((kernel) => kernel.total_ns !== null);
   return [
     card("Kernels", kernels, [
-      textColumn("Kernel", (kernel) => kernel.name ?? "unknown", "code"),
+      {
+        ...textColumn("Kernel", (kernel) => kernel.name ?? "unknown", "code clipped"),
+        words: (name) => html("span", { title: name }, name),
+      },
       count("Launches", "launches"),
       ...(isTimed ? [time("Time", "total_ns")] : []),
-    ]),
+    ], "wide"),
     card("Contexts", contexts, [
       site("Made by"),
       gpu,
@@ -119,11 +122,16 @@ function activityCards({ kernels, transfers, contexts, probe, devices }) {
 
 function runCards({ processes, gpus }, open) {
   if (processes.length < 2) return [];
+  const largest = (process, kind) =>
+    process.spaces.filter((space) => space.kind === kind).sort((a, b) =>
+      b.peak_bytes - a.peak_bytes
+    )[0];
   const peak = (title, kind) =>
-    figureColumn(title, (process) => {
-      const spaces = process.spaces.filter((space) => space.kind === kind);
-      return spaces.length ? Math.max(...spaces.map((space) => space.peak_bytes)) : null;
-    }, (bytes) => bytes === null ? "" : sizeWords(bytes));
+    figureColumn(
+      title,
+      (process) => largest(process, kind)?.peak_bytes ?? null,
+      (bytes, process) => bytes !== null && peakWords(largest(process, kind)),
+    );
   const link = (label, process) =>
     html("button", { type: "button", class: "plain link", onclick: () => open(process) }, label);
   const bound = (bytes, { peak_is_exact: isExact }) =>

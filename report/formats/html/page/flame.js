@@ -2,12 +2,12 @@
 
 import { byId, html, quiet, setChildren, setChoices } from "dom.js";
 import { selectionTitle } from "selection.js";
+import { ROOT } from "tree.js";
 import { shareWords, sizeWords } from "words.js";
 
 const ROW_HEIGHT = 22;
 const LEAST_SHARE = 0.002;
 const LEAST_SHARE_FOR_TEXT = 0.02;
-const ROOT = 0;
 
 function hue({ label, isUsers }) {
   let hash = 0;
@@ -19,14 +19,13 @@ export class Flame {
   constructor(space, process, choose) {
     Object.assign(this, { space, process, choose });
     this.element = byId("flame");
-    this.zoomed = this.current = ROOT;
-    // Each node's callees, as linked lists.
-    this.firstCallee = new Int32Array(space.parents.length);
-    this.nextSibling = new Int32Array(space.parents.length);
-    for (let node = space.parents.length - 1; node > ROOT; node--) {
-      this.nextSibling[node] = this.firstCallee[space.parents[node]];
-      this.firstCallee[space.parents[node]] = node;
-    }
+    // Under each line of a PyTorch program lie dozens of its frames.
+    byId("flame-libraries").checked = space.pool !== "torch";
+    byId("flame-libraries").onchange = () => {
+      this.#plant();
+      this.show(this.selection, this.reading);
+    };
+    this.#plant();
     const nodeOf = (event) => Number(event.target.dataset.node ?? this.current);
     this.element.onclick = (event) => this.#zoom(nodeOf(event));
     this.element.onpointerover = (event) => this.#describe(nodeOf(event));
@@ -35,20 +34,21 @@ export class Flame {
     byId("flame-search").oninput = () => this.#draw();
   }
 
+  #plant() {
+    const { tree, symbol_is_users: isUsers } = this.space;
+    this.tree = byId("flame-libraries").checked ? tree : tree.keeping(isUsers);
+    this.zoomed = this.current = ROOT;
+  }
+
   /** Over a range it shows what the sites that grew gained. */
   show(selection, reading) {
     const { space } = this;
     this.title = selection.from ? "gained by the sites that grew" : "all";
-    this.bytes = new Float64Array(space.parents.length);
-    space.siteNodes.forEach((node, site) =>
-      this.bytes[node] += Math.max(reading.site_bytes[site], 0)
-    );
-    for (let node = this.bytes.length - 1; node > ROOT; node--) {
-      this.bytes[space.parents[node]] += this.bytes[node];
-    }
+    Object.assign(this, { selection, reading });
+    this.bytes = this.tree.sums(reading.site_bytes);
     if (!selection.from) this.bytes[ROOT] = reading.bytes;
     while (this.zoomed !== ROOT && !this.bytes[this.zoomed]) {
-      this.zoomed = space.parents[this.zoomed];
+      this.zoomed = this.tree.parents[this.zoomed];
     }
 
     const measures = { peak: "At the peak", end: "Still held", total: "Total allocated" };
@@ -65,17 +65,16 @@ export class Flame {
   }
 
   #callees(node) {
-    const callees = [];
-    for (let callee = this.firstCallee[node]; callee; callee = this.nextSibling[callee]) {
-      if (this.bytes[callee] > this.bytes[this.zoomed] * LEAST_SHARE) callees.push(callee);
-    }
-    return callees.sort((a, b) => this.bytes[b] - this.bytes[a]);
+    const { bytes } = this;
+    return this.tree.callees(node).filter((callee) =>
+      bytes[callee] > bytes[this.zoomed] * LEAST_SHARE
+    )
+      .sort((a, b) => bytes[b] - bytes[a]);
   }
 
   /** [{node, depth, left, width}], callers first; the last two are shares of the whole width. */
   #layOut() {
-    const path = [];
-    for (let node = this.zoomed; node >= ROOT; node = this.space.parents[node]) path.unshift(node);
+    const path = [ROOT, ...this.tree.path(this.zoomed)];
     const frames = path.map((node, depth) => ({ node, depth, left: 0, width: 1 }));
     for (let i = frames.length - 1; i < frames.length; i++) {
       let left = frames[i].left;
@@ -99,24 +98,28 @@ export class Flame {
     const symbols = space.symbol_label.map((label, i) =>
       has(label) || (wanted.includes("/") && has(space.symbol_file[i]))
     );
-    const matches = (node) => node > ROOT && symbols[space.node_symbol[node - 1]];
+    const matches = (node) => node > ROOT && symbols[this.tree.symbols[node]];
     const isCovered = new Uint8Array(this.bytes.length);
     let bytes = 0;
     for (let node = 1; node < this.bytes.length; node++) {
-      if (matches(node) && !isCovered[space.parents[node]]) bytes += this.bytes[node];
-      isCovered[node] = matches(node) || isCovered[space.parents[node]];
+      if (matches(node) && !isCovered[this.tree.parents[node]]) bytes += this.bytes[node];
+      isCovered[node] = matches(node) || isCovered[this.tree.parents[node]];
     }
     const share = shareWords(bytes, this.bytes[ROOT]);
     byId("flame-matches").textContent = `${sizeWords(bytes)} matches (${share})`;
     return matches;
   }
 
+  #symbol(node) {
+    return this.space.symbol(this.tree.symbols[node]);
+  }
+
   #label(node) {
-    return node === ROOT ? this.title : this.space.symbol(node).label;
+    return node === ROOT ? this.title : this.#symbol(node).label;
   }
 
   #frame({ node, depth, left, width }, isMatch, isOuter) {
-    const symbol = node !== ROOT && this.space.symbol(node);
+    const symbol = node !== ROOT && this.#symbol(node);
     const kinds = [
       !symbol && "root",
       symbol.isUsers && "users",
@@ -154,7 +157,7 @@ export class Flame {
       byId("flame-status"),
       html("strong", {}, `${sizeWords(bytes)} (${shareWords(bytes, this.bytes[ROOT])}) `),
       html("span", { class: "code" }, this.#label(node), " "),
-      node !== ROOT && quiet(this.space.symbol(node).file),
+      node !== ROOT && quiet(this.#symbol(node).file),
     );
   }
 
@@ -173,7 +176,7 @@ export class Flame {
 
   #key(event) {
     const { frames, current } = this;
-    const { parents } = this.space;
+    const { parents } = this.tree;
     const place = frames.findIndex((frame) => frame.node === current);
     const beside = (step) =>
       frames[place + step]?.depth === frames[place].depth ? frames[place + step].node : current;

@@ -10,7 +10,7 @@ import { Sites } from "sites.js";
 import { Space } from "space.js";
 import { alertBox, showAlerts, showFigures, showHeading } from "summary.js";
 import { Timeline } from "timeline.js";
-import { sizeWords } from "words.js";
+import { peakWords } from "words.js";
 
 const { document, matchMedia } = globalThis;
 
@@ -102,7 +102,7 @@ class Report {
     setChoices(
       byId("spaces"),
       processEntry.spaces.map((space) => ({
-        label: [space.title, " ", quiet((space.sampled ? "~" : "") + sizeWords(space.peak_bytes))],
+        label: [space.title, " ", quiet(peakWords(space))],
         pressed: space === shown,
         choose: () => {
           this.chosenName = space.name;

@@ -1,4 +1,5 @@
 // What the reader has chosen: {to} is one moment, and {from, to} the change between two.
+// A moment lasts until the next change, so `fromNs` and `toNs` may say when in it.
 
 import { scopeWords, timeWords } from "words.js";
 
@@ -12,17 +13,21 @@ export function selectionBetween(space, one, other) {
   return isInOrder ? { from: one, to: other } : { from: other, to: one };
 }
 
+export const selectionTimes = ({ from, to, fromNs = from?.time_ns, toNs = to.time_ns }) => [fromNs, toNs];
+
 /** What a mark is called on a button. */
 export function markLabel(name, process) {
   return { peak: "Peak", oom: "Out of memory", end: process.running ? "Latest" : "End" }[name];
 }
 
-export function selectionTitle({ from, to }, process) {
+export function selectionTitle(selection, process) {
+  const { from, to } = selection;
+  const [fromNs, toNs] = selectionTimes(selection);
   if (from) {
-    const stepNs = Math.max(Math.min((to.time_ns - from.time_ns) / 10, to.time_ns / 100), 1);
-    return `Gained from ${timeWords(from.time_ns, stepNs)} to ${timeWords(to.time_ns, stepNs)}`;
+    const stepNs = Math.max(Math.min((toNs - fromNs) / 10, toNs / 100), 1);
+    return `Gained from ${timeWords(fromNs, stepNs)} to ${timeWords(toNs, stepNs)}`;
   }
-  const time = timeWords(to.time_ns);
+  const time = timeWords(toNs);
   switch (to.name) {
     case "total":
       return "Total allocated";

@@ -55,7 +55,7 @@ export class Sites {
       unlisted && `${words(unlisted)} more is in ${others}, which are not listed.`,
       reading.omitted_bytes &&
       `Sites that held ${sizeWords(reading.omitted_bytes)} or less then are not on record, ` +
-"so a row's figure may be short of the truth.",
+        "so a row's figure may be short of the truth.",
     ].filter(Boolean).join(" ");
     this.#draw();
   }

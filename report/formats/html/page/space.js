@@ -4,6 +4,7 @@
 // its sites' figures; any other has `index`, and its figures are the sum of the changes up to it.
 
 import { BAND_COUNT } from "dom.js";
+import { Tree } from "tree.js";
 
 /** Calls `visit(site, bytes, blocks)` for each site that changed at a moment of the history. */
 function forEachChange({ changes }, visit) {
@@ -17,10 +18,7 @@ export class Space {
   constructor(entry, part, process) {
     Object.assign(this, entry, part);
     this.siteCount = part.site_summary.length;
-    this.parents = Int32Array.from([-1, ...part.node_parent_back], (back, node) => node - back);
-    this.parents[0] = -1;
-    let node = 0;
-    this.siteNodes = Int32Array.from(part.site_node_step, (step) => node += step);
+    this.tree = Tree.of(part);
 
     const firstNs = part.timeline[0]?.[0] ?? process.end_ns;
     const start = { time_ns: process.start_ns, lasts_ns: firstNs - process.start_ns };
@@ -148,22 +146,17 @@ export class Space {
     return this.stackings[by] = { names: order.map((band) => names[band]), bands };
   }
 
-  /** A node of the call tree. Node 0 is the root, which has no symbol. */
-  symbol(node) {
-    const symbol = this.node_symbol[node - 1];
+  symbol(number) {
     return {
-      label: this.strings[this.symbol_label[symbol]],
-      file: this.strings[this.symbol_file[symbol]],
-      isUsers: this.symbol_is_users[symbol] === 1,
+      label: this.strings[this.symbol_label[number]],
+      file: this.strings[this.symbol_file[number]],
+      isUsers: this.symbol_is_users[number] === 1,
     };
   }
 
   /** A site's symbols, leaf first. */
   stack(site) {
-    const symbols = [];
-    for (let node = this.siteNodes[site]; node > 0; node = this.parents[node]) {
-      symbols.push(this.symbol(node));
-    }
-    return symbols;
+    const { tree } = this;
+    return tree.path(tree.siteNodes[site]).reverse().map((node) => this.symbol(tree.symbols[node]));
   }
 }

@@ -13,10 +13,11 @@ import {
   swatch,
 } from "dom.js";
 import { Plot } from "plot.js";
-import { markLabel, selectionBetween, selectionTitle } from "selection.js";
+import { markLabel, selectionBetween, selectionTimes, selectionTitle } from "selection.js";
 import { scopeWords, sizeWords, splitSummary, timeWords } from "words.js";
 
 const LEAST_DRAG_PIXELS = 4;
+const LEAD_SHARE = 0.02;
 const PAGE_STEPS = 10;
 
 export class Timeline {
@@ -56,7 +57,7 @@ export class Timeline {
       ooms: process.ooms.filter(isOfSpace),
     };
     const width = this.element.getBoundingClientRect().width;
-    this.plot = new Plot(view, width, this.zoom ?? [process.start_ns, process.end_ns]);
+    this.plot = new Plot(view, width, this.zoom ?? this.#wholeSpan());
     this.element.setAttribute("height", this.plot.height);
     setChildren(this.element, this.plot.draw(), this.cursor, this.hover);
     setChildren(
@@ -75,6 +76,13 @@ export class Timeline {
       })),
     );
     this.#showSelection();
+  }
+
+  /** A space's first allocation can come long after the start, as when Python imports first. */
+  #wholeSpan() {
+    const { start_ns: startNs, end_ns: endNs } = this.process;
+    const firstNs = this.space.timeline[0]?.[0] ?? startNs;
+    return [Math.max(startNs, firstNs - (endNs - firstNs) * LEAD_SHARE), endNs];
   }
 
   /** The bands from the lowest up, with their bytes at a moment. */
@@ -98,11 +106,12 @@ export class Timeline {
   #showSelection() {
     const { space, process, plot, element } = this;
     const { from, to } = this.selection;
+    const [fromNs, toNs] = selectionTimes(this.selection);
     const isTimed = to.name !== "total";
     setChildren(
       this.cursor,
-      from && [plot.shade(from.time_ns, to.time_ns), plot.vertical(from.time_ns, "cursor")],
-      isTimed && !(to.name === "oom" && !from) && plot.vertical(to.time_ns, "cursor"),
+      from && [plot.shade(fromNs, toNs), plot.vertical(fromNs, "cursor")],
+      isTimed && !(to.name === "oom" && !from) && plot.vertical(toNs, "cursor"),
     );
     element.setAttribute("aria-valuemax", space.moments.length - 1);
     element.setAttribute("aria-valuenow", Math.max(space.moments.indexOf(to), 0));
@@ -116,17 +125,15 @@ export class Timeline {
       })),
     );
     byId("zoom").hidden = !this.zoom && !from;
-    byId("zoom").textContent = this.#zoomsIn() ? "Zoom to the range" : "Show the whole run";
+    byId("zoom").textContent = this.#zoomsIn() ? "Zoom to the range" : "Zoom out";
   }
 
   #zoomsIn() {
-    const { from, to } = this.selection;
-    return from && (from.time_ns !== this.zoom?.[0] || to.time_ns !== this.zoom?.[1]);
+    return this.selection.from && selectionTimes(this.selection).some((ns, i) => ns !== this.zoom?.[i]);
   }
 
   #toggleZoom() {
-    const { from, to } = this.selection;
-    this.zoom = this.#zoomsIn() ? [from.time_ns, to.time_ns] : null;
+    this.zoom = this.#zoomsIn() ? selectionTimes(this.selection) : null;
     this.draw();
     this.element.focus();
   }
@@ -135,12 +142,15 @@ export class Timeline {
     return event.clientX - this.element.getBoundingClientRect().left;
   }
 
-  /** A mark within a few pixels is what the reader aims at. */
-  #momentAt(x) {
+  /** [moment, time]. A mark within a few pixels is what the reader aims at. */
+  #aim(x) {
     const isNear = (mark) => Math.abs(this.plot.x(mark.time_ns) - x) <= LEAST_DRAG_PIXELS;
     const { peak, oom, end } = this.space.marks;
-    return [peak, oom, end].find((mark) => mark && isNear(mark)) ??
-      this.space.momentNear(this.plot.timeAt(x));
+    const mark = [peak, oom, end].find((each) => each && isNear(each));
+    if (mark) return [mark, mark.time_ns];
+    const ns = this.plot.timeAt(x);
+    const moment = this.space.momentNear(ns);
+    return [moment, Math.max(moment.time_ns, Math.min(ns, moment.time_ns + moment.lasts_ns))];
   }
 
   #press(event) {
@@ -156,14 +166,14 @@ export class Timeline {
   #move(event) {
     const { plot } = this;
     const x = this.#x(event);
-    const moment = this.#momentAt(x);
+    const [moment, ns] = this.#aim(x);
     const dragged = this.#isDrag(x) && [x, this.pressedX].sort((a, b) => a - b);
     setChildren(
       this.hover,
       dragged && plot.shade(plot.timeAt(dragged[0]), plot.timeAt(dragged[1])),
-      plot.vertical(moment.time_ns, "hover"),
+      plot.vertical(ns, "hover"),
     );
-    const time = timeWords(moment.time_ns) + scopeWords(event.target.dataset?.path);
+    const time = timeWords(ns) + scopeWords(event.target.dataset?.path);
     showTooltip(
       event,
       html("strong", {}, pair(time, sizeWords(moment.bytes))),
@@ -176,9 +186,10 @@ export class Timeline {
   #release(event) {
     if (this.pressedX === undefined) return;
     const x = this.#x(event);
-    const start = this.#momentAt(this.#isDrag(x) ? this.pressedX : x);
+    const ends = this.#isDrag(x) ? [x, this.pressedX].sort((a, b) => a - b) : [x, x];
+    const [[from, fromNs], [to, toNs]] = ends.map((end) => this.#aim(end));
     this.#leave();
-    this.choose(selectionBetween(this.space, start, this.#momentAt(x)));
+    this.choose(fromNs < toNs ? { from, to, fromNs, toNs } : { to, toNs });
   }
 
   #leave() {

@@ -42,6 +42,8 @@ export function shareWords(part, whole) {
   return `${percent > 99 && part < whole ? 99 : Math.round(percent)}%`;
 }
 
+export const peakWords = (space) => (space.sampled ? "~" : "") + sizeWords(space.peak_bytes);
+
 export const scopeWords = (scope) => scope ? `, in “${scope}”` : "";
 
 /** "double free" for double_free. */
