@@ -143,7 +143,8 @@ def test_folded_keeps_separators_and_newlines_inside_frames(awkward):
 
 def test_folded_accounts_for_sites_that_are_not_on_record(profile):
     many = profile(program("formats/many_sites.c"), 3000, 300)
-    middle_ns = many.process["end_ns"] // 2
+    timeline = many.space("host")["timeline"]
+    middle_ns, _ = timeline[len(timeline) // 2]
     path, _ = export(many.directory, "folded", "--at", seconds(middle_ns))
     leaves = folded_leaves(path)
     # 3,000 blocks of 1 to 4,096 bytes.

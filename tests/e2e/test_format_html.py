@@ -236,6 +236,8 @@ def test_sites_beyond_the_page_still_count(show, profile, events):
     assert "more is in smaller sites" in page.inner_text("#sites-remark")
     page.locator("#timeline").press("End")
     page.locator("#timeline").press("PageDown")
+    if "peak" in page.inner_text("#sites-title"):
+        page.keyboard.press("ArrowLeft")
     # 3,000 blocks of 1 to 4,096 bytes.
     (mebibytes,) = re.findall(r"Held at .*: (.*) MiB", page.inner_text("#sites-title"))
     assert float(mebibytes) * MIB == pytest.approx(3000 * 2048, rel=0.1)

@@ -143,8 +143,9 @@ static void show_sites(struct screen *screen, const struct view *view, const str
         bool is_steady = false;
         array_for_each (summary, &view->steady)
             is_steady |= *summary == row->summary;
-        line(screen, is_steady ? RED : NULL, "%12s %11s/s  %s%s", change_words(row->held.bytes).text,
-             size_words((int64_t)MIN(rate, 0x1p62)).text, is_steady ? "steady: " : "", row->summary);
+        line(screen, is_steady ? RED : NULL, "%12s %11s/s  %s%s",
+             change_words(row->held.bytes).text, size_words((int64_t)MIN(rate, 0x1p62)).text,
+             is_steady ? "steady: " : "", row->summary);
     }
 }
 

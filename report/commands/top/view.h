@@ -26,7 +26,7 @@ struct view {
     size_t chosen;                      /* among `spaces`, if there are any */
     /* Of the chosen space. */
     struct ranking largest, growing;
-    int64_t growth_ns; /* how long a stretch `growing` covers */
+    int64_t growth_ns;          /* how long a stretch `growing` covers */
     ARRAY(const char *) steady; /* the summaries of sites that have long kept growing */
 };
 

@@ -12,7 +12,7 @@ int main(int argc, char **argv)
 {
     if (argc < 2)
         return 2;
-    uint64_t first, second;
+    uint64_t first = 0, second = 0;
     gpumemtrace_scope_start(argv[1], &first);
     gpumemtrace_scope_start("straddling", &second);
     allocate(argv[1]);

@@ -13,7 +13,9 @@ export function selectionBetween(space, one, other) {
   return isInOrder ? { from: one, to: other } : { from: other, to: one };
 }
 
-export const selectionTimes = ({ from, to, fromNs = from?.time_ns, toNs = to.time_ns }) => [fromNs, toNs];
+export const selectionTimes = (
+  { from, to, fromNs = from?.time_ns, toNs = to.time_ns },
+) => [fromNs, toNs];
 
 /** What a mark is called on a button. */
 export function markLabel(name, process) {

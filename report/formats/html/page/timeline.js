@@ -129,7 +129,8 @@ export class Timeline {
   }
 
   #zoomsIn() {
-    return this.selection.from && selectionTimes(this.selection).some((ns, i) => ns !== this.zoom?.[i]);
+    return this.selection.from &&
+      selectionTimes(this.selection).some((ns, i) => ns !== this.zoom?.[i]);
   }
 
   #toggleZoom() {
