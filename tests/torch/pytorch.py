@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from harness import BUILD, LIBRARY, ROOT, Run, execute, preloaded
+from harness import BUILD, LIBRARY, ROOT, Run, execute, preloaded, read_report
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PYTHON = CACHE / "gpumemtrace" / "torch" / "bin" / "python"
@@ -40,7 +40,9 @@ def printed(run):
 
 def gpu_process(run):
     """PyTorch starts helpers such as ldconfig, which have captures too."""
-    (only,) = (process for process in run.report["processes"] if process["devices"])
+    # Its import makes over a million host sites, whose stacks would be gigabytes of JSON.
+    processes = read_report(run.directory, "--top", 300)["processes"]
+    (only,) = (process for process in processes if process["devices"])
     return only
 
 
