@@ -2,6 +2,7 @@
 
 import importlib
 import shutil
+import sys
 
 import pytest
 from harness import ROOT, execute, gpumemtrace, preloaded, program
@@ -23,6 +24,7 @@ SMALL_GPU = {"capacity": f"{sum(AT_OOM.values()) + 400 + 100}M", "context_bytes"
 
 AWKWARD = 'a b;"\\\n</script><img src=x onerror=f()>\x1b[2J\udcff'
 AWKWARD_SHOWN = 'a b;"\\\\x0a</script><img src=x onerror=f()>\\x1b[2J\\xff'
+AWKWARD_FUNCTION_SHOWN = AWKWARD_SHOWN.removesuffix("\\xff")
 AWKWARD_IN_JSON = AWKWARD.replace("\udcff", "\ufffd")
 AWKWARD_FILE_SHOWN = '<b>a; "b"\\x0a\\xff.c'
 AWKWARD_BYTES, AWKWARD_POOL_BYTES = 1234567, 7654321
@@ -57,6 +59,16 @@ def awkward_run(folder):
     result = execute(copy, AWKWARD, env=preloaded(folder / "awkward", events="all"))
     assert result.returncode == 0, result.stderr
     return folder / "awkward"
+
+
+def awkward_function_run(profile):
+    """A Python function, named AWKWARD but for its invalid byte, holds the most host memory."""
+    script = f"""
+def hold(): return bytearray(50_000_000)
+fields = [field for field in ("co_name", "co_qualname") if hasattr(hold.__code__, field)]
+hold.__code__ = hold.__code__.replace(**dict.fromkeys(fields, {AWKWARD[:-1]!r}))
+hold()"""
+    return profile(sys.executable, "-S", "-c", script).directory
 
 
 def export(directory, name, *options):

@@ -27,6 +27,6 @@ int64_t reading_unlisted_bytes(const struct space *space, const struct reading *
 
 /* For formats with no place for remarks: warns of notes, samples and unfinished captures. */
 void warn_of_caveats(struct run *run);
-/* Warns unless the reading is of the very moment that the filters ask for. */
+/* Warns unless the reading is just what the filters ask for. */
 void warn_of_reading(const struct space *space, const struct reading *reading,
                      const struct filters *filters);

@@ -13,6 +13,7 @@ from formats import (
     AT_PEAK,
     AWKWARD_BYTES,
     AWKWARD_FILE_SHOWN,
+    AWKWARD_FUNCTION_SHOWN,
     AWKWARD_IN_JSON,
     AWKWARD_POOL_BYTES,
     AWKWARD_SHOWN,
@@ -20,6 +21,7 @@ from formats import (
     LEAK,
     MIB,
     STEPS,
+    awkward_function_run,
     awkward_run,
     export,
     in_bytes,
@@ -250,3 +252,15 @@ def test_prometheus_replaces_its_file_in_one_step(run, tmp_path):
 def test_estimates_are_said_to_be_so(profile, name):
     run = profile(program("formats/awkward.c"), "label", host="sampled", sample="4k")
     assert "host are estimated from samples" in export(run.directory, name)[1]
+
+
+def test_a_functions_name_stays_text(profile):
+    directory = awkward_function_run(profile)
+    assert folded_leaves(export(directory, "folded")[0]).most_common(1)[0][0] == (
+        AWKWARD_FUNCTION_SHOWN.replace(";", "\\x3b")
+    )
+    assert f"{AWKWARD_FUNCTION_SHOWN} <string>:2" in pprof(directory, (), "-raw")
+
+
+def test_a_filter_that_does_not_apply_is_pointed_out(run):
+    assert "--scope does not narrow" in export(run.directory, "folded", "--scope", "step")[1]

@@ -1,5 +1,6 @@
 """The HTML report in headless Chromium, against its programs' own arithmetic."""
 
+import json
 import re
 from contextlib import ExitStack
 
@@ -11,12 +12,14 @@ from formats import (
     AT_PEAK,
     AWKWARD_BYTES,
     AWKWARD_FILE_SHOWN,
+    AWKWARD_FUNCTION_SHOWN,
     AWKWARD_POOL_BYTES,
     AWKWARD_SHOWN,
     IN_ALL,
     LEAK,
     MIB,
     STEPS,
+    awkward_function_run,
     awkward_run,
     export,
     in_bytes,
@@ -25,6 +28,7 @@ from formats import (
     training_program,
 )
 from harness import program
+from scenarios.compare import scenario
 from sim.simulator import simulate
 
 SITE_ROWS = """(rows) => rows.map((row) => [
@@ -259,3 +263,28 @@ def test_a_run_too_large_for_the_page_keeps_its_totals(show, profile):
     shown = int(re.sub(r"\D", "", page.locator("#figures .figure").nth(1).get_attribute("title")))
     stdout_buffer_bytes = 1 << 17
     assert 0 <= shown - int(many.stdout.split()[0]) <= stdout_buffer_bytes
+
+
+def test_a_functions_name_stays_text(show, profile):
+    page = show(awkward_function_run(profile))
+    for place in ("#sites", "#flame", "#legend"):
+        assert AWKWARD_FUNCTION_SHOWN in page.inner_text(place)
+    assert page.locator("img").count() == 0
+
+
+def test_it_opens_where_the_filters_say(show, run):
+    events = export(run.directory, "events", "--scope", "forward")[0].read_text().splitlines()
+    second_step = f"{(json.loads(events[16])['time_ns'] - 2) / 1e9:.9f}"
+    assert held(show(run.directory, "--at", second_step)) == in_bytes(
+        AT_END | {"keep_for_logging": LEAK}
+    )
+    gained = held(show(run.directory, "--since", second_step))
+    assert gained == in_bytes({"keep_for_logging": (STEPS - 1) * LEAK})
+
+
+def test_errors_are_announced_and_listed(show, tmp_path):
+    faulty = simulate(tmp_path, *scenario("bad_frees"))
+    page = show(faulty.directory)
+    kinds = page.locator("[aria-label=Errors] td:first-child").all_inner_texts()
+    assert {kind.replace(" ", "_") for kind in kinds} == set(faulty.book["notes"])
+    assert "errors, listed below" in page.inner_text("#alerts")

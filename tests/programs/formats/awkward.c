@@ -1,5 +1,5 @@
-/* awkward TEXT: puts the text in a scope's label and a pool's name. A function's name and its
- * source file's hold awkward text too. */
+/* awkward TEXT: puts the text in a scope's label and a pool's name. A source file's name
+ * holds awkward text too. */
 #include "include/gpumemtrace.h"
 
 #include <stdlib.h>
