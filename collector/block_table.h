@@ -105,7 +105,9 @@ static inline void block_table_add(struct block_table *table, struct block_entry
         block_table_add_far(table, entry);
 }
 
-static inline void block_table_prefetch(const struct block_table *table, uint64_t address)
+/* As a function of its own it would seem to have no effect, and gcc would drop the call. */
+static inline __attribute__((always_inline)) void
+block_table_prefetch(const struct block_table *table, uint64_t address)
 {
     uintptr_t group =
         (uintptr_t)table->groups + block_hash(table, address).group * sizeof *table->groups;

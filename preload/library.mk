@@ -6,6 +6,8 @@ LIBRARY_OBJECTS := $(call objects,library,$(LIBRARY_SOURCES))
 LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt \
 	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE \
 	-ffunction-sections -fdata-sections -include preload/loader/old_glibc_x86_64.h
+# Joining two fresh 8-byte stores in one 16-byte load stalls the processor.
+LIBRARY_FLAGS += -fno-tree-slp-vectorize
 # A host event passes through these files, which are optimised as one.
 LTO ?= -flto
 EVENT_PATH := $(addprefix collector/,merge.c collector.c host_blocks.c space.c)

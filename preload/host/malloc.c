@@ -7,8 +7,8 @@
 
 #define SLOW_PATH static __attribute__((noinline))
 
-static inline void finish_alloc(struct thread *thread, void *block, size_t bytes,
-                                struct stack_start start)
+static inline __attribute__((always_inline)) void
+finish_alloc(struct thread *thread, void *block, size_t bytes, struct stack_start start)
 {
     size_t asked = bytes;
     if (new_call.asked_plus_one) {
