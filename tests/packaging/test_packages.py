@@ -50,7 +50,8 @@ def check_pip_install(requirement, folder):
 
 
 def test_wheel(tmp_path):
-    succeed(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT)
+    build = {"BUILD": tmp_path / "build"}
+    succeed(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT, env=build)
     (wheel,) = tmp_path.glob("*-py3-none-manylinux_2_28_x86_64.whl")
     check_pip_install(wheel, tmp_path)
 
@@ -63,7 +64,7 @@ def test_install_from_git(tmp_path):
 @pytest.fixture(scope="module")
 def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    succeed("make", "-C", ROOT, "dist", f"DIST={folder}")
+    succeed("make", "-C", ROOT, "-j2", "dist", f"DIST={folder}", f"BUILD={folder}/build")
     (archive,) = folder.glob("*.tar.gz")
     with tarfile.open(archive) as contents:
         (top,) = {name.split("/")[0] for name in contents.getnames()}
