@@ -58,7 +58,11 @@ void block_table_grow(struct block_table *table)
         .mask = count - 1,
         .shift = 64 - __builtin_ctzl(count),
     };
-    pages_prefer_huge(grown.groups, count * sizeof *table->groups);
+    size_t bytes = count * sizeof *table->groups;
+    if (bytes <= HUGE_PAGE_BYTES)
+        pages_populate(grown.groups, bytes);
+    else
+        pages_prefer_huge(grown.groups, bytes);
     for (size_t index = 0; index < old_count; index++) {
         const struct block_group *group = &table->groups[index];
         for (uint64_t used = group->tags & GROUP_HIGH_BITS; used; used &= used - 1)

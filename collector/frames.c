@@ -19,6 +19,7 @@ struct index {
 struct table {
     size_t entry_bytes;
     _Atomic uint32_t count;
+    size_t indexed;
     struct index *_Atomic index;
     char *chunks[CHUNKS]; /* each twice the size of the one before */
 };
@@ -142,12 +143,13 @@ static bool make_room(struct table *table, uint32_t id)
 
     struct index *old = table->index;
     size_t old_slots = old ? old->mask + 1 : 0;
-    if (id <= old_slots / 2)
+    if (table->indexed < old_slots / 2)
         return true;
     size_t slots = old ? 2 * old_slots : FIRST_SLOTS;
     struct index *index = allocate(sizeof *index + slots * sizeof *index->slots);
     if (!index)
         return false;
+    pages_populate(index, slots * sizeof *index->slots);
     index->mask = slots - 1;
     for (size_t at = 0; at < old_slots; at++)
         if (old->slots[at])
@@ -159,7 +161,7 @@ static bool make_room(struct table *table, uint32_t id)
     return true;
 }
 
-static uint32_t add(struct table *table, const void *original)
+static inline uint32_t append(struct table *table, const void *original)
 {
     struct capture_text content = content_of(table, original);
     uint32_t id = table->count + 1;
@@ -173,7 +175,16 @@ static uint32_t add(struct table *table, const void *original)
     if (table == &texts)
         *(struct capture_text *)entry = (struct capture_text){copy, content.length};
     atomic_store_explicit(&table->count, id, memory_order_release);
-    publish(table->index, (uint64_t)hash_of(content) << 32 | id);
+    return id;
+}
+
+static uint32_t add(struct table *table, const void *original)
+{
+    uint32_t id = append(table, original);
+    if (id) {
+        table->indexed++;
+        publish(table->index, (uint64_t)hash_of(content_of(table, original)) << 32 | id);
+    }
     return id;
 }
 
@@ -214,19 +225,36 @@ static struct capture_text text_of(uint32_t id)
     return id ? content_of(&texts, entry_of(&texts, id)) : (struct capture_text){"", 0};
 }
 
+/* A new stack's frames are added in a row, so most frames directly follow their caller. Those are
+ * found by looking there, and stay out of the index, whose every use is a cache miss. */
+static uint32_t find_frame(struct frame frame)
+{
+    uint32_t next = frame.caller + 1;
+    if (next <= atomic_load_explicit(&frames.count, memory_order_acquire) &&
+        memcmp(entry_of(&frames, next), &frame, sizeof frame) == 0)
+        return next;
+    return find(&frames, &frame);
+}
+
+/* Under the lock. The newest frame has no callees yet. */
+static uint32_t intern_frame(struct frame frame)
+{
+    if (frame.caller == frames.count)
+        return append(&frames, &frame);
+    return find_frame(frame) ?: add(&frames, &frame);
+}
+
 size_t frames_intern(uint32_t caller, const uint32_t *chain, size_t count, uint32_t *ids)
 {
     size_t done = 0;
-    while (done < count && (ids[done] = find(&frames, &(struct frame){caller, chain[done]})))
+    while (done < count && (ids[done] = find_frame((struct frame){caller, chain[done]})))
         caller = ids[done++];
     if (done == count)
         return done;
     uint64_t signals = begin_adding();
-    for (; done < count; caller = ids[done++]) {
-        struct frame frame = {caller, chain[done]};
-        if (!frame.location || !(ids[done] = find(&frames, &frame) ?: add(&frames, &frame)))
-            break;
-    }
+    while (done < count && chain[done] &&
+           (ids[done] = intern_frame((struct frame){caller, chain[done]})))
+        caller = ids[done++];
     end_adding(signals);
     return done;
 }

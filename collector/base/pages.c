@@ -33,6 +33,15 @@ void pages_prefer_huge(void *pages, size_t bytes)
         SYS(madvise, pages, bytes, MADV_HUGEPAGE);
 }
 
+void pages_populate(void *start, size_t bytes)
+{
+    enum { POPULATE_WRITE = 23 }; /* Linux 5.14; older kernels refuse, which costs only time */
+    if ((uintptr_t)start % PAGE_BYTES)
+        return;
+    pages_prefer_huge(start, bytes);
+    SYS(madvise, start, bytes, POPULATE_WRITE);
+}
+
 void pages_discard(void *start, size_t bytes)
 {
     uintptr_t first = ((uintptr_t)start + PAGE_BYTES - 1) & -(uintptr_t)PAGE_BYTES;

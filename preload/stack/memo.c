@@ -37,6 +37,7 @@ static void grow(struct memo *memo, struct memo_view old)
     size_t bytes = entry_count(grown) * sizeof *grown.entries;
     if (!(grown.entries = pages_map(bytes, PAGES_INHERITED)))
         return;
+    pages_populate(grown.entries, bytes);
     for (size_t i = 0; i < entry_count(old); i++) {
         uint64_t value = old.entries[i].value;
         if (value)
