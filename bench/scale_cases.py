@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bench.measure import BUILD, PROGRAMS, WORKLOADS, Bench, Command, Outcome, Row
 
@@ -13,11 +14,12 @@ def cpu_time(outcome: Outcome) -> float:
     return outcome.cpu_seconds
 
 
-def peak_resident(bench: Bench, command: Command) -> int:
+def peak_resident(bench: Bench, command: Command, keep_output: bool = False) -> int:
     """Through GNU time, since a child's figure starts at that of the process that forked it."""
     log = bench.scratch / "resident"
     variables = [f"{name}={value}" for name, value in command.env.items()]
-    bench.run(Command(command.words).under("time", "-f", "%M", "-o", log, "env", *variables))
+    timed = Command(command.words).under("time", "-f", "%M", "-o", log, "env", *variables)
+    bench.run(timed, keep_output)
     return int(log.read_text()) * 1024
 
 
@@ -66,6 +68,7 @@ def scaling(bench: Bench) -> Iterator[Row]:
     yield cost_ratio(bench, "10 times the events", churning(10**6, 1), churning(10**7, 1))
     yield cost_ratio(bench, "1 to 10 million live blocks", holding(10**6), holding(10**7))
     yield cost_ratio(bench, "1 to 64 threads", churning(12_800_000, 1), churning(12_800_000, 64))
+    yield cost_ratio(bench, "2 to 64 threads", churning(12_800_000, 2), churning(12_800_000, 64))
 
 
 def duration(bench: Bench) -> Iterator[Row]:
@@ -87,4 +90,16 @@ def report(bench: Bench) -> Iterator[Row]:
     yield Row("The exit report, 100,000 sites", "with no names saved yet", seconds, 2, "s")
 
 
-CASES = [memory, scaling, duration, report]
+def ranks(bench: Bench) -> Iterator[Row]:
+    rank = Command([bench.compile(PROGRAMS / "sites.c"), 10_000])
+    for number in range(512):
+        command = bench.profiled(replace(rank, env={"RANK": str(number)}), run_id="job")
+        bench.run(command, keep_output=number > 0)
+    command = Command([BUILD / "gpumemtrace", "report", bench.output])
+    name = "A report on 512 captures of 10,000 sites"
+    yield Row(f"{name}: time", "", bench.run(command, keep_output=True).seconds, 10, "s")
+    resident = peak_resident(bench, command, keep_output=True)
+    yield Row(f"{name}: memory", "", resident / MIB / 1024, 1, "GiB")
+
+
+CASES = [memory, scaling, duration, report, ranks]

@@ -22,19 +22,26 @@ static size_t next_group(const struct block_table *table, size_t group, uint64_t
     return (group + 2 * tag + 1) & table->mask;
 }
 
+static void count_spill(struct block_group *group, uint64_t tag, int step)
+{
+    uint8_t *count = &group->spills[tag % SPILL_CLASSES];
+    if (*count != UINT8_MAX)
+        *count += step;
+}
+
 bool block_table_take_far(struct block_table *table, uint64_t address, uint64_t *value)
 {
     struct block_hash hash = block_hash(table, address);
     size_t group = hash.group;
     do {
-        bool has_spills = table->groups[group].spills;
+        bool has_spills = table->groups[group].spills[hash.tag % SPILL_CLASSES];
         group = next_group(table, group, hash.tag);
         if (!has_spills || group == hash.group)
             return false;
     } while (!group_take(&table->groups[group], hash.tag, address, value));
 
     for (size_t passed = hash.group; passed != group; passed = next_group(table, passed, hash.tag))
-        table->groups[passed].spills--;
+        count_spill(&table->groups[passed], hash.tag, -1);
     return true;
 }
 
@@ -43,7 +50,7 @@ void block_table_add_far(struct block_table *table, struct block_entry entry)
     struct block_hash hash = block_hash(table, entry.address);
     for (size_t group = hash.group; !group_add(&table->groups[group], hash.tag, entry);
          group = next_group(table, group, hash.tag))
-        table->groups[group].spills++;
+        count_spill(&table->groups[group], hash.tag, 1);
 }
 
 /* Groups follow the top bits of the hash, so the new table fills in the order in which the old one

@@ -10,15 +10,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { GROUP_ENTRIES = 7 };
+enum { GROUP_ENTRIES = 7, SPILL_CLASSES = 8 };
 
 struct block_entry {
     uint64_t address, value;
 };
 
 struct block_group {
-    uint64_t tags;   /* a byte for each entry: 0 if it is free, else with the top bit set */
-    uint64_t spills; /* entries that passed this group because it was full */
+    uint64_t tags; /* a byte for each entry: 0 if it is free, else with the top bit set */
+    /* Entries that passed this group because it was full, counted apart by their tags so that few
+     * searches have to go on. A count that fills up stays full. */
+    uint8_t spills[SPILL_CLASSES];
     struct block_entry entries[GROUP_ENTRIES];
 };
 _Static_assert(sizeof(struct block_group) == 128, "a group fills two cache lines");
@@ -89,8 +91,9 @@ static inline bool block_table_take(struct block_table *table, uint64_t address,
         return false;
     struct block_hash hash = block_hash(table, address);
     struct block_group *group = &table->groups[hash.group];
-    bool is_found = group_take(group, hash.tag, address, value) ||
-                    (group->spills && block_table_take_far(table, address, value));
+    bool is_found =
+        group_take(group, hash.tag, address, value) ||
+        (group->spills[hash.tag % SPILL_CLASSES] && block_table_take_far(table, address, value));
     table->count -= is_found;
     return is_found;
 }

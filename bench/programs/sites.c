@@ -1,4 +1,5 @@
-/* Leaks from 100,000 different stacks: each digit of a number picks the next function. */
+/* Leaks from 100,000 different stacks, or as many as its argument says: each digit of a number
+ * picks the next function. */
 #include <stdlib.h>
 
 enum { DIGITS = 5, SITES = 100000 };
@@ -21,8 +22,8 @@ static void *volatile kept;
 EACH_DIGIT(STEP)
 static step *const steps[10] = {EACH_DIGIT(NAME)};
 
-int main(void)
+int main(int argc, char **argv)
 {
-    for (int number = 0; number < SITES; number++)
+    for (int number = argc > 1 ? atoi(argv[1]) : SITES; number--;)
         step0(number, DIGITS);
 }

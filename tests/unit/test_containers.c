@@ -56,7 +56,8 @@ START_TEST(block_table_matches_an_array)
             block_table_take(&table, (index + 1) * strides[i], &value);
         ck_assert_uint_eq(table.count, 0);
         for (size_t group = 0; group <= table.mask; group++)
-            ck_assert(!table.groups[group].spills && !table.groups[group].tags);
+            ck_assert(memcmp(&table.groups[group], &(struct block_group){0},
+                             offsetof(struct block_group, entries)) == 0);
         block_table_deinit(&table);
     }
 }
