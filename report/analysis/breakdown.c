@@ -90,7 +90,7 @@ static void add_ledger(struct breakdown *breakdown, const struct space *space,
         unlisted_bytes -= bytes;
     }
     if (unlisted_bytes)
-        held_share(breakdown, "smaller sites")->bytes = unlisted_bytes;
+        held_share(breakdown, SMALLER_SITES)->bytes = unlisted_bytes;
     else if (tensor_bytes != UNKNOWN)
         split_torch_segments(breakdown, tensor_bytes);
     array_sort(&breakdown->shares, by_bytes);

@@ -7,21 +7,16 @@
 /* Below this many samples, an estimate says little about a budget. */
 enum { LEAST_SAMPLES = 16 };
 
-struct replay {
-    const struct space *space;
-    int64_t all_bytes, bytes, peak_bytes, events;
+/* Of the sites that are not ignored. */
+struct level {
+    int64_t bytes, peak_bytes;
 };
 
-static void replay_event(const struct event *event, void *context)
+static void follow_level(const struct event *event, void *context)
 {
-    struct replay *replay = context;
-    if (event->space != replay->space)
-        return;
-    int64_t change = event->is_free ? -event->bytes : event->bytes;
-    replay->events++;
-    replay->all_bytes += change;
-    replay->bytes += event->site->is_ignored ? 0 : change;
-    replay->peak_bytes = MAX(replay->peak_bytes, replay->bytes);
+    struct level *level = context;
+    level->bytes += event->site->is_ignored ? 0 : event_change(event);
+    level->peak_bytes = MAX(level->peak_bytes, level->bytes);
 }
 
 /* An ignored site may have been the larger part of the peak, and the others may have been higher
@@ -38,11 +33,9 @@ struct bounds space_peak_bounds(const struct space *space)
         live += site->live.bytes;
         total += site->total_bytes;
     }
-    struct replay replay = {.space = space};
-    if (has_ignored && events_may_cover(space) &&
-        events_visit(space->process, replay_event, &replay) && replay.events &&
-        replay.all_bytes == space->live.bytes)
-        return (struct bounds){replay.peak_bytes, replay.peak_bytes};
+    struct level level = {0};
+    if (has_ignored && events_replay(space, follow_level, &level))
+        return (struct bounds){level.peak_bytes, level.peak_bytes};
     int64_t low = MAX(at_peak, live);
     return (struct bounds){low, MAX(low, MIN(total, space_peak(space)))};
 }

@@ -1,11 +1,11 @@
 #include "report/analysis/filters.h"
 
+#include "report/analysis/ignore.h"
 #include "report/analysis/torch.h"
 #include "report/base/message.h"
 #include "report/base/words.h"
 #include "report/symbols/symbols.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 void filters_deinit(struct filters *filters)
@@ -90,69 +90,6 @@ static bool select_scopes(struct run *run, const char *wanted)
     if (!has_any)
         run_warn(run, "this run has no scope with the label or path \"%s\"", wanted);
     return has_any;
-}
-
-/* A pattern is plain text or a glob, and may match any part. Both are tried, as C++ names hold the
- * characters of globs. */
-static bool text_matches(const struct filters *filters, const char *text)
-{
-    array_for_each (pattern, &filters->ignored) {
-        if (!text || strstr(text, *pattern))
-            return text;
-        SCOPED char *anywhere = strpbrk(*pattern, "*?[") ? string_printf("*%s*", *pattern) : NULL;
-        if (anywhere && fnmatch(anywhere, text, 0) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Directories are left out of a plain match, or a word in the project's path would match all. */
-static bool path_matches(const struct filters *filters, const char *path)
-{
-    if (text_matches(filters, path_name(path)))
-        return true;
-    array_for_each (pattern, &filters->ignored) {
-        struct filters single = {.ignored = {pattern, 1, 1}};
-        if (strchr(*pattern, '/') && text_matches(&single, path))
-            return true;
-    }
-    return false;
-}
-
-static bool location_matches(const struct filters *filters, struct location *location)
-{
-    if (location->module && path_matches(filters, location->module->path))
-        return true;
-    location_for_each_symbol (symbol, location) {
-        SCOPED char *place =
-            symbol->file ? string_printf("%s:%d", symbol->file, symbol->line) : NULL;
-        if (text_matches(filters, symbol->function) || (place && path_matches(filters, place)))
-            return true;
-    }
-    return false;
-}
-
-static void ignore_sites(struct run *run, const struct filters *filters)
-{
-    static char matching, other;
-    SCOPED struct table verdicts = {0};
-    bool has_any = false;
-    run_for_each_process (process, run) {
-        array_for_each (space, &process->spaces) {
-            for (size_t i = 0; space->is_selected && i < space->sites.count; i++) {
-                struct site *site = &space->sites.items[i];
-                for (const struct frame *frame = site->stack; frame && !site->is_ignored;
-                     frame = frame->caller) {
-                    void **verdict = table_place_of(&verdicts, (uintptr_t)frame->location);
-                    if (!*verdict)
-                        *verdict = location_matches(filters, frame->location) ? &matching : &other;
-                    has_any |= site->is_ignored = *verdict == &matching;
-                }
-            }
-        }
-    }
-    if (!has_any)
-        run_warn(run, "--ignore matches no site");
 }
 
 static bool moment_exists(struct run *run, const struct filters *filters)

@@ -223,7 +223,7 @@ static void summarise_module(struct summary *summary, struct run *run, const str
         if (module && !best)
             best = module;
     }
-    add_text(summary, !stack ? "no stack was recorded" : best ? "inside " : "in generated code");
+    add_text(summary, !stack ? NO_STACK : best ? "inside " : "in generated code");
     if (best)
         add_text(summary, module_stem(run, best));
 }

@@ -18,6 +18,8 @@ const char *symbol_name(struct symbol *symbol);
 const char *symbol_label(struct symbol *symbol);
 
 #define SUMMARY_SEPARATOR " < "
+/* Stands where a site has no frames. */
+#define NO_STACK "no stack was recorded"
 
 struct summary_style {
     size_t least_frames; /* shown if the stack has them */

@@ -66,50 +66,41 @@ struct reading space_read_totals(const struct space *space)
     return reading;
 }
 
-struct replay {
-    const struct space *space;
-    struct reading *reading;
-    bool sums_scopes; /* else the reading is the level at its time */
-    int64_t final_bytes, events;
-};
-
-static void replay_event(const struct event *event, void *context)
+static void add_event(const struct event *event, struct reading *reading)
 {
-    struct replay *replay = context;
-    if (event->space != replay->space)
-        return;
-    int sign = event->is_free ? -1 : 1;
-    replay->final_bytes += sign * event->bytes;
-    replay->events++;
-    const struct scope *scope = process_scope(event->space->process, event->scope);
-    if (replay->sums_scopes ? event->is_free || !scope || !scope->is_selected
-                            : event->time_ns > replay->reading->time_ns)
-        return;
-    struct holding *held = &replay->reading->sites[event->site - event->space->sites.items];
-    held->bytes += sign * event->bytes;
-    held->blocks += sign;
-    replay->reading->bytes += sign * event->bytes;
+    event_apply(event, &reading->sites[event->site - event->space->sites.items]);
+    reading->bytes += event_change(event);
 }
 
-static bool replay_log(const struct space *space, int64_t time_ns, bool sums_scopes,
-                       struct reading *reading)
+static void add_until_its_time(const struct event *event, void *context)
+{
+    struct reading *reading = context;
+    if (event->time_ns <= reading->time_ns)
+        add_event(event, reading);
+}
+
+static void add_allocated_in_scope(const struct event *event, void *reading)
+{
+    const struct scope *scope = process_scope(event->space->process, event->scope);
+    if (!event->is_free && scope && scope->is_selected)
+        add_event(event, reading);
+}
+
+static struct reading read_log(const struct space *space, int64_t time_ns, event_visitor *add)
 {
     /* A sample stands for many blocks, which the log does not count. */
     if (!events_may_cover(space) || space->is_sampled)
-        return false;
-    *reading = empty_reading(space, time_ns, 0);
-    struct replay replay = {.space = space, .reading = reading, .sums_scopes = sums_scopes};
-    if (events_visit(space->process, replay_event, &replay) && replay.events &&
-        replay.final_bytes == space->live.bytes)
-        return true;
-    free(reading->sites);
-    return false;
+        return unknown_reading;
+    struct reading reading = empty_reading(space, time_ns, 0);
+    if (events_replay(space, add, &reading))
+        return reading;
+    free(reading.sites);
+    return unknown_reading;
 }
 
 struct reading space_read_scopes(const struct space *space)
 {
-    struct reading reading;
-    return replay_log(space, space->process->last_ns, true, &reading) ? reading : unknown_reading;
+    return read_log(space, space->process->last_ns, add_allocated_in_scope);
 }
 
 static struct reading read_time(const struct space *space, int64_t time_ns)
@@ -122,8 +113,8 @@ static struct reading read_time(const struct space *space, int64_t time_ns)
     int64_t settled_ns = space->timeline.items[space->timeline.count - 1].last_ns;
     if (time_ns >= settled_ns)
         return read_live(space, MIN(time_ns, process->last_ns));
-    struct reading reading;
-    if (replay_log(space, time_ns, false, &reading))
+    struct reading reading = read_log(space, time_ns, add_until_its_time);
+    if (reading.sites)
         return reading;
 
     const struct snapshot *nearest = NULL;

@@ -15,6 +15,9 @@ struct moment {
     int64_t time_ns; /* for MOMENT_TIME */
 };
 
+/* Stands for the bytes of a reading whose sites are not on record. */
+#define SMALLER_SITES "smaller sites"
+
 /* Declare it SCOPED. */
 struct reading {
     struct holding *sites; /* by the site's place in its space; NULL if the moment is unknown */

@@ -3,7 +3,6 @@
 #include "report/base/message.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -75,4 +74,18 @@ void arena_deinit(struct arena *arena)
         free(*block);
     free((void *)arena->blocks.items);
     *arena = (struct arena){0};
+}
+
+FILE *memory_stream_open(char **text, size_t *length)
+{
+    FILE *stream = open_memstream(text, length);
+    if (!stream)
+        out_of_memory();
+    return stream;
+}
+
+void memory_stream_close(FILE *stream)
+{
+    if (fclose(stream) != 0)
+        out_of_memory();
 }

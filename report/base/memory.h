@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define COUNT_OF(items) (sizeof(items) / sizeof *(items))
@@ -64,3 +65,7 @@ __attribute__((returns_nonnull)) void *arena_allocate(struct arena *arena, size_
 __attribute__((returns_nonnull)) void *arena_copy(struct arena *arena, const void *from,
                                                   size_t bytes);
 void arena_deinit(struct arena *arena);
+
+/* A stream whose text is in `*text`, for the caller to free, once the stream is closed. */
+__attribute__((returns_nonnull)) FILE *memory_stream_open(char **text, size_t *length);
+void memory_stream_close(FILE *stream);

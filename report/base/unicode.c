@@ -5,7 +5,8 @@
 
 enum { ESCAPE_COLUMNS = 4, ELLIPSIS_COLUMNS = 3 };
 
-size_t utf8_decode(const char *string, uint32_t *code)
+/* The length of the well-formed UTF-8 character that a string begins with, else 0. */
+static size_t utf8_decode(const char *string, uint32_t *code)
 {
     static const uint32_t lowest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
     const unsigned char *bytes = (const unsigned char *)string;

@@ -7,9 +7,6 @@
 
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
-/* The length of the well-formed UTF-8 character that a string begins with, else 0. */
-size_t utf8_decode(const char *string, uint32_t *code);
-
 /* Copies a string for a terminal: control characters and invalid bytes become \xNN. What is wider
  * than `columns` or longer than `size` is cut, and ends in "...". Returns the width. */
 size_t printable_copy(const char *string, size_t columns, char *out, size_t size);

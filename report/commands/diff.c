@@ -84,7 +84,7 @@ static void compare_space(struct page *page, struct run runs[SIDES], const char 
         phrase_add(&outcome, " (sums of %s and %s)", count_words(comparison.ledgers[BEFORE]).text,
                    counted_words(comparison.ledgers[AFTER], "ledger").text);
     page_heading(page, STRONG, "%s%s, %s: %s", name,
-                 comparison.is_sampled ? " (sampled, so estimated)" : "",
+                 sampled_remark(comparison.is_sampled),
                  moment_label(filters).text, outcome.text);
     page_ranking(page, &comparison.changes, RANKING_OF_CHANGES, 0, page_rows(page, USUAL_SITES));
 }

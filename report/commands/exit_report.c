@@ -20,11 +20,9 @@ static char *render(struct run *run, const struct filters *filters)
 {
     char *text = NULL;
     size_t length;
-    FILE *out = open_memstream(&text, &length);
-    if (out)
-        write_text(out, run, filters);
-    if (!out || fclose(out) != 0)
-        out_of_memory();
+    FILE *out = memory_stream_open(&text, &length);
+    write_text(out, run, filters);
+    memory_stream_close(out);
     return text;
 }
 

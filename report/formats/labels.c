@@ -1,7 +1,7 @@
 #include "report/formats/labels.h"
 
 #include "report/base/unicode.h"
-#include "report/formats/text/page.h"
+#include "report/formats/phrases.h"
 
 enum { COMMAND_COLUMNS = 60, MAX_BYTES_PER_COLUMN = 4 };
 

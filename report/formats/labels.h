@@ -3,9 +3,6 @@
 
 #include "report/model/model.h"
 
-/* Stands where a site has no frames. */
-#define NO_STACK "no stack was recorded"
-
 /* One line of valid UTF-8: control characters and invalid bytes become \xNN. */
 const char *printable(struct run *run, const char *text);
 /* "python train.py (rank 0, pid 4242)", with a long command cut. It is printable. */

@@ -11,13 +11,6 @@ static int by_weight(const void *a, const void *b)
     return x->weight != y->weight ? COMPARE(y->weight, x->weight) : COMPARE(x->id, y->id);
 }
 
-void listed_sites_sort(struct listed_sites *sites, size_t top)
-{
-    array_sort(sites, by_weight);
-    if (top)
-        sites->count = MIN(sites->count, top);
-}
-
 struct listed_sites list_sites(const struct space *space, const struct reading *reading, size_t top)
 {
     struct listed_sites sites = {0};
@@ -28,7 +21,9 @@ struct listed_sites list_sites(const struct space *space, const struct reading *
         if (was_used && !site->is_ignored)
             array_push(&sites, {id, reading->sites ? reading->sites[id].bytes : 0});
     }
-    listed_sites_sort(&sites, top);
+    array_sort(&sites, by_weight);
+    if (top)
+        sites.count = MIN(sites.count, top);
     return sites;
 }
 

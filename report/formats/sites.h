@@ -3,9 +3,6 @@
 
 #include "report/analysis/filters.h"
 
-/* Stands for the bytes of a moment whose sites are not on record. */
-#define SMALLER_SITES "smaller sites"
-
 struct listed_site {
     size_t id; /* its place in the space */
     int64_t weight;
@@ -17,9 +14,8 @@ struct listed_sites {
     size_t count, capacity;
 };
 
-/* Heaviest first, and no more than `top` unless that is 0. */
-void listed_sites_sort(struct listed_sites *sites, size_t top);
-/* The sites that were used and are not ignored, weighed by a reading, which may be unknown. */
+/* The sites that were used and are not ignored, weighed by a reading, which may be unknown.
+ * Heaviest first, and no more than `top` unless that is 0. */
 struct listed_sites list_sites(const struct space *space, const struct reading *reading,
                                size_t top);
 /* The part of a reading that belongs to no site on record. */

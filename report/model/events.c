@@ -1,5 +1,6 @@
 #include "report/model/events.h"
 
+#include "report/base/message.h"
 #include "report/model/chunks.h"
 #include "report/model/limits.h"
 
@@ -67,4 +68,32 @@ bool events_may_cover(const struct space *space)
     bool is_host = space->kind == KIND_HOST || space->kind == KIND_MMAP;
     return process->events_logged && (!is_host || process->events_mode == EVENTS_ALL) &&
            (uint64_t)process->events_logged <= process->whole_bytes / SMALLEST_EVENT_BYTES;
+}
+
+struct replay {
+    const struct space *space;
+    event_visitor *visit;
+    void *context;
+    int64_t bytes, process_events;
+    bool has_events;
+};
+
+static void replay_event(const struct event *event, void *context)
+{
+    struct replay *replay = context;
+    progress_show("reading events", replay->process_events++,
+                  replay->space->process->events_logged);
+    if (event->space != replay->space)
+        return;
+    replay->has_events = true;
+    replay->bytes += event_change(event);
+    replay->visit(event, replay->context);
+}
+
+bool events_replay(const struct space *space, event_visitor *visit, void *context)
+{
+    struct replay replay = {.space = space, .visit = visit, .context = context};
+    bool is_whole = events_may_cover(space) && events_visit(space->process, replay_event, &replay);
+    progress_clear();
+    return is_whole && replay.has_events && replay.bytes == space->live.bytes;
 }

@@ -21,3 +21,17 @@ typedef void event_visitor(const struct event *event, void *context);
 bool events_visit(const struct process *process, event_visitor *visit, void *context);
 /* False if the log is known to lack some of this space's changes; it reads nothing. */
 bool events_may_cover(const struct space *space);
+/* Visits one space's events, oldest first. Returns whether they are its whole history; if not, what
+ * the visitor made of them is worthless. */
+bool events_replay(const struct space *space, event_visitor *visit, void *context);
+
+static inline int64_t event_change(const struct event *event)
+{
+    return event->is_free ? -event->bytes : event->bytes;
+}
+
+static inline void event_apply(const struct event *event, struct holding *held)
+{
+    held->bytes += event_change(event);
+    held->blocks += event->is_free ? -1 : 1;
+}

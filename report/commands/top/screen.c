@@ -181,9 +181,7 @@ char *screen_render(const struct view *view, struct screen_style style)
 {
     char *text;
     size_t length;
-    struct screen screen = {open_memstream(&text, &length), style, style.size.rows - style.is_live};
-    if (!screen.out)
-        out_of_memory();
+    struct screen screen = {memory_stream_open(&text, &length), style, style.size.rows - style.is_live};
     show_view(&screen, view);
     if (style.is_live) {
         while (screen.rows_left)
@@ -192,7 +190,6 @@ char *screen_render(const struct view *view, struct screen_style style)
         line(&screen, view->is_running ? FAINT : BOLD, "%sq quits; up and down choose a space",
              view->is_running ? "" : "The job has ended. ");
     }
-    if (fclose(screen.out) != 0)
-        out_of_memory();
+    memory_stream_close(screen.out);
     return text;
 }

@@ -5,7 +5,6 @@
  * before: [step from the previous site's number, change in bytes, change in blocks]... */
 #include "report/formats/html/parts.h"
 
-#include "report/base/message.h"
 #include "report/model/events.h"
 
 struct site_state {
@@ -22,7 +21,7 @@ struct history {
     /* For a replay: the instants still wanted, and the state so far. */
     ARRAY(int64_t) wanted_ns;
     size_t next_wanted;
-    int64_t changed_ns, bytes, visited;
+    int64_t changed_ns, bytes;
 };
 
 static struct holding *touch(struct history *history, uint32_t id)
@@ -81,13 +80,9 @@ static void write_snapshots(struct history *history, size_t stride)
     }
 }
 
-static void replay_event(const struct event *event, void *context)
+static void write_wanted_moments(const struct event *event, void *context)
 {
     struct history *history = context;
-    const struct space *space = history->space;
-    progress_show("reading events", history->visited++, space->process->events_logged);
-    if (event->space != space)
-        return;
     size_t first_wanted = history->next_wanted;
     while (history->next_wanted < history->wanted_ns.count &&
            history->wanted_ns.items[history->next_wanted] < event->time_ns)
@@ -96,20 +91,9 @@ static void replay_event(const struct event *event, void *context)
         write_moment(history, (struct snapshot){.time_ns = history->changed_ns,
                                                 .until_ns = event->time_ns,
                                                 .live_bytes = history->bytes});
-    int sign = event->is_free ? -1 : 1;
-    struct holding *held = touch(history, event->site - space->sites.items);
-    held->bytes += sign * event->bytes;
-    held->blocks += sign;
-    history->bytes += sign * event->bytes;
+    event_apply(event, touch(history, event->site - event->space->sites.items));
+    history->bytes += event_change(event);
     history->changed_ns = event->time_ns;
-}
-
-/* False if the log turns out not to be whole. */
-static bool write_replay(struct history *history)
-{
-    const struct space *space = history->space;
-    return events_visit(space->process, replay_event, history) && history->changed_ns != UNKNOWN &&
-           history->bytes == space->live.bytes;
 }
 
 /* A point is [first_ns, last_ns, high_bytes, last_bytes]. */
@@ -145,17 +129,14 @@ static void begin_moments(struct history *history, const struct listed_sites *si
     array_for_each (listed, sites)
         history->sites[listed->id].number = listed - sites->items;
     history->touched.count = 0;
-    history->json = (struct json){.out = open_memstream(text, length)};
-    if (!history->json.out)
-        out_of_memory();
+    history->json = (struct json){.out = memory_stream_open(text, length)};
     json_begin_array(&history->json, NULL);
 }
 
 static void end_moments(struct history *history)
 {
     json_end_array(&history->json);
-    if (fclose(history->json.out) != 0)
-        out_of_memory();
+    memory_stream_close(history->json.out);
 }
 
 void write_history(struct part *part, const struct space *space, const struct listed_sites *sites)
@@ -169,7 +150,7 @@ void write_history(struct part *part, const struct space *space, const struct li
     bool is_replayed = events_may_cover(space) && !space->is_sampled;
     if (is_replayed) {
         begin_moments(&history, sites, &replayed, &length);
-        is_replayed = write_replay(&history);
+        is_replayed = events_replay(space, write_wanted_moments, &history);
         end_moments(&history);
     }
     if (!is_replayed) {

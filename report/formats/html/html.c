@@ -28,16 +28,13 @@ struct packing {
 static struct part *begin_part(struct packing *packing)
 {
     packing->part.json =
-        (struct json){.out = open_memstream(&packing->plain, &packing->plain_bytes)};
-    if (!packing->part.json.out)
-        out_of_memory();
+        (struct json){.out = memory_stream_open(&packing->plain, &packing->plain_bytes)};
     return &packing->part;
 }
 
 static void end_part(struct packing *packing, size_t number)
 {
-    if (fclose(packing->part.json.out) != 0)
-        out_of_memory();
+    memory_stream_close(packing->part.json.out);
     bool can_shrink = packing->part.detail > LEAST_DETAIL;
     packing->is_too_large = can_shrink && packing->plain_bytes > MAX_PART_BYTES;
     if (!packing->is_too_large) {

@@ -3,7 +3,7 @@
 
 #include "report/analysis/gpus.h"
 #include "report/analysis/leader.h"
-#include "report/formats/text/sections.h"
+#include "report/formats/phrases.h"
 
 static void write_gpus(struct part *part)
 {

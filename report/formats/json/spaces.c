@@ -13,9 +13,7 @@ static const char *render_location(struct location *location)
 {
     SCOPED char *text = NULL;
     size_t length;
-    struct json json = {.out = open_memstream(&text, &length)};
-    if (!json.out)
-        out_of_memory();
+    struct json json = {.out = memory_stream_open(&text, &length)};
     location_for_each_symbol (symbol, location) {
         json_begin_object(&json, NULL);
         json_string(&json, "function", symbol->function);
@@ -30,8 +28,7 @@ static const char *render_location(struct location *location)
             json_bool(&json, "inlined", true);
         json_end_object(&json);
     }
-    if (fclose(json.out) != 0)
-        out_of_memory();
+    memory_stream_close(json.out);
     return arena_copy(&location->run->arena, text, length + 1);
 }
 

@@ -58,7 +58,7 @@ static bool print_scope_table(struct page *page, const struct process *process, 
     qsort_r(rows.items, rows.count, sizeof *rows.items, by_nesting, (void *)process);
 
     bool is_sampled = strcmp(space, "host") == 0 && process->host_mode == HOST_SAMPLED;
-    page_heading(page, STRONG, "Scopes, %s%s", space, is_sampled ? " (sampled, so estimated)" : "");
+    page_heading(page, STRONG, "Scopes, %s%s", space, sampled_remark(is_sampled));
     page_print(page, PLAIN, 0, "%11s %14s %12s %10s  path", "peak", "peak increase", "net change",
                "times");
     array_for_each (row, &rows)

@@ -16,24 +16,10 @@ enum { MAIN_ROWS = 8, SIDE_ROWS = 3, LEFTOVER_ROWS = 5 };
 
 static const struct moment at_end = {.kind = MOMENT_END};
 
-struct phrase moment_phrase(const struct process *process, struct moment moment, int64_t time_ns)
-{
-    if (moment.kind == MOMENT_PEAK)
-        return phrase_of("at the peak");
-    if (moment.kind == MOMENT_OOM)
-        return phrase_of("at the out-of-memory");
-    if (moment.kind == MOMENT_TIME)
-        return phrase_of("at %s", time_words(time_ns).text);
-    if (process->ended == ENDED_RUNNING && !process->has_failed)
-        return phrase_of("now");
-    return phrase_of(process->is_complete && process->ended == ENDED_EXIT ? "at exit"
-                                                                          : "at the last update");
-}
-
 static struct phrase title_phrase(const struct space *space)
 {
     return phrase_of("%s%s", space_phrase(space).text,
-                     space->is_sampled ? " (sampled, so estimated)" : "");
+                     sampled_remark(space->is_sampled));
 }
 
 /* The pool of tensors that a device's segments hold, if the report shows it. */

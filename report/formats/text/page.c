@@ -4,7 +4,6 @@
 #include "report/base/unicode.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
@@ -161,73 +160,4 @@ void page_sites(struct page *page, const struct space *space, const struct readi
     if (reading->omitted_bytes)
         page_line(page, "Sites that held %s or less then are not on record.",
                   size_words(reading->omitted_bytes).text);
-}
-
-struct phrase phrase_of(const char *format, ...)
-{
-    struct phrase phrase;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
-    va_end(arguments);
-    return phrase;
-}
-
-void phrase_add(struct phrase *phrase, const char *format, ...)
-{
-    size_t used = strlen(phrase->text);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(phrase->text + used, sizeof phrase->text - used, format, arguments);
-    va_end(arguments);
-}
-
-struct phrase phrase_fit(const char *text, size_t columns, bool is_padded)
-{
-    struct phrase phrase;
-    size_t width = printable_copy(text, columns, phrase.text, sizeof phrase.text);
-    if (is_padded && width < columns)
-        phrase_add(&phrase, "%*s", (int)(columns - width), "");
-    return phrase;
-}
-
-struct phrase command_phrase(const struct process *process, size_t columns)
-{
-    /* Where the command is too long, its absolute paths lose their directories first. */
-    struct phrase whole = {""}, brief = {""};
-    array_for_each (word, &process->command) {
-        bool is_first = word == process->command.items;
-        const char *gap = is_first ? "" : " ", *name = path_name(*word);
-        phrase_add(&whole, "%s%s", gap, is_first ? name : *word);
-        phrase_add(&brief, "%s%s", gap, is_first || (**word == '/' && *name) ? name : *word);
-    }
-    if (printable_width(whole.text) > columns)
-        whole = brief;
-    return phrase_fit(*whole.text ? whole.text : "a program", columns, false);
-}
-
-struct phrase process_phrase(const struct process *process)
-{
-    if (process->rank == UNKNOWN)
-        return phrase_of("pid %" PRId64, process->pid);
-    return phrase_of("rank %" PRId64 ", pid %" PRId64, process->rank, process->pid);
-}
-
-struct phrase space_phrase(const struct space *space)
-{
-    static const char *const titles[KIND_COUNT] = {
-        [KIND_HOST] = "Host",       [KIND_MMAP] = "Host mmap", [KIND_DEVICE] = "GPU",
-        [KIND_MANAGED] = "Managed", [KIND_PINNED] = "Pinned",  [KIND_POOL] = "Pool",
-    };
-    struct phrase phrase = phrase_of("%s", titles[space->kind]);
-    if (space->pool)
-        phrase_add(&phrase, " %s", phrase_fit(space->pool, 30, false).text);
-    if (space->device != NO_DEVICE)
-        phrase_add(&phrase, "%s %d", space->kind == KIND_DEVICE ? "" : " on GPU", space->device);
-    return phrase;
-}
-
-struct phrase scope_phrase(const char *path)
-{
-    return path ? phrase_of(", in \"%s\"", phrase_fit(path, 60, false).text) : (struct phrase){""};
 }

@@ -5,6 +5,7 @@
 #include "report/analysis/filters.h"
 #include "report/analysis/ranking.h"
 #include "report/base/words.h"
+#include "report/formats/phrases.h"
 
 #include <stdio.h>
 
@@ -48,22 +49,3 @@ void page_ranking(struct page *page, const struct ranking *ranking, enum ranking
 /* The same for one reading, with what it leaves out. */
 void page_sites(struct page *page, const struct space *space, const struct reading *reading,
                 enum ranking_form form, size_t rows);
-
-/* A phrase that is made of users' text. Returned by value, like struct words. */
-struct phrase {
-    char text[4 * PAGE_COLUMNS + 8];
-};
-
-__attribute__((format(printf, 1, 2))) struct phrase phrase_of(const char *format, ...);
-__attribute__((format(printf, 2, 3))) void phrase_add(struct phrase *phrase, const char *format,
-                                                      ...);
-/* Cut to `columns`, and filled to them if `is_padded`. */
-struct phrase phrase_fit(const char *text, size_t columns, bool is_padded);
-/* "python train.py --fast", with the program's directory left out. */
-struct phrase command_phrase(const struct process *process, size_t columns);
-/* "pid 4242" or "rank 1, pid 4242". */
-struct phrase process_phrase(const struct process *process);
-/* "GPU 0", "Pool torch on GPU 0", "Host". */
-struct phrase space_phrase(const struct space *space);
-/* ", in "step/backward"", or nothing for NULL. */
-struct phrase scope_phrase(const char *path);

@@ -7,47 +7,10 @@
 #include "report/base/unicode.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 
 enum { USUAL_PROCESSES = 6, USUAL_GPUS = 4, HELPERS_NAMED = 4 };
-
-static struct phrase signal_phrase(int64_t number)
-{
-#define NAMED(name) [name] = #name
-    static const char *const names[] = {
-        NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT), NAMED(SIGILL),  NAMED(SIGTRAP),
-        NAMED(SIGABRT), NAMED(SIGBUS),  NAMED(SIGFPE),  NAMED(SIGKILL), NAMED(SIGUSR1),
-        NAMED(SIGSEGV), NAMED(SIGUSR2), NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM),
-        NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGSYS),
-    };
-#undef NAMED
-    struct phrase phrase = phrase_of("signal %" PRId64, number);
-    if ((size_t)number < COUNT_OF(names) && names[number])
-        phrase_add(&phrase, " (%s)", names[number]);
-    return phrase;
-}
-
-struct phrase ending_phrase(const struct process *process)
-{
-    if (process->ended == ENDED_RUNNING)
-        return phrase_of("has been running for %s",
-                         time_words(process->last_ns - process->start_ns).text);
-    /* Every other time in the report counts from the run's start. */
-    struct phrase lasted =
-        phrase_of("%s %s", process->is_root || !process->start_ns ? "after" : "at",
-                  time_words(process->last_ns).text);
-    if (process->ended == ENDED_EXEC)
-        return phrase_of("became another program %s", lasted.text);
-    if (process->signal > 0)
-        return phrase_of("was killed by %s %s", signal_phrase(process->signal).text, lasted.text);
-    if (process->ended == ENDED_KILLED)
-        return phrase_of("was killed %s", lasted.text);
-    if (process->exit_status == UNKNOWN)
-        return phrase_of("exited %s", lasted.text);
-    return phrase_of("exited with status %" PRId64 " %s", process->exit_status, lasted.text);
-}
 
 /* The command gives way, so that this is one line. */
 static void print_headline(struct page *page, const char *lead, const struct process *process)
@@ -72,7 +35,8 @@ static const struct process *sole_root(const struct run *run)
     return root;
 }
 
-struct phrase outcome_phrase(const struct process *process)
+/* "exit 1, out of memory" */
+static struct phrase outcome_phrase(const struct process *process)
 {
     struct phrase phrase = phrase_of("%s", ended_name(process->ended));
     if (process->signal > 0)

@@ -6,10 +6,6 @@
 
 /* processes.c. Prints the headline and the tree, and returns the process that the rest is about. */
 const struct process *print_processes(struct page *page);
-/* "exited with status 1 after 3m12s" */
-struct phrase ending_phrase(const struct process *process);
-/* "exit 1, out of memory" */
-struct phrase outcome_phrase(const struct process *process);
 
 /* devices.c */
 void print_devices(struct page *page, const struct process *process);
@@ -26,8 +22,6 @@ void print_gpu_leftovers(struct page *page, const struct process *process);
 void print_host_holders(struct page *page, const struct process *process);
 void print_changes(struct page *page, const struct process *process);
 void print_scope_allocations(struct page *page, const struct process *process);
-/* "at the peak", "at exit", "now", "at 3m11s". */
-struct phrase moment_phrase(const struct process *process, struct moment moment, int64_t time_ns);
 
 /* activity.c */
 void print_scopes(struct page *page, const struct process *process);

@@ -63,7 +63,7 @@ static void print_space(struct page *page, const struct session_file *session,
     SCOPED struct reading peak = space_read_mark(space, MARK_PEAK);
     page_heading(
         page, STRONG, "%s%s: peak %s (%s) at %s; net change %s", space_phrase(space).text,
-        space->is_sampled ? " (sampled, so estimated)" : "", size_words(space_peak(space)).text,
+        sampled_remark(space->is_sampled), size_words(space_peak(space)).text,
         change_words(space_peak(space) - figures->start_bytes).text, time_words(peak.time_ns).text,
         change_words(space->live.bytes - figures->start_bytes).text);
     if (space_peak(space))

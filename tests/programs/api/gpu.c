@@ -1,5 +1,6 @@
 /* The API over CUDA's driver. */
 #include "tests/programs/api/cases.h"
+#include "tests/programs/api/traps.h"
 
 #include <cuda.h>
 #include <signal.h>
@@ -81,13 +82,6 @@ static void profiled(void)
     EXPECT(report.transfers, 2);
     EXPECT(report.transfer_bytes, 120);
     puts(report.path);
-}
-
-static volatile sig_atomic_t traps;
-
-static void count_trap(int signal)
-{
-    traps += signal == SIGTRAP;
 }
 
 static uint64_t debug(void)

@@ -1,5 +1,6 @@
 /* Profiling and debugging sessions. Each case prints the paths of the files to be looked at. */
 #include "tests/programs/api/cases.h"
+#include "tests/programs/api/traps.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -165,13 +166,6 @@ static void findings(void)
     EXPECT(report.errors, 1);
     EXPECT(report.still_live_blocks, 1);
     puts(report.path);
-}
-
-static volatile sig_atomic_t traps;
-
-static void count_trap(int signal)
-{
-    traps += signal == SIGTRAP;
 }
 
 static void trapped(void)

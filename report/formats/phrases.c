@@ -1,0 +1,128 @@
+#include "report/formats/phrases.h"
+
+#include "report/base/unicode.h"
+#include "report/base/words.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <string.h>
+
+struct phrase phrase_of(const char *format, ...)
+{
+    struct phrase phrase;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
+void phrase_add(struct phrase *phrase, const char *format, ...)
+{
+    size_t used = strlen(phrase->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase->text + used, sizeof phrase->text - used, format, arguments);
+    va_end(arguments);
+}
+
+struct phrase phrase_fit(const char *text, size_t columns, bool is_padded)
+{
+    struct phrase phrase;
+    size_t width = printable_copy(text, columns, phrase.text, sizeof phrase.text);
+    if (is_padded && width < columns)
+        phrase_add(&phrase, "%*s", (int)(columns - width), "");
+    return phrase;
+}
+
+struct phrase command_phrase(const struct process *process, size_t columns)
+{
+    /* Where the command is too long, its absolute paths lose their directories first. */
+    struct phrase whole = {""}, brief = {""};
+    array_for_each (word, &process->command) {
+        bool is_first = word == process->command.items;
+        const char *gap = is_first ? "" : " ", *name = path_name(*word);
+        phrase_add(&whole, "%s%s", gap, is_first ? name : *word);
+        phrase_add(&brief, "%s%s", gap, is_first || (**word == '/' && *name) ? name : *word);
+    }
+    if (printable_width(whole.text) > columns)
+        whole = brief;
+    return phrase_fit(*whole.text ? whole.text : "a program", columns, false);
+}
+
+struct phrase process_phrase(const struct process *process)
+{
+    if (process->rank == UNKNOWN)
+        return phrase_of("pid %" PRId64, process->pid);
+    return phrase_of("rank %" PRId64 ", pid %" PRId64, process->rank, process->pid);
+}
+
+struct phrase space_phrase(const struct space *space)
+{
+    static const char *const titles[KIND_COUNT] = {
+        [KIND_HOST] = "Host",       [KIND_MMAP] = "Host mmap", [KIND_DEVICE] = "GPU",
+        [KIND_MANAGED] = "Managed", [KIND_PINNED] = "Pinned",  [KIND_POOL] = "Pool",
+    };
+    struct phrase phrase = phrase_of("%s", titles[space->kind]);
+    if (space->pool)
+        phrase_add(&phrase, " %s", phrase_fit(space->pool, 30, false).text);
+    if (space->device != NO_DEVICE)
+        phrase_add(&phrase, "%s %d", space->kind == KIND_DEVICE ? "" : " on GPU", space->device);
+    return phrase;
+}
+
+struct phrase scope_phrase(const char *path)
+{
+    return path ? phrase_of(", in \"%s\"", phrase_fit(path, 60, false).text) : (struct phrase){""};
+}
+
+static struct phrase signal_phrase(int64_t number)
+{
+#define NAMED(name) [name] = #name
+    static const char *const names[] = {
+        NAMED(SIGHUP),  NAMED(SIGINT),  NAMED(SIGQUIT), NAMED(SIGILL),  NAMED(SIGTRAP),
+        NAMED(SIGABRT), NAMED(SIGBUS),  NAMED(SIGFPE),  NAMED(SIGKILL), NAMED(SIGUSR1),
+        NAMED(SIGSEGV), NAMED(SIGUSR2), NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM),
+        NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGSYS),
+    };
+#undef NAMED
+    struct phrase phrase = phrase_of("signal %" PRId64, number);
+    if ((size_t)number < COUNT_OF(names) && names[number])
+        phrase_add(&phrase, " (%s)", names[number]);
+    return phrase;
+}
+
+struct phrase ending_phrase(const struct process *process)
+{
+    if (process->ended == ENDED_RUNNING)
+        return phrase_of("has been running for %s",
+                         time_words(process->last_ns - process->start_ns).text);
+    /* Every other time in the report counts from the run's start. */
+    struct phrase lasted =
+        phrase_of("%s %s", process->is_root || !process->start_ns ? "after" : "at",
+                  time_words(process->last_ns).text);
+    if (process->ended == ENDED_EXEC)
+        return phrase_of("became another program %s", lasted.text);
+    if (process->signal > 0)
+        return phrase_of("was killed by %s %s", signal_phrase(process->signal).text, lasted.text);
+    if (process->ended == ENDED_KILLED)
+        return phrase_of("was killed %s", lasted.text);
+    if (process->exit_status == UNKNOWN)
+        return phrase_of("exited %s", lasted.text);
+    return phrase_of("exited with status %" PRId64 " %s", process->exit_status, lasted.text);
+}
+
+struct phrase moment_phrase(const struct process *process, struct moment moment, int64_t time_ns)
+{
+    if (moment.kind == MOMENT_PEAK)
+        return phrase_of("at the peak");
+    if (moment.kind == MOMENT_OOM)
+        return phrase_of("at the out-of-memory");
+    if (moment.kind == MOMENT_TIME)
+        return phrase_of("at %s", time_words(time_ns).text);
+    if (process->ended == ENDED_RUNNING && !process->has_failed)
+        return phrase_of("now");
+    return phrase_of(process->is_complete && process->ended == ENDED_EXIT ? "at exit"
+                                                                          : "at the last update");
+}

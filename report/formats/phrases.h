@@ -1,0 +1,34 @@
+/* How every format words a process, a space, a scope and a moment. One thread. */
+#pragma once
+
+#include "report/analysis/moment.h"
+
+enum { PHRASE_COLUMNS = 100 };
+
+/* A phrase that is made of users' text. Returned by value, like struct words. */
+struct phrase {
+    char text[4 * PHRASE_COLUMNS + 8];
+};
+
+__attribute__((format(printf, 1, 2))) struct phrase phrase_of(const char *format, ...);
+__attribute__((format(printf, 2, 3))) void phrase_add(struct phrase *phrase, const char *format,
+                                                      ...);
+/* Cut to `columns`, and filled to them if `is_padded`. */
+struct phrase phrase_fit(const char *text, size_t columns, bool is_padded);
+/* "python train.py --fast", with the program's directory left out. */
+struct phrase command_phrase(const struct process *process, size_t columns);
+/* "pid 4242" or "rank 1, pid 4242". */
+struct phrase process_phrase(const struct process *process);
+/* "GPU 0", "Pool torch on GPU 0", "Host". */
+struct phrase space_phrase(const struct space *space);
+/* ", in "step/backward"", or nothing for NULL. */
+struct phrase scope_phrase(const char *path);
+/* "exited with status 1 after 3m12s" */
+struct phrase ending_phrase(const struct process *process);
+/* "at the peak", "at exit", "now", "at 3m11s". */
+struct phrase moment_phrase(const struct process *process, struct moment moment, int64_t time_ns);
+
+static inline const char *sampled_remark(bool is_sampled)
+{
+    return is_sampled ? " (sampled, so estimated)" : "";
+}
