@@ -218,8 +218,9 @@ def training_run(pid=100, **process):
         ledger.mark(OOM_A, 9 * SECOND, 2)
 
     driver = {"context_bytes": GIB // 2, "module_bytes": GIB // 4, "unexplained_bytes": GIB // 4}
-    for mark in (PEAK, OOM_A):
-        capture.add("breakdown", mark=mark, used_bytes=75 * GIB, held_bytes=74 * GIB, **driver)
+    totals = {"used_bytes": 75 * GIB, "held_bytes": 74 * GIB}
+    for mark, time in ((PEAK, 2 * SECOND), (OOM_A, 9 * SECOND)):
+        capture.add("breakdown", mark=mark, time_ns=time, polled_ns=time, **totals, **driver)
     capture.add("context", id=1, destroyed_ns=None, stack=capture.stack(main))
     cache = {"live_bytes": 50 * GIB, "reserved_bytes": 72 * GIB, "largest_gap_bytes": 3 * GIB}
     request = {"kind": 5, "pool": "torch", "requested_bytes": 8 * GIB, "free_bytes": 5 * GIB}

@@ -96,6 +96,16 @@ static void add_ledger(struct breakdown *breakdown, const struct space *space,
     array_sort(&breakdown->shares, by_bytes);
 }
 
+static bool may_have_changed(const struct space *space, int64_t after_ns, int64_t until_ns)
+{
+    if (!space || after_ns >= until_ns)
+        return false;
+    array_for_each (point, &space->timeline)
+        if (point->last_ns > after_ns && point->first_ns <= until_ns)
+            return true;
+    return false;
+}
+
 static void add_driver_figures(struct breakdown *breakdown, const struct process *process,
                                int device, int mark)
 {
@@ -114,6 +124,10 @@ static void add_driver_figures(struct breakdown *breakdown, const struct process
             polled = *record;
     breakdown->polled_ns = polled.polled_ns;
     breakdown->used_bytes = polled.used_bytes;
+    breakdown->is_used_estimated =
+        polled.used_bytes != UNKNOWN &&
+        may_have_changed(process_find_space(process, KIND_DEVICE, device, NULL), polled.polled_ns,
+                         polled.time_ns);
     if (polled.pool_cache_bytes)
         array_push(&breakdown->shares, {.owner = "pool cache", .bytes = polled.pool_cache_bytes});
     if (polled.graph_cache_bytes)

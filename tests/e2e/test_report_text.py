@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from captures import GIB, MIB, SECOND, Capture, training_run
+from captures import GIB, MIB, MS, OOM_A, PEAK, SECOND, Capture, training_run
 from harness import COMMAND, environment, find_space, program, read_report
 from reports import section, text_report
 
@@ -27,10 +27,11 @@ def test_the_first_screen_says_who_holds_the_gpu(training):
         "gpumemtrace: python train.py (pid 100) exited with status 1 after 10.0s"
     )
     assert section(text, "GPU 0").startswith(
-        'GPU 0, Test GPU: peak 74.0 GiB of 80.0 GiB at 2.0s, in "step/forward" '
+        'GPU 0, Test GPU: peak 75.0 GiB of 80.0 GiB at 2.0s, in "step/forward" '
         "60.0 GiB torch tensors 12.0 GiB torch cache, unused 2.0 GiB libnccl "
         "512.0 MiB CUDA context (measured) 256.0 MiB loaded kernels (measured) "
-        "256.0 MiB unexplained 75.0 GiB in all"
+        "256.0 MiB unexplained 75.0 GiB in all, as the driver counts it; "
+        "this process allocated 74.0 GiB"
     )
     assert "Out of memory at 9.0s" in "".join(text.splitlines()[:24])
     assert max(map(len, text.splitlines()[:-1])) <= 100
@@ -68,7 +69,35 @@ def test_each_breakdown_adds_up_or_is_unknown(training):
         assert owners(moment)["torch tensors"] == tensors
     assert device["at_end"]["used_bytes"] is None
     assert owners(device["at_end"])["CUDA context"] is None
-    assert "unknown CUDA context" in section(text_report(training, "--at", "end"), "GPU 0")
+    at_end = section(text_report(training, "--at", "end"), "GPU 0")
+    assert at_end.startswith("GPU 0, Test GPU: 74.0 GiB of 80.0 GiB allocated at exit")
+    assert "unknown CUDA context" in at_end
+
+
+@pytest.mark.parametrize(
+    ("polled", "level", "source"),
+    [
+        (1500, "peak about 4.0 GiB", "estimated from the driver's count at 1.5s"),
+        (2001, "peak 4.0 GiB", "as the driver counts it"),
+    ],
+)
+def test_a_total_is_an_estimate_if_blocks_came_after_its_poll(tmp_path, polled, level, source):
+    capture = Capture()
+    gpu = capture.gpu()
+    gpu.change(1 * SECOND, capture.line("first"), 1 * GIB)
+    gpu.change(2 * SECOND, capture.line("second"), 2 * GIB)
+    gpu.mark(OOM_A, 3 * SECOND)
+    capture.add("oom", id=1, kind=2, time_ns=3 * SECOND, mark=OOM_A)
+    figures = {"held_bytes": 3 * GIB, "context_bytes": GIB, "used_bytes": 4 * GIB}
+    for mark, time in ((PEAK, 2 * SECOND), (OOM_A, 3 * SECOND)):
+        capture.add("breakdown", mark=mark, time_ns=time, polled_ns=polled * MS, **figures)
+    capture.write(tmp_path)
+    rows = section(text_report(tmp_path), "GPU 0")
+    assert rows.startswith(f"GPU 0, Test GPU: {level} of 80.0 GiB at 2.0s")
+    assert rows.endswith(f"4.0 GiB in all, {source}; this process allocated 3.0 GiB")
+    (process,) = read_report(tmp_path)["processes"]
+    for moment in (*process["devices"], *process["ooms"]):
+        assert moment["used_estimated"] == (polled < 2000)
 
 
 def test_owners_come_from_the_stack(tmp_path):

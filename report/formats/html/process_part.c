@@ -25,6 +25,7 @@ static void write_breakdown(struct part *part, const struct process *process, in
     json_begin_object(json, moment_name(moment));
     json_int(json, "time_ns", breakdown.time_ns);
     json_int(json, "used_bytes", breakdown.used_bytes);
+    json_bool(json, "used_estimated", breakdown.is_used_estimated);
     json_begin_array(json, "shares");
     array_for_each (share, &breakdown.shares) {
         json_begin_object(json, NULL);

@@ -23,6 +23,7 @@ static void write_probe(struct json *json, const struct capture_probe *probe)
 static void write_breakdown(struct json *json, const struct breakdown *breakdown)
 {
     json_int(json, "used_bytes", breakdown->used_bytes);
+    json_bool(json, "used_estimated", breakdown->is_used_estimated);
     json_int(json, "polled_ns", breakdown->polled_ns);
     json_begin_array(json, "breakdown");
     array_for_each (share, &breakdown->shares) {

@@ -10,6 +10,17 @@ static void print_share(struct page *page, int64_t bytes, const char *owner)
     page_print(page, PLAIN, OWNER_COLUMN, "%11s  %s", size_words(bytes).text, owner);
 }
 
+static void print_total(struct page *page, const struct breakdown *breakdown)
+{
+    struct phrase label = phrase_of("in all, as the driver counts it");
+    if (breakdown->is_used_estimated)
+        label = phrase_of("in all, estimated from the driver's count at %s",
+                          time_words(breakdown->polled_ns).text);
+    if (breakdown->held_bytes)
+        phrase_add(&label, "; this process allocated %s", size_words(breakdown->held_bytes).text);
+    print_share(page, breakdown->used_bytes, label.text);
+}
+
 void print_shares(struct page *page, const struct breakdown *breakdown)
 {
     size_t owners = 0, rows = page_rows(page, USUAL_OWNERS);
@@ -37,7 +48,7 @@ void print_shares(struct page *page, const struct breakdown *breakdown)
     if (*unknown.text)
         print_share(page, UNKNOWN, unknown.text);
     if (breakdown->used_bytes != UNKNOWN)
-        print_share(page, breakdown->used_bytes, "in all, as the driver counts it");
+        print_total(page, breakdown);
 }
 
 static void print_contexts(struct page *page, const struct process *process, int device)
@@ -61,10 +72,15 @@ static struct phrase level_phrase(const struct page *page, const struct process 
         return phrase_of("no allocations%s", process->devices.count > 1 && process->contexts.count
                                                  ? "; is its context a stray one?"
                                                  : "");
-    struct phrase phrase = phrase_of("%s%s", moment.kind == MOMENT_PEAK ? "peak " : "",
-                                     size_words(breakdown->held_bytes).text);
+    /* The sum of the rows below, where that is known. */
+    bool has_total = breakdown->used_bytes != UNKNOWN;
+    struct phrase phrase = phrase_of("%s%s%s", moment.kind == MOMENT_PEAK ? "peak " : "",
+                                     breakdown->is_used_estimated ? "about " : "",
+                                     size_words(has_total ? breakdown->used_bytes : breakdown->held_bytes).text);
     if (device->capacity_bytes > 0)
         phrase_add(&phrase, " of %s", size_words(device->capacity_bytes).text);
+    if (!has_total)
+        phrase_add(&phrase, " allocated");
     if (moment.kind == MOMENT_PEAK)
         moment.kind = MOMENT_TIME;
     phrase_add(&phrase, " %s%s", moment_phrase(process, moment, breakdown->time_ns).text,

@@ -47,6 +47,9 @@ export class Breakdown {
       })),
     );
     const { shares, used_bytes: usedBytes, time_ns: timeNs } = device.breakdowns[name];
+    const source = device.breakdowns[name].used_estimated
+      ? "estimated from an earlier count"
+      : "as the driver counts it";
     const shown = shares.filter((share) => !share.measured || share.bytes !== 0);
     const colour = (share) => shareColour(share, shown);
     const known = shown.filter((share) => share.bytes > 0);
@@ -68,7 +71,7 @@ export class Breakdown {
         "ul",
         {},
         shown.map((share) => line(owner(share), share.bytes)),
-        line("In use, as the driver counts it", usedBytes, "sum"),
+        line(`In use, ${source}`, usedBytes, "sum"),
         line("Capacity", device.capacity_bytes, "quiet"),
       ),
       timeNs !== null &&
