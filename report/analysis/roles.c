@@ -28,7 +28,8 @@ static const char *const plumbing_functions[] = {
 static const char *const plumbing_prefixes[] = {
     "__libc_start", "_GLOBAL__sub_I_", "_dl_", "operator new", "std::", "__gnu_cxx::", "alloc::",
     "core::", "__rust_", "__rdl_", "cudart::", "libcudart_static_", "__cudart", "__cuda",
-    "__device_stub__", "__sti__", "_Py", "gpumemtrace_", "gpumemtrace::", NULL};
+    "__device_stub__", "__sti__", "_Py", "gpumemtrace_", "gpumemtrace::",
+    "c10::cuda::CUDACachingAllocator::", NULL};
 static const char *const plumbing_files[] = {"/include/c++/", "/cuda_runtime.h", NULL};
 static const char *const library_prefixes[] = {"thrust::", "cub::", NULL};
 // clang-format on

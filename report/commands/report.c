@@ -71,7 +71,7 @@ static bool write_report(const struct request *request, struct run *run,
     if (output_open(&output, request->path, flags & FORMAT_IS_SHARED)) {
         if (isatty(fileno(output.stream))) {
             progress_disable();
-            if (flags & FORMAT_IS_BINARY) {
+            if (flags & FORMAT_NEEDS_FILE) {
                 run_warn(run, "%s is not for a terminal; add -o FILE", request->format->name);
                 output_discard(&output);
                 return false;

@@ -7,7 +7,7 @@
 
 enum format_flag {
     FORMAT_READS_EVENTS = 1, /* it shows the stacks of events */
-    FORMAT_IS_BINARY = 2,    /* never written to a terminal */
+    FORMAT_NEEDS_FILE = 2,   /* or a pipe; it is never written to a terminal */
     FORMAT_IS_SHARED = 4,    /* a new file is for other users' programs to read */
 };
 
@@ -16,8 +16,8 @@ enum format_flag {
 #define FORMATS(X) \
     X(text, 0, "who holds the memory, for a terminal") \
     X(json, 0, "every figure, with whole stacks") \
-    X(html, 0, "one page with a timeline and a flame graph") \
-    X(pprof, FORMAT_IS_BINARY, "a profile for go tool pprof") \
+    X(html, FORMAT_NEEDS_FILE, "one page with a timeline and a flame graph") \
+    X(pprof, FORMAT_NEEDS_FILE, "a profile for go tool pprof") \
     X(folded, 0, "folded stacks, for flame graph tools") \
     X(perfetto, 0, "a trace with counters and scopes, for ui.perfetto.dev") \
     X(events, FORMAT_READS_EVENTS, "the event log, as JSON Lines") \

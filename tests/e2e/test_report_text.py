@@ -6,8 +6,8 @@ import re
 import subprocess
 
 import pytest
-from captures import GIB, MIB, MS, OOM_A, PEAK, SECOND, Capture, training_run
-from harness import COMMAND, environment, find_space, program, read_report
+from captures import GIB, MIB, MS, OOM_A, PEAK, SECOND, Capture, record, training_run
+from harness import COMMAND, environment, find_space, gpumemtrace, program, read_report
 from reports import section, text_report
 
 
@@ -167,16 +167,45 @@ def test_ten_thousand_sites_fit_one_screen(profile):
     assert max(map(len, lines[1:-1])) <= 100
 
 
+def on_terminal(stream, *arguments, env=None):
+    """Gives the status of a report, and the start of what it wrote to a terminal on one stream."""
+    ours, theirs = pty.openpty()
+    streams = {"stdout": subprocess.DEVNULL, stream: theirs}
+    variables = environment({"TERM": "dumb", **(env or {})})
+    command = [COMMAND, "report", *arguments]
+    status = subprocess.run(command, **streams, env=variables, check=False, timeout=60).returncode
+    os.write(theirs, b"\n")
+    written = os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+    return status, written.decode().strip()
+
+
+@pytest.mark.parametrize("name", ["html", "pprof"])
+def test_a_terminal_is_spared_what_it_cannot_show(training, name):
+    assert on_terminal("stdout", "--format", name, training) == (2, "")
+
+
+def test_huge_json_gets_a_hint_on_a_terminal(tmp_path):
+    capture = Capture()
+    capture.space("host")
+    capture.gpu()
+    capture.tail += (record("site", space=0, id=number) for number in range(100_001))
+    capture.write(tmp_path)
+    status, hint = on_terminal("stderr", "--format", "json", tmp_path)
+    assert (status, len(hint.splitlines())) == (0, 1)
+    assert re.search("100,001 sites .* --top N or --space", hint)
+    for fewer in (("--top", "5"), ("--space", "device")):
+        assert on_terminal("stderr", "--format", "json", *fewer, tmp_path) == (0, "")
+    assert gpumemtrace("report", "--format", "json", tmp_path).stderr == ""
+
+
 @pytest.mark.parametrize(("no_color", "coloured"), [(None, True), ("1", False)])
 def test_colour_only_on_a_terminal(training, no_color, coloured):
     assert "\x1b" not in text_report(training)
-    ours, theirs = pty.openpty()
-    variables = environment({"TERM": "xterm", "NO_COLOR": no_color})
-    command = [COMMAND, "report", "--space", "host", training]
-    subprocess.run(command, stdout=theirs, env=variables, check=True, timeout=60)
-    assert (b"\x1b[1m" in os.read(ours, 4096)) == coloured
-    os.close(ours)
-    os.close(theirs)
+    variables = {"TERM": "xterm", "NO_COLOR": no_color}
+    status, text = on_terminal("stdout", "--space", "host", training, env=variables)
+    assert (status, "\x1b[1m" in text) == (0, coloured)
 
 
 @pytest.mark.parametrize(

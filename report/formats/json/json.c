@@ -4,11 +4,14 @@
 #include "report/analysis/gpus.h"
 #include "report/analysis/leader.h"
 #include "report/analysis/stack_quality.h"
+#include "report/base/message.h"
+#include "report/base/words.h"
 #include "report/formats/json/parts.h"
 
 #include <string.h>
+#include <unistd.h>
 
-enum { SCHEMA = 1 };
+enum { SCHEMA = 1, MANY_SITES = 100000 };
 
 static void write_strings(struct json *json, const char *key, const char *const *items,
                           size_t count)
@@ -126,8 +129,24 @@ static void write_process(struct json *json, const struct process *process,
     json_end_object(json);
 }
 
+/* Said before the writing begins, and only to someone who can interrupt it. */
+static void hint_at_size(const struct run *run, const struct filters *filters)
+{
+    if (filters->top || !isatty(STDERR_FILENO))
+        return;
+    int64_t sites = 0;
+    run_for_each_process (process, run)
+        array_for_each (space, &process->spaces)
+            array_for_each (site, &space->sites)
+                sites += space->is_selected && !site->is_ignored;
+    if (sites > MANY_SITES)
+        complain("%s sites with whole stacks can take gigabytes; --top N or --space writes fewer",
+                 count_words(sites).text);
+}
+
 void write_json(FILE *out, struct run *run, const struct filters *filters)
 {
+    hint_at_size(run, filters);
     struct json json = {.out = out};
     json_begin_object(&json, NULL);
     json_int(&json, "schema", SCHEMA);
