@@ -54,12 +54,22 @@ static void write_file(const char *path, const uint8_t *bytes, size_t size)
         abort();
 }
 
-static void render(const struct filters *filters)
+typedef void writer(FILE *out, struct run *run, const struct filters *filters);
+
+static writer *const writers[] = {
+#define X(name, ...) write_##name,
+    FORMATS(X)
+#undef X
+};
+
+/* Any format is written last, since some narrow the run's selection. */
+static void render(const struct filters *filters, writer *write_any)
 {
     struct run run;
     if (run_open(&run, directory, filters)) {
         write_text(sink, &run, filters);
         write_json(sink, &run, filters);
+        write_any(sink, &run, filters);
     }
     run_deinit(&run);
 }
@@ -82,7 +92,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {.has_since = true, .since_ns = 2500000000},
         {.scope = "step"},
     };
-    render(&choices[0]);
-    render(&choices[1 + capture_crc(data, size) % (COUNT_OF(choices) - 1)]);
+    uint32_t lot = capture_crc(data, size);
+    writer *write_any = writers[(lot >> 16) % COUNT_OF(writers)];
+    render(&choices[0], write_any);
+    render(&choices[1 + lot % (COUNT_OF(choices) - 1)], write_any);
     return 0;
 }

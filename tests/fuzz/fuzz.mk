@@ -2,8 +2,7 @@
 
 FUZZ_CC ?= clang
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZ_SUBJECTS := $(filter-out report/main.c report/commands/% report/formats/html%, \
-	$(COMMAND_SOURCES))
+FUZZ_SUBJECTS := $(filter-out report/main.c report/commands/%,$(COMMAND_SOURCES))
 
 .PHONY: test-build
 test-build: $(BUILD)/fuzz/capture
