@@ -47,10 +47,10 @@ static void trace_timeline(struct curve *curve)
 static void trace_event(const struct event *event, void *context)
 {
     struct curve *curve = context;
-    if (event->space != curve->space || curve->steps.count > MAX_LOGGED_STEPS)
+    if (curve->steps.count > MAX_LOGGED_STEPS)
         return;
     int64_t level = curve->steps.count ? curve->steps.items[curve->steps.count - 1].high_bytes : 0;
-    level += event->is_free ? -event->bytes : event->bytes;
+    level += event_change(event);
     array_push(&curve->steps, {event->time_ns, level, level});
 }
 
@@ -58,9 +58,7 @@ static void trace_log(struct curve *curve)
 {
     const struct space *space = curve->space;
     curve->steps.count = 0;
-    if (events_visit(space->process, trace_event, curve) && curve->steps.count &&
-        curve->steps.count <= MAX_LOGGED_STEPS &&
-        curve->steps.items[curve->steps.count - 1].high_bytes == space->live.bytes) {
+    if (events_replay(space, trace_event, curve) && curve->steps.count <= MAX_LOGGED_STEPS) {
         end_curve(curve);
         return;
     }
