@@ -3,8 +3,8 @@
 #include "report/formats/formats.h"
 
 #include "report/analysis/fold.h"
-#include "report/base/json_writer.h"
 #include "report/base/message.h"
+#include "report/formats/json/parts.h"
 #include "report/formats/labels.h"
 #include "report/formats/sites.h"
 
@@ -85,7 +85,7 @@ static void write_oom(struct trace *trace, const struct oom *oom)
     static const struct summary_style style = {.least_frames = 3, .columns = 200};
     struct json *json = &trace->json;
     begin_instant(trace, "out of memory", oom->time_ns);
-    json_unsigned(json, "requested_bytes", oom->requested_bytes);
+    json_requested_bytes(json, oom);
     if (oom->device != NO_DEVICE)
         json_int(json, "device", oom->device);
     json_bool(json, "recovered", oom->is_recovered);

@@ -126,3 +126,13 @@ struct phrase moment_phrase(const struct process *process, struct moment moment,
     return phrase_of(process->is_complete && process->ended == ENDED_EXIT ? "at exit"
                                                                           : "at the last update");
 }
+
+struct phrase oom_phrase(const struct oom *oom)
+{
+    struct phrase asker = phrase_fit(oom->pool ?: oom->call ?: "the program", 30, false);
+    if (!oom_has_size(oom))
+        return phrase_of("%s failed", asker.text);
+    if (oom->requested_bytes > INT64_MAX)
+        return phrase_of("%s asked for over 8 EiB", asker.text);
+    return phrase_of("%s asked for %s", asker.text, size_words((int64_t)oom->requested_bytes).text);
+}

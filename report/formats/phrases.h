@@ -1,4 +1,4 @@
-/* How every format words a process, a space, a scope and a moment. One thread. */
+/* How every format words a process, a space, a scope, a moment and a failure. One thread. */
 #pragma once
 
 #include "report/analysis/moment.h"
@@ -27,6 +27,8 @@ struct phrase scope_phrase(const char *path);
 struct phrase ending_phrase(const struct process *process);
 /* "at the peak", "at exit", "now", "at 3m11s". */
 struct phrase moment_phrase(const struct process *process, struct moment moment, int64_t time_ns);
+/* "torch asked for 2.0 GiB", or "cuGraphLaunch failed" where it named no size. */
+struct phrase oom_phrase(const struct oom *oom);
 
 static inline const char *sampled_remark(bool is_sampled)
 {

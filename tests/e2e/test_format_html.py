@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 from browser import chromium, tab
+from captures import SECOND, Capture
 from formats import (
     AT_END,
     AT_OOM,
@@ -288,3 +289,15 @@ def test_errors_are_announced_and_listed(show, tmp_path):
     kinds = page.locator("[aria-label=Errors] td:first-child").all_inner_texts()
     assert {kind.replace(" ", "_") for kind in kinds} == set(faulty.book["notes"])
     assert "errors, listed below" in page.inner_text("#alerts")
+
+
+def test_what_was_not_measured_is_not_shown_as_measured(show, tmp_path):
+    capture = Capture()
+    capture.gpu().change(2 * SECOND, capture.line("load"), MIB)
+    capture.add("breakdown", time_ns=2 * SECOND, polled_ns=SECOND, held_bytes=MIB, used_bytes=MIB)
+    capture.add("oom", id=1, kind=2, call="cuGraphLaunch", requested_bytes=None, mark=None)
+    capture.write(tmp_path / "run")
+    text = show(tmp_path / "run").inner_text("body")
+    assert "cuGraphLaunch failed" in text
+    assert "In use, estimated from an earlier count" in text
+    assert "EiB" not in text

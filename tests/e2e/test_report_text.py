@@ -241,6 +241,9 @@ def test_imports_are_one_row_with_or_without_the_users_line(tmp_path):
 def test_an_out_of_memory_can_lack_a_size(tmp_path):
     capture = Capture()
     capture.add("oom", id=1, kind=2, call="cuGraphLaunch", requested_bytes=None, mark=None)
+    capture.gpu()
     capture.write(tmp_path)
     assert read_report(tmp_path)["processes"][0]["ooms"][0]["requested_bytes"] is None
     assert "cuGraphLaunch failed" in section(text_report(tmp_path), "Out of memory")
+    assert "cuGraphLaunch failed" in gpumemtrace("top", tmp_path).stdout
+    assert '"requested_bytes":null' in text_report(tmp_path, "--format", "perfetto")

@@ -1,7 +1,7 @@
 #include "report/commands/top/screen.h"
 
 #include "report/base/unicode.h"
-#include "report/formats/text/sections.h"
+#include "report/formats/text/page.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -112,8 +112,8 @@ static void show_probe(struct screen *screen, const struct process *process)
          size_words(probe->vram_total_bytes).text);
     const struct oom *oom = process_fatal_oom(process);
     if (oom)
-        line(screen, RED, "Out of memory at %s, asking for %s: %s", time_words(oom->time_ns).text,
-             size_words((int64_t)MIN(oom->requested_bytes, INT64_MAX)).text,
+        line(screen, RED, "Out of memory at %s, when %s: %s", time_words(oom->time_ns).text,
+             oom_phrase(oom).text,
              stack_summary(process->run, oom->stack, page_site_style));
 }
 

@@ -2,6 +2,7 @@
 #include "report/formats/html/parts.h"
 
 #include "report/analysis/breakdown.h"
+#include "report/formats/json/parts.h"
 #include "report/symbols/symbols.h"
 
 #include <sys/param.h>
@@ -99,7 +100,7 @@ static void write_ooms(struct part *part, const struct process *process)
         json_string(json, "kind", space_kind_name(oom->kind));
         json_int(json, "device", oom->device);
         part_text(part, "asker", oom->pool ? oom->pool : oom->call);
-        json_unsigned(json, "requested_bytes", oom->requested_bytes);
+        json_requested_bytes(json, oom);
         json_int(json, "free_bytes", oom->free_bytes);
         json_int(json, "largest_gap_bytes", oom->largest_gap_bytes);
         json_bool(json, "recovered", oom->is_recovered);

@@ -77,6 +77,14 @@ static void write_device(struct json *json, const struct process *process,
     json_end_object(json);
 }
 
+void json_requested_bytes(struct json *json, const struct oom *oom)
+{
+    if (oom_has_size(oom))
+        json_unsigned(json, "requested_bytes", oom->requested_bytes);
+    else
+        json_null(json, "requested_bytes");
+}
+
 static void write_oom(struct json *json, const struct process *process, const struct oom *oom)
 {
     json_begin_object(json, NULL);
@@ -86,10 +94,7 @@ static void write_oom(struct json *json, const struct process *process, const st
     json_int(json, "device", device_or_unknown(oom->device));
     json_string(json, "pool", oom->pool);
     json_string(json, "call", oom->call);
-    if (oom_has_size(oom))
-        json_unsigned(json, "requested_bytes", oom->requested_bytes);
-    else
-        json_null(json, "requested_bytes");
+    json_requested_bytes(json, oom);
     json_int(json, "live_bytes", oom->live_bytes);
     json_int(json, "free_bytes", oom->free_bytes);
     json_int(json, "reserved_bytes", oom->reserved_bytes);

@@ -11,13 +11,7 @@ enum { USUAL_BLOCKS = 3, USUAL_ERRORS = 4 };
 
 static struct phrase request_phrase(const struct process *process, const struct oom *oom)
 {
-    const char *asker = oom->pool ? oom->pool : oom->call ? oom->call : "the program";
-    struct phrase phrase = phrase_of("%s asked for %s", phrase_fit(asker, 30, false).text,
-                                     oom->requested_bytes > INT64_MAX
-                                         ? "over 8 EiB"
-                                         : size_words((int64_t)oom->requested_bytes).text);
-    if (!oom_has_size(oom))
-        phrase = phrase_of("%s failed", phrase_fit(asker, 30, false).text);
+    struct phrase phrase = oom_phrase(oom);
     if (oom->kind == KIND_PINNED || oom->kind == KIND_MANAGED)
         phrase_add(&phrase, " of %s memory", space_kind_name(oom->kind));
     else if (oom->device != NO_DEVICE && process->devices.count != 1)

@@ -29,7 +29,8 @@ function oomAlert(oom) {
   return alertBox(
     "grave",
     html("strong", {}, `Out of memory at ${timeWords(oom.time_ns)}${scopeWords(oom.scope)}: `),
-    `${oom.asker ?? "the program"} asked for ${sizeWords(oom.requested_bytes)}`,
+    oom.asker ?? "the program",
+    oom.requested_bytes === null ? " failed" : ` asked for ${sizeWords(oom.requested_bytes)}`,
     oom.free_bytes !== null && `; ${sizeWords(oom.free_bytes)} free`,
     gap !== null && `; the largest gap in its cache was ${sizeWords(gap)}`,
     html("p", { class: "code" }, summaryElements(oom.site)),
