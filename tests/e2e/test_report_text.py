@@ -247,3 +247,16 @@ def test_an_out_of_memory_can_lack_a_size(tmp_path):
     assert "cuGraphLaunch failed" in section(text_report(tmp_path), "Out of memory")
     assert "cuGraphLaunch failed" in gpumemtrace("top", tmp_path).stdout
     assert '"requested_bytes":null' in text_report(tmp_path, "--format", "perfetto")
+
+
+def test_json_has_the_scope_spans_that_the_timelines_draw(tmp_path):
+    capture = Capture()
+    capture.add("scope", id=1, label="step", open_since_ns=None)
+    capture.add("scope", id=2, parent=1, label="forward", open_since_ns=None)
+    capture.add("scope_span", scope=1, thread=7, start_ns=1, end_ns=9)
+    capture.add("scope_span", scope=2, thread=7, start_ns=2, end_ns=5)
+    capture.write(tmp_path)
+    inner = {"path": "step/forward", "thread": 7, "start_ns": 2, "end_ns": 5}
+    outer = {"path": "step", "thread": 7, "start_ns": 1, "end_ns": 9}
+    assert read_report(tmp_path)["processes"][0]["scope_spans"] == [outer, inner]
+    assert read_report(tmp_path, "--scope", "forward")["processes"][0]["scope_spans"] == [inner]

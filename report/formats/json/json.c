@@ -79,6 +79,23 @@ static void write_scope(struct json *json, const struct scope *scope, const stru
     json_end_object(json);
 }
 
+static void write_scope_spans(struct json *json, const struct process *process)
+{
+    json_begin_array(json, "scope_spans");
+    array_for_each (span, &process->scope_spans) {
+        const struct scope *scope = process_scope(process, span->scope);
+        if (!scope || !scope->is_selected)
+            continue;
+        json_begin_object(json, NULL);
+        json_string(json, "path", scope->path);
+        json_int(json, "thread", span->thread);
+        json_int(json, "start_ns", span->start_ns);
+        json_int(json, "end_ns", span->end_ns);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void write_caveats(struct json *json, const struct process *process)
 {
     json_bool(json, "complete", process->is_complete);
@@ -121,6 +138,7 @@ static void write_process(struct json *json, const struct process *process,
         if (scope->is_selected)
             write_scope(json, scope, filters);
     json_end_array(json);
+    write_scope_spans(json, process);
     json_begin_array(json, "spaces");
     array_for_each (space, &process->spaces)
         if (space->is_selected)
