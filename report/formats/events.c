@@ -67,11 +67,9 @@ static void write_event(const struct event *event, void *context)
 
 static bool logs_a_selected_space(const struct process *process)
 {
-    array_for_each (space, &process->spaces) {
-        bool is_host = space->kind == KIND_HOST || space->kind == KIND_MMAP;
-        if (space->is_selected && (!is_host || process->events_mode == EVENTS_ALL))
+    array_for_each (space, &process->spaces)
+        if (space->is_selected && events_are_logged(space))
             return true;
-    }
     return false;
 }
 

@@ -62,11 +62,16 @@ bool events_visit(const struct process *process, event_visitor *visit, void *con
     return visited == process->events_logged;
 }
 
+bool events_are_logged(const struct space *space)
+{
+    bool is_host = space->kind == KIND_HOST || space->kind == KIND_MMAP;
+    return !is_host || space->process->events_mode == EVENTS_ALL;
+}
+
 bool events_may_cover(const struct space *space)
 {
     const struct process *process = space->process;
-    bool is_host = space->kind == KIND_HOST || space->kind == KIND_MMAP;
-    return process->events_logged && (!is_host || process->events_mode == EVENTS_ALL) &&
+    return process->events_logged && events_are_logged(space) &&
            (uint64_t)process->events_logged <= process->whole_bytes / SMALLEST_EVENT_BYTES;
 }
 

@@ -19,6 +19,8 @@ typedef void event_visitor(const struct event *event, void *context);
 /* Visits the events that the capture holds, oldest first, whatever the filters. Returns whether
  * they are all that the process logged. */
 bool events_visit(const struct process *process, event_visitor *visit, void *context);
+/* Whether GPUMEMTRACE_EVENTS had this space's changes logged. */
+bool events_are_logged(const struct space *space);
 /* False if the log is known to lack some of this space's changes; it reads nothing. */
 bool events_may_cover(const struct space *space);
 /* Visits one space's events, oldest first. Returns whether they are its whole history; if not, what
