@@ -52,7 +52,10 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(name, commands[i].name) == 0)
             return commands[i].run(argc - 1, argv + 1);
-    complain("unknown %s \"%s\"; see gpumemtrace --help", *name == '-' ? "option" : "command",
-             name);
+    if (*name == '-')
+        complain("unknown option \"%s\"; see gpumemtrace --help", name);
+    else
+        complain("unknown command \"%s\"; see gpumemtrace --help. If it is the program to "
+                 "profile, put \"run\" before it", name);
     return STATUS_ERROR;
 }

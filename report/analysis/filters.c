@@ -61,18 +61,7 @@ static bool select_spaces(struct run *run, const struct filters *filters)
                 admits(filters, space->kind, space->device, space->pool);
     if (has_any || !filters->spaces.count)
         return true;
-    char names[512] = "";
-    SCOPED struct table seen = {0};
-    run_for_each_process (process, run) {
-        array_for_each (space, &process->spaces) {
-            void **place = table_place_of(&seen, (uintptr_t)space->name);
-            size_t used = strlen(names);
-            if (!*place)
-                snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", space->name);
-            *place = space;
-        }
-    }
-    run_warn(run, "no space fits --space; this run has: %s", *names ? names : "none");
+    run_warn(run, "no space fits --space; this run has: %s", run_space_names(run));
     return false;
 }
 

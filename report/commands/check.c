@@ -156,6 +156,29 @@ static void audit_space(struct audit *audit, const struct space *space)
         print_responsible_sites(audit, space);
 }
 
+static bool is_budgeted(const struct budget *budget, const struct space *space)
+{
+    return space_pattern_matches(&budget->pattern, space->kind, space->device, space->pool);
+}
+
+/* Why no figure was held against a budget. */
+static struct phrase absence_phrase(struct page *page, const struct budget *budget)
+{
+    bool is_seen = false, is_selected = false;
+    run_for_each_process (process, page->run) {
+        array_for_each (space, &process->spaces) {
+            is_seen |= is_budgeted(budget, space);
+            is_selected |= is_budgeted(budget, space) && space->is_selected;
+        }
+    }
+    if (!is_seen)
+        return phrase_of("that space was never seen; this run has: %s", run_space_names(page->run));
+    if (!is_selected)
+        return phrase_of("--space leaves that space out");
+    return phrase_of(page->filters->scope ? "that space was never seen in the scope"
+                                          : "only programs that ended in exec used that space");
+}
+
 static enum exit_status audit_budget(struct page *page, const struct budget *budget)
 {
     struct audit audit = {.page = page, .budget = budget};
@@ -164,15 +187,14 @@ static enum exit_status audit_budget(struct page *page, const struct budget *bud
         if (obstacle)
             report_unmeasured(&audit, process, obstacle);
         array_for_each (space, &process->spaces)
-            if (space->is_selected &&
-                space_pattern_matches(&budget->pattern, space->kind, space->device, space->pool))
+            if (space->is_selected && is_budgeted(budget, space))
                 audit_space(&audit, space);
     }
     struct phrase figure = figure_phrase(&audit, budget->space);
     bool is_whole = !page->run->has_unreadable_capture && !page->run->has_missing_updates;
     if (!audit.measured || !is_whole) {
         run_warn(page->run, "cannot check %s: %s", figure.text,
-                 is_whole ? "that space was never seen" : "not every capture is whole");
+                 is_whole ? absence_phrase(page, budget).text : "not every capture is whole");
         return STATUS_ERROR;
     }
     if (audit.findings > MAX_FINDINGS)

@@ -30,6 +30,26 @@ static int is_capture(const struct dirent *entry)
     return ends_with(entry->d_name, CAPTURE_SUFFIX);
 }
 
+static int has_default_name(const struct dirent *entry)
+{
+    return starts_with(entry->d_name, "gpumemtrace.") &&
+           (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN);
+}
+
+/* The usual mistake is to name the directory in which the program ran. */
+static void warn_of_no_captures(struct run *run, const char *path)
+{
+    SCOPED struct dirent **entries = NULL;
+    int count = scandir(path, &entries, has_default_name, versionsort);
+    if (count > 0)
+        run_warn(run, "%s holds no captures; name a run directory inside it, such as %s", path,
+                 entries[count - 1]->d_name);
+    else
+        run_warn(run, "%s holds no captures (*" CAPTURE_SUFFIX "); is it a run directory?", path);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+}
+
 static bool find_captures(struct run *run, const char *path)
 {
     struct stat status;
@@ -53,11 +73,10 @@ static bool find_captures(struct run *run, const char *path)
         add_capture(run, capture);
         free(entries[i]);
     }
-    if (!run->processes.count)
-        run_warn(run,
-                 count ? "%s holds no readable capture"
-                       : "%s holds no captures (*" CAPTURE_SUFFIX "); is it a run directory?",
-                 path);
+    if (!count)
+        warn_of_no_captures(run, path);
+    else if (!run->processes.count)
+        run_warn(run, "%s holds no readable capture", path);
     return run->processes.count;
 }
 

@@ -115,3 +115,19 @@ const char *transfer_direction_name(enum transfer_direction direction)
     };
     return names[direction];
 }
+
+const char *run_space_names(struct run *run)
+{
+    char names[512] = "";
+    SCOPED struct table seen = {0};
+    run_for_each_process (process, run) {
+        array_for_each (space, &process->spaces) {
+            void **place = table_place_of(&seen, (uintptr_t)space->name);
+            size_t used = strlen(names);
+            if (!*place)
+                snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", space->name);
+            *place = space;
+        }
+    }
+    return intern(&run->strings, *names ? names : "none");
+}

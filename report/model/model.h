@@ -211,6 +211,9 @@ const char *process_scope_path(const struct process *process, int64_t id);
 /* The last out-of-memory that was not recovered. */
 const struct oom *process_fatal_oom(const struct process *process);
 
+/* "host, device:0", or "none". */
+const char *run_space_names(struct run *run);
+
 /* The names that JSON uses. */
 const char *ended_name(enum capture_ended ended);
 const char *transfer_direction_name(enum transfer_direction direction);

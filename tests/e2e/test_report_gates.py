@@ -31,7 +31,7 @@ def job(directory, kind="device", process=None, **ending):
         ("--max-live device=0 --since 1500ms", 0, "growth"),
         ("--max-peak device=3G --ignore big", 0, "at most 3.0 GiB"),
         ("--max-peak device=2G --ignore big", 1, "peak is 3.0 GiB"),
-        ("--max-peak device:1=1T", 2, "never seen"),
+        ("--max-peak device:1=1T", 2, "never seen; this run has: device:0"),
         ("--max-peak device=1 --max-peak pool:torch=1T", 2, "never seen"),
         ("", 2, "needs a budget"),
         ("--max-peak 5G", 2, "SPACE=SIZE"),
@@ -44,6 +44,14 @@ def test_budgets(tmp_path, arguments, status, words):
     result = gpumemtrace("check", tmp_path, *arguments.split())
     assert result.returncode == status
     assert words in result.stdout + result.stderr
+
+
+def test_a_budget_for_a_space_that_the_filter_leaves_out(tmp_path):
+    job(tmp_path)
+    job(tmp_path, "host", {"pid": 200})
+    result = gpumemtrace("check", tmp_path, "--max-peak", "device=1T", "--space", "host")
+    assert result.returncode == 2
+    assert "--space leaves that space out" in result.stderr
 
 
 def unobserved(directory):

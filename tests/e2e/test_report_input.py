@@ -33,6 +33,14 @@ def test_a_missing_or_empty_run_names_the_cause(tmp_path):
         assert str(path) in result.stderr
 
 
+def test_the_usual_mistakes_get_their_remedy(tmp_path):
+    small_capture().write(tmp_path / "gpumemtrace.app.100")
+    for arguments, remedy in ((("report", tmp_path), "gpumemtrace.app.100"), (("./app",), '"run"')):
+        result = gpumemtrace(*arguments)
+        assert (result.returncode, result.stdout) == (2, "")
+        assert remedy in result.stderr
+
+
 def test_a_capture_cut_at_any_byte_gives_its_whole_updates(tmp_path):
     first = small_capture().encode(status=None)
     whole = first + chunk(record("progress", time_ns=20 * SECOND))
