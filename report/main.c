@@ -56,6 +56,7 @@ int main(int argc, char **argv)
         complain("unknown option \"%s\"; see gpumemtrace --help", name);
     else
         complain("unknown command \"%s\"; see gpumemtrace --help. If it is the program to "
-                 "profile, put \"run\" before it", name);
+                 "profile, put \"run\" before it",
+                 name);
     return STATUS_ERROR;
 }

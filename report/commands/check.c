@@ -202,8 +202,7 @@ static enum exit_status audit_budget(struct page *page, const struct budget *bud
                   counted_words(audit.findings - MAX_FINDINGS, "more finding").text);
     if (audit.status == STATUS_FINE)
         page_heading(page, PLAIN, "Within budget: %s is at most %s%s, of %s", figure.text,
-                     size_words(audit.highest_bytes).text,
-                     sampled_remark(audit.is_sampled),
+                     size_words(audit.highest_bytes).text, sampled_remark(audit.is_sampled),
                      size_words(budget->bytes).text);
     return audit.status;
 }

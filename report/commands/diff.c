@@ -83,8 +83,7 @@ static void compare_space(struct page *page, struct run runs[SIDES], const char 
     if (comparison.ledgers[BEFORE] > 1 || comparison.ledgers[AFTER] > 1)
         phrase_add(&outcome, " (sums of %s and %s)", count_words(comparison.ledgers[BEFORE]).text,
                    counted_words(comparison.ledgers[AFTER], "ledger").text);
-    page_heading(page, STRONG, "%s%s, %s: %s", name,
-                 sampled_remark(comparison.is_sampled),
+    page_heading(page, STRONG, "%s%s, %s: %s", name, sampled_remark(comparison.is_sampled),
                  moment_label(filters).text, outcome.text);
     page_ranking(page, &comparison.changes, RANKING_OF_CHANGES, 0, page_rows(page, USUAL_SITES));
 }

@@ -113,8 +113,7 @@ static void show_probe(struct screen *screen, const struct process *process)
     const struct oom *oom = process_fatal_oom(process);
     if (oom)
         line(screen, RED, "Out of memory at %s, when %s: %s", time_words(oom->time_ns).text,
-             oom_phrase(oom).text,
-             stack_summary(process->run, oom->stack, page_site_style));
+             oom_phrase(oom).text, stack_summary(process->run, oom->stack, page_site_style));
 }
 
 static void show_sites(struct screen *screen, const struct view *view, const struct space *space)
@@ -181,7 +180,8 @@ char *screen_render(const struct view *view, struct screen_style style)
 {
     char *text;
     size_t length;
-    struct screen screen = {memory_stream_open(&text, &length), style, style.size.rows - style.is_live};
+    struct screen screen = {memory_stream_open(&text, &length), style,
+                            style.size.rows - style.is_live};
     show_view(&screen, view);
     if (style.is_live) {
         while (screen.rows_left)

@@ -74,9 +74,10 @@ static struct phrase level_phrase(const struct page *page, const struct process 
                                                  : "");
     /* The sum of the rows below, where that is known. */
     bool has_total = breakdown->used_bytes != UNKNOWN;
-    struct phrase phrase = phrase_of("%s%s%s", moment.kind == MOMENT_PEAK ? "peak " : "",
-                                     breakdown->is_used_estimated ? "about " : "",
-                                     size_words(has_total ? breakdown->used_bytes : breakdown->held_bytes).text);
+    struct phrase phrase =
+        phrase_of("%s%s%s", moment.kind == MOMENT_PEAK ? "peak " : "",
+                  breakdown->is_used_estimated ? "about " : "",
+                  size_words(has_total ? breakdown->used_bytes : breakdown->held_bytes).text);
     if (device->capacity_bytes > 0)
         phrase_add(&phrase, " of %s", size_words(device->capacity_bytes).text);
     if (!has_total)

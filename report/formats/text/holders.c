@@ -18,8 +18,7 @@ static const struct moment at_end = {.kind = MOMENT_END};
 
 static struct phrase title_phrase(const struct space *space)
 {
-    return phrase_of("%s%s", space_phrase(space).text,
-                     sampled_remark(space->is_sampled));
+    return phrase_of("%s%s", space_phrase(space).text, sampled_remark(space->is_sampled));
 }
 
 /* The pool of tensors that a device's segments hold, if the report shows it. */

@@ -61,11 +61,11 @@ static void print_space(struct page *page, const struct session_file *session,
                         const struct space *space, const struct session_space *figures)
 {
     SCOPED struct reading peak = space_read_mark(space, MARK_PEAK);
-    page_heading(
-        page, STRONG, "%s%s: peak %s (%s) at %s; net change %s", space_phrase(space).text,
-        sampled_remark(space->is_sampled), size_words(space_peak(space)).text,
-        change_words(space_peak(space) - figures->start_bytes).text, time_words(peak.time_ns).text,
-        change_words(space->live.bytes - figures->start_bytes).text);
+    page_heading(page, STRONG, "%s%s: peak %s (%s) at %s; net change %s", space_phrase(space).text,
+                 sampled_remark(space->is_sampled), size_words(space_peak(space)).text,
+                 change_words(space_peak(space) - figures->start_bytes).text,
+                 time_words(peak.time_ns).text,
+                 change_words(space->live.bytes - figures->start_bytes).text);
     if (space_peak(space))
         page_line(page, "Held at the peak:");
     page_sites(page, space, &peak, RANKING_OF_LEVELS, page_rows(page, USUAL_ROWS));
