@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from captures import GIB, MIB, MS, OOM_A, PEAK, SECOND, Capture, record, training_run
-from harness import COMMAND, environment, find_space, gpumemtrace, program, read_report
+from harness import COMMAND, environment, find_space, gpumemtrace, program, read_report, sites_in
 from reports import section, text_report
 
 
@@ -157,6 +157,13 @@ def test_stacks_start_at_the_users_code_and_merge(profile):
     for plumbing in ("std::", "operator new", "__libc_start", "_start"):
         assert plumbing not in host
     assert "via fopen" in text_report(run.directory, "--top", "20")
+
+
+def test_pytorchs_allocator_is_folded_away_like_any_other(profile):
+    run = profile(program("report/caching_allocator.cpp", "-std=c++17"))
+    assert sites_in(run.space("host"), "c10::cuda::CUDACachingAllocator::take")
+    folded = text_report(run.directory, "--format", "folded")
+    assert re.search(r"^main \(caching_allocator.cpp:\d+\) 1234567$", folded, re.MULTILINE)
 
 
 def test_ten_thousand_sites_fit_one_screen(profile):
