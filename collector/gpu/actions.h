@@ -34,8 +34,8 @@ enum gpu_action_type {
     GPU_STREAM_DESTROY, /* of the stream `address` */
 
     GPU_GRAPH_SITE,    /* an allocation node was made for `address` and `bytes` */
-    GPU_GRAPH,         /* the executable graph `address` has no steps */
-    GPU_GRAPH_FLAGS,   /* `bytes` are added to the graph_flags of the graph `address` */
+    GPU_GRAPH,         /* the steps of the executable graph `address` follow */
+    GPU_GRAPH_FLAGS,   /* they end, and `bytes` are added to its graph_flags */
     GPU_GRAPH_STEP,    /* gpu_step, the next of the graph `address` */
     GPU_GRAPH_ENABLE,  /* the payload is a bool, for the node `bytes` of the graph `address` */
     GPU_GRAPH_LAUNCH,  /* gpu_target, a stream */

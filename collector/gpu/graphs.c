@@ -13,6 +13,7 @@ struct step {
 
 struct graph {
     VECTOR(struct step) steps;
+    size_t described; /* the steps that the latest instantiation or update has sent */
     uint64_t flags;
     uint32_t stack; /* of its instantiation */
 };
@@ -45,7 +46,7 @@ static void begin(struct graphs *graphs, const struct memory_action *action)
         entry->pointer = heap_alloc(sizeof(struct graph));
     struct graph *graph = entry->pointer;
     /* An update replaces the steps, and leaves the flags of the instantiation. */
-    graph->steps.count = 0;
+    graph->described = 0;
     graph->stack = action->stack;
 }
 
@@ -58,7 +59,15 @@ static void add_step(struct gpu *gpu, struct graph *graph, const struct gpu_step
         map_find(&gpu->graphs.node_stacks, node_key(node->address, node->bytes));
     if (node->type == STEP_ALLOC && made)
         step.stack = made->value;
-    vector_push(&graph->steps, step);
+    if (graph->described++ == graph->steps.count) {
+        vector_push(&graph->steps, step);
+        return;
+    }
+    /* An updated node is still named by its first handle, and stays disabled. */
+    struct step *old = &graph->steps.items[graph->described - 1];
+    step.node.node = old->node.node;
+    step.is_disabled = old->is_disabled;
+    *old = step;
 }
 
 static void free_block(struct collector *collector, uint64_t address, uint32_t stack)
@@ -124,8 +133,10 @@ void graphs_apply(struct collector *collector, const struct memory_action *actio
     case GPU_GRAPH:
         return begin(graphs, action);
     case GPU_GRAPH_FLAGS:
-        if (graph)
+        if (graph) {
             graph->flags |= action->bytes;
+            graph->steps.count = graph->described;
+        }
         return;
     case GPU_GRAPH_STEP:
         if (graph)

@@ -96,6 +96,7 @@ struct known_context *device_find_context(struct known_device *device, CUcontext
 struct known_context *device_add_context(struct known_device *device, struct known_context context)
 {
     device->used_at_nvml_reading = CAPTURE_UNKNOWN;
+    device->has_contexts = true;
     return vector_push(&device->contexts, context);
 }
 
@@ -103,6 +104,7 @@ void device_remove_context(struct known_device *device, struct known_context *co
 {
     timers_destroy(context->timers);
     *context = device->contexts.items[--device->contexts.count];
+    device->has_contexts = device->contexts.count;
 }
 
 bool device_has_primary(int ordinal)
@@ -119,7 +121,7 @@ struct visit visit_begin(const struct known_device *device, const struct known_c
     visit.is_relaxed = DRIVER(cuThreadExchangeStreamCaptureMode, &visit.mode) == CUDA_SUCCESS;
     /* A primary context may have been reset by a route that we cannot see, and using it could then
      * make it anew. */
-    if (!context || context->closers ||
+    if (!context || context->closers || context->is_green ||
         (context->is_primary && !device_has_primary(device->ordinal)))
         return visit;
     visit.has_context = context_refresh() == context->handle;

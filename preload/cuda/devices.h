@@ -10,7 +10,9 @@ struct known_context {
     int references; /* the retains and attaches that we saw */
     int closers;    /* calls under way that may end it */
     bool is_primary;
-    bool is_adopted; /* we did not see it being made */
+    /* The handle is that of a green context, which stands for the primary one. Only one thread at a
+     * time may use it, so we never do. */
+    bool is_green;
     struct timers *timers;
 };
 
@@ -18,6 +20,7 @@ struct known_device {
     int ordinal;
     _Atomic int64_t headroom; /* it cannot be at a new peak until this many bytes are allocated */
     atomic_bool has_graph_memory;
+    atomic_bool has_contexts; /* so that an allocation need not wait for a poll to learn it */
 
     /* Guards the rest, and is held while we use one of the contexts. Each device has its own, so
      * that a driver call that blocks on one device never holds up another. */

@@ -39,6 +39,12 @@ typedef CUresult driver_cuMemPoolGetAttribute(CUmemoryPool, CUmemPool_attribute,
 typedef CUresult driver_cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *,
                                                                CUmemGenericAllocationHandle);
 
+typedef CUresult driver_cuArray3DGetDescriptor_v2(CUDA_ARRAY3D_DESCRIPTOR *, CUarray);
+typedef CUresult driver_cuArrayGetMemoryRequirements(CUDA_ARRAY_MEMORY_REQUIREMENTS *, CUarray,
+                                                     CUdevice);
+typedef CUresult driver_cuMipmappedArrayGetMemoryRequirements(CUDA_ARRAY_MEMORY_REQUIREMENTS *,
+                                                              CUmipmappedArray, CUdevice);
+
 typedef CUresult driver_cuStreamGetCtx(CUstream, CUcontext *);
 typedef CUresult driver_cuStreamIsCapturing(CUstream, CUstreamCaptureStatus *);
 typedef CUresult driver_cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *);

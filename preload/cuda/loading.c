@@ -1,5 +1,6 @@
 #include "preload/cuda/loading.h"
 
+#include "preload/cuda/memory.h"
 #include "preload/cuda/poll.h"
 
 #include <string.h>
@@ -44,6 +45,9 @@ void loaded(struct call *call)
     poll_end_measure(call->device, POLL_AFTER_MODULE, last_context);
     if (call->first_sight && call_succeeded(call))
         seen_add(call->first_sight);
+    if (call->device && call->result == CUDA_ERROR_OUT_OF_MEMORY)
+        allocated(call, (struct request){.bytes = UNKNOWN_REQUEST,
+                                         .location = {KIND_DEVICE, call->device->ordinal}});
 }
 
 void name_function(const void *function, const char *name)

@@ -32,7 +32,7 @@ static inline bool seen_has(uint64_t key)
 void seen_clear(void);
 void seen_remove(uint64_t key);
 
-/* Around a call that may load kernels into the current context. */
+/* Around a call that may load kernels into the current context, or run out of memory for them. */
 void loading(struct call *call);
 void loaded(struct call *call);
 

@@ -22,6 +22,14 @@ static int (*_Atomic by_uuid)(const char *uuid, void **device);
 static int (*_Atomic read_memory)(void *device, struct nvml_memory *memory);
 static list_function *_Atomic list_compute, *_Atomic list_graphics;
 
+/* The second form comes first: in drivers 535.43 to 535.86 the third writes longer entries, and
+ * 535.98 lacks it. */
+static list_function *find_list(void *library, const char *second_form, const char *third_form)
+{
+    void *list = dlsym(library, second_form);
+    return list ? list : dlsym(library, third_form);
+}
+
 /* NVML counts its initialisations, so threads may race here. */
 static void load(void)
 {
@@ -29,8 +37,10 @@ static void load(void)
     int (*initialise)(void) = library ? dlsym(library, "nvmlInit_v2") : NULL;
     if (initialise && initialise() == NVML_SUCCESS) {
         read_memory = dlsym(library, "nvmlDeviceGetMemoryInfo_v2");
-        list_compute = dlsym(library, "nvmlDeviceGetComputeRunningProcesses_v3");
-        list_graphics = dlsym(library, "nvmlDeviceGetGraphicsRunningProcesses_v3");
+        list_compute = find_list(library, "nvmlDeviceGetComputeRunningProcesses_v2",
+                                 "nvmlDeviceGetComputeRunningProcesses_v3");
+        list_graphics = find_list(library, "nvmlDeviceGetGraphicsRunningProcesses_v2",
+                                  "nvmlDeviceGetGraphicsRunningProcesses_v3");
         by_uuid = dlsym(library, "nvmlDeviceGetHandleByUUID");
     }
     dlerror();

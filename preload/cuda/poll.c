@@ -71,7 +71,7 @@ static const struct known_context *context_to_ask(const struct known_device *dev
 {
     const struct known_context *best = NULL;
     vector_for_each (context, &device->contexts)
-        if (!context->closers && (!best || context->handle == last_context))
+        if (!context->closers && !context->is_green && (!best || context->handle == last_context))
             best = context;
     return best;
 }

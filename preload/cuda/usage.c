@@ -10,13 +10,26 @@
 #include <signal.h>
 #include <stdlib.h>
 
-enum { POLL_INTERVAL_NS = 200 * 1000 * 1000 };
+enum { POLL_INTERVAL_NS = 200 * 1000 * 1000, ROUND_PATIENCE_MS = 2000 };
 
 _Atomic uint32_t usage_owner;
 atomic_bool usage_has_closed;
 
 /* Held for a round of polls. A fork waits for it, so that no child inherits NVML's locks taken. */
 static struct lock round_lock;
+static __thread bool has_paused_for_fork;
+
+/* Takes round_lock, unless the round is stuck: on a faulty GPU the driver or NVML may never return,
+ * and the program must still be able to fork and exit. */
+static bool pause_polling(void)
+{
+    for (int waited_ms = 0; waited_ms < ROUND_PATIENCE_MS; waited_ms++) {
+        if (lock_try(&round_lock))
+            return true;
+        SYS(nanosleep, &(struct timespec){.tv_nsec = 1000L * 1000});
+    }
+    return false;
+}
 
 static void poll_round(void)
 {
@@ -73,15 +86,14 @@ static void close_usage(void)
         return;
     struct thread *thread = thread_enter();
     /* Without a thread, exit was called from a signal handler inside one of our hooks. */
-    if (thread) {
-        lock_take(&round_lock);
+    bool has_paused = thread && pause_polling();
+    if (has_paused)
         poll_round();
-    }
     usage_has_closed = true;
-    if (thread) {
+    if (has_paused)
         lock_release(&round_lock);
+    if (thread)
         thread_leave(thread);
-    }
 }
 
 void usage_close_at_exit(void)
@@ -91,12 +103,13 @@ void usage_close_at_exit(void)
 
 static void before_fork(void)
 {
-    lock_take(&round_lock);
+    has_paused_for_fork = pause_polling();
 }
 
 static void after_fork(void)
 {
-    lock_release(&round_lock);
+    if (has_paused_for_fork)
+        lock_release(&round_lock);
 }
 
 void usage_open(void)

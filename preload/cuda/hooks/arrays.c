@@ -1,5 +1,7 @@
 /* Hooks for arrays and mipmaps. The driver reports no size for them, so it is estimated from their
  * elements, without padding. */
+#include "preload/cuda/arrays.h"
+
 #include "preload/cuda/hook.h"
 #include "preload/cuda/memory.h"
 
@@ -29,6 +31,14 @@ static unsigned element_bits(const CUDA_ARRAY3D_DESCRIPTOR *shape)
         if (shape->Format >= formats[i].first && shape->Format <= formats[i].last)
             return formats[i].bits * (formats[i].is_per_channel ? shape->NumChannels : 1);
     return USUAL_BITS;
+}
+
+size_t array_element_bytes(CUarray array)
+{
+    CUDA_ARRAY3D_DESCRIPTOR shape;
+    return DRIVER(cuArray3DGetDescriptor_v2, &shape, array) == CUDA_SUCCESS
+               ? (element_bits(&shape) + 7) / 8
+               : 1;
 }
 
 static uint64_t at_least_one(uint64_t extent)

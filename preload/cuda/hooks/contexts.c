@@ -18,11 +18,11 @@ static void announce(struct known_device *device, struct known_context context, 
     lock_take(&device->lock);
     struct known_context *known =
         device_find_context(device, context.is_primary ? NULL : context.handle);
-    if (known) {
+    if (known && !context.is_green) {
         known->handle = context.handle;
         known->references += context.references;
-        known->is_adopted = false;
-    } else {
+        known->is_green = false;
+    } else if (!known) {
         device_add_context(device, context);
         struct gpu_context made = {device->ordinal, context.is_primary};
         PUSH_WITH(made, GPU_CONTEXT, .address = WORD(context.handle), .stack = stack);
@@ -33,13 +33,13 @@ static void announce(struct known_device *device, struct known_context context, 
 void contexts_adopt(int ordinal, CUcontext handle)
 {
     struct known_device *device = device_use(ordinal);
-    if (!device || !handle)
+    if (!device || !handle || device->has_contexts)
         return;
     lock_take(&device->lock);
     bool has_none = !device->contexts.count && !device->measured_calls;
     lock_release(&device->lock);
     if (has_none && device_has_primary(ordinal))
-        announce(device, (struct known_context){handle, .is_primary = true, .is_adopted = true}, 0);
+        announce(device, (struct known_context){handle, .is_primary = true}, 0);
 }
 
 static void creating(struct call *call, CUdevice ordinal)
@@ -53,18 +53,22 @@ static void retaining(struct call *call, CUdevice ordinal)
         creating(call, ordinal);
 }
 
-static void created(struct call *call, uint64_t handle, CUdevice ordinal, bool is_primary)
+enum context_sort { CONTEXT_OWN, CONTEXT_PRIMARY, CONTEXT_GREEN };
+
+/* A green context retains the primary one. That reference goes uncounted, since its release does
+ * not name a device. */
+static void created(struct call *call, uint64_t handle, CUdevice ordinal, enum context_sort sort)
 {
     static atomic_flag is_later;
     /* The runtime may register its exit handler as late as now. */
     if (handle && !atomic_flag_test_and_set(&is_later))
         usage_close_at_exit();
     struct known_device *device = handle ? device_use(ordinal) : NULL;
+    struct known_context context = {(CUcontext)handle, .references = sort != CONTEXT_GREEN,
+                                    .is_primary = sort != CONTEXT_OWN,
+                                    .is_green = sort == CONTEXT_GREEN};
     if (device)
-        announce(
-            device,
-            (struct known_context){(CUcontext)handle, .references = 1, .is_primary = is_primary},
-            call->device ? call_stack(call) : 0);
+        announce(device, context, call->device ? call_stack(call) : 0);
     poll_end_measure(call->device, POLL_AFTER_CONTEXT, (CUcontext)handle);
     if (call->device && call->result == CUDA_ERROR_OUT_OF_MEMORY)
         allocated(call,
@@ -175,16 +179,11 @@ void contexts_notice_resets(struct call *call)
     }
 }
 
-/* What we took for a primary context may have been this green one. */
-static void destroying_green(void)
+static void destroyed_green(struct call *call)
 {
-    devices_for_each (device) {
-        lock_take(&device->lock);
-        struct known_context *context = device_find_context(device, NULL);
-        if (context && context->is_adopted)
-            device_remove_context(device, context);
-        lock_release(&device->lock);
-    }
+    last_context = NULL;
+    if (!usage_has_closed)
+        contexts_notice_resets(call);
 }
 
 static void switched(const struct call *call, CUcontext handle)
@@ -196,14 +195,14 @@ static void switched(const struct call *call, CUcontext handle)
 // clang-format off
 HOOK(cuCtxCreate, _v2, 3020, (CUcontext *out, unsigned flags, CUdevice device),
     (out, flags, device),
-    creating(call, device), created(call, OUTPUT(out), device, false))
+    creating(call, device), created(call, OUTPUT(out), device, CONTEXT_OWN))
 HOOK(cuCtxCreate, _v3, 11040,
     (CUcontext *out, void *affinities, int count, unsigned flags, CUdevice device),
     (out, affinities, count, flags, device),
-    creating(call, device), created(call, OUTPUT(out), device, false))
+    creating(call, device), created(call, OUTPUT(out), device, CONTEXT_OWN))
 HOOK(cuCtxCreate, _v4, 12050, (CUcontext *out, void *options, unsigned flags, CUdevice device),
     (out, options, flags, device),
-    creating(call, device), created(call, OUTPUT(out), device, false))
+    creating(call, device), created(call, OUTPUT(out), device, CONTEXT_OWN))
 HOOK(cuCtxDestroy, , 2000, (CUcontext context), (context),
     closing(call, by_handle(context), true), closed(call, context, true))
 HOOK(cuCtxDestroy, _v2, 4000, (CUcontext context), (context),
@@ -212,11 +211,14 @@ HOOK(cuCtxAttach, , 2000, (CUcontext *out, unsigned flags), (out, flags),
     NOTHING, if (OUTPUT(out)) adjust(by_handle(*out), 1, 0))
 HOOK(cuCtxDetach, , 2000, (CUcontext context), (context),
     closing(call, by_handle(context), false), detached(call, context))
+HOOK(cuGreenCtxCreate, , 12040, (void **out, void *resources, CUdevice device, unsigned flags),
+    (out, resources, device, flags),
+    retaining(call, device), created(call, OUTPUT(out), device, CONTEXT_GREEN))
 HOOK(cuGreenCtxDestroy, , 12040, (void *context), (context),
-    destroying_green(), last_context = NULL)
+    call_begin_change(call), destroyed_green(call))
 
 HOOK(cuDevicePrimaryCtxRetain, , 7000, (CUcontext *out, CUdevice device), (out, device),
-    retaining(call, device), created(call, OUTPUT(out), device, true))
+    retaining(call, device), created(call, OUTPUT(out), device, CONTEXT_PRIMARY))
 HOOK(cuDevicePrimaryCtxRelease, , 7000, (CUdevice device), (device),
     releasing_primary(call, device), released_primary(call, device))
 HOOK(cuDevicePrimaryCtxRelease, _v2, 11000, (CUdevice device), (device),

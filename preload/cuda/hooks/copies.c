@@ -2,6 +2,7 @@
 #include "preload/cuda/copies.h"
 
 #include "preload/api/validation.h"
+#include "preload/cuda/arrays.h"
 #include "preload/cuda/capturing.h"
 #include "preload/cuda/hook.h"
 
@@ -95,6 +96,42 @@ static void for_batch(typeof(count) *act, const struct call *call, const CUdevic
         act(call, linear(PLACE_UNIFIED, to[i], PLACE_UNIFIED, from[i], sizes[i]), stream);
 }
 
+/* CUDA_MEMCPY3D_BATCH_OP, which headers before 12.8 lack. Its extents are in elements. */
+struct batch_box {
+    struct batch_side {
+        enum { BATCH_POINTER = 1, BATCH_ARRAY = 2 } type;
+        uint64_t base; /* the pointer or the array */
+        size_t row_length, layer_rows, unused;
+    } from, to;
+    size_t width, rows, layers;
+    unsigned order, flags;
+};
+#if CUDA_VERSION >= 12080
+_Static_assert(sizeof(struct batch_box) == sizeof(CUDA_MEMCPY3D_BATCH_OP), "the layouts differ");
+#endif
+
+static struct side side_of(const struct batch_box *box, struct batch_side side, size_t element)
+{
+    return (struct side){side.type == BATCH_ARRAY ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_UNIFIED,
+                         .device = side.base,
+                         .pitch = (side.row_length ? side.row_length : box->width) * element,
+                         .layer_rows = side.layer_rows ? side.layer_rows : box->rows};
+}
+
+static void for_boxes(typeof(count) *act, const struct call *call, const struct batch_box *boxes,
+                      size_t copies, CUstream stream)
+{
+    for (size_t i = 0; i < copies && boxes && call_succeeded(call); i++) {
+        const struct batch_box *box = &boxes[i];
+        const struct batch_side *side = box->to.type == BATCH_ARRAY ? &box->to : &box->from;
+        size_t element = side->type == BATCH_ARRAY ? array_element_bytes((CUarray)side->base) : 1;
+        act(call,
+            boxed(side_of(box, box->to, element), side_of(box, box->from, element),
+                  box->width * element, box->rows, box->layers),
+            stream);
+    }
+}
+
 // clang-format off
 #define CHECK(transfer, stream) if (validation_is_on()) check(call, transfer, stream)
 
@@ -157,6 +194,16 @@ TWIN_HOOK(cuMemcpyBatchAsync, _v2, 13000, _ptsz, 13000,
     (to, from, sizes, copies, attributes, firsts, attribute_count, stream),
     if (validation_is_on()) for_batch(check, call, to, from, sizes, copies, stream),
     for_batch(count, call, to, from, sizes, copies, stream))
+TWIN_HOOK(cuMemcpy3DBatchAsync, , 12080, _ptsz, 12080,
+    (size_t copies, void *boxes, size_t *failed, unsigned long long flags, CUstream stream),
+    (copies, boxes, failed, flags, stream),
+    if (validation_is_on()) for_boxes(check, call, boxes, copies, stream),
+    for_boxes(count, call, boxes, copies, stream))
+TWIN_HOOK(cuMemcpy3DBatchAsync, _v2, 13000, _ptsz, 13000,
+    (size_t copies, void *boxes, unsigned long long flags, CUstream stream),
+    (copies, boxes, flags, stream),
+    if (validation_is_on()) for_boxes(check, call, boxes, copies, stream),
+    for_boxes(count, call, boxes, copies, stream))
 
 FILL_HOOKS(MemsetD8, (CUdeviceptr to, uint8_t value, size_t width), (to, value, width),
     filled(to, 0, width, 1))

@@ -57,7 +57,7 @@ static void launched(struct call *call, CUgraphExec executable, CUstream stream)
     loaded(call);
     if (may_allocate && call_succeeded(call))
         poll_peaks();
-    else if (may_allocate && call->result == CUDA_ERROR_OUT_OF_MEMORY)
+    else if (!call->first_sight && call->result == CUDA_ERROR_OUT_OF_MEMORY)
         allocated_plain(call, KIND_DEVICE, ORIGIN_GRAPH, 0, UNKNOWN_REQUEST);
 }
 

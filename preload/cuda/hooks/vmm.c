@@ -38,9 +38,21 @@ static void mapped(const struct call *call, uint64_t address, size_t bytes, uint
         PUSH_WITH(hold, GPU_HOLD, .address = address, .bytes = bytes, .stack = call_stack(call));
 }
 
+/* Only an array with deferred mapping has memory requirements. */
+static bool is_mapped_whole(const CUarrayMapInfo *tile)
+{
+    CUDA_ARRAY_MEMORY_REQUIREMENTS needs;
+    CUdevice device = __builtin_ffs((int)tile->deviceBitMask) - 1;
+    if (tile->resourceType == CU_RESOURCE_TYPE_ARRAY)
+        return !DRIVER(cuArrayGetMemoryRequirements, &needs, tile->resource.array, device);
+    return !DRIVER(cuMipmappedArrayGetMemoryRequirements, &needs, tile->resource.mipmap, device);
+}
+
 /* Names a region of an array by where it starts. */
 static uint64_t tile_key(const CUarrayMapInfo *tile)
 {
+    if (is_mapped_whole(tile))
+        return WORD(tile->resource.array);
     typeof(tile->subresource) part = tile->subresource;
     bool is_tail = tile->subresourceType == CU_ARRAY_SPARSE_SUBRESOURCE_TYPE_MIPTAIL;
     uint64_t tail[5] = {UINT64_MAX, part.miptail.layer, part.miptail.offset};
