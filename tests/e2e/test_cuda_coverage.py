@@ -44,7 +44,6 @@ REASONS = {
     ),
     "a green context's memory is its primary context's": r"GreenCtx\w*|CtxFromGreenCtx",
     "the program does not run between a checkpoint and its restore": r"CheckpointProcess\w*",
-    "its copies go uncounted, as docs/cuda.md says": r"Memcpy3DBatchAsync",
 }
 
 # ABIs below this version that have a successor take 32-bit addresses or date from their time.

@@ -19,6 +19,11 @@ def corners(*flags):
     return program("cuda/corners.c", *DRIVER, *flags)
 
 
+def with_odd_nvml():
+    nvml = program("cuda/odd_nvml.c", *DRIVER, name="libnvidia-ml.so.1")
+    return {"LD_LIBRARY_PATH": f"{nvml.parent}:{SIM}"}
+
+
 def figures(space):
     return space["peak_bytes"], space["live_bytes"], space["allocations"]
 
@@ -87,6 +92,7 @@ def test_a_runtime_that_bypasses_the_driver_hooks_is_still_counted(profile):
         ("release_at_exit", (123, 123, 3)),
         ("release_one_of_two", (4123, 0, 4)),
         ("export_memory", (9 << 20, 3 << 20, 3)),
+        ("reuse_descriptor", (9 << 20, 3 << 20, 3)),
         ("long_graph", (300, 0, 900)),
     ],
 )
@@ -118,6 +124,28 @@ def test_a_gpu_too_full_for_a_context_gets_a_post_mortem(profile):
     run = profile(corners(), "both_routes", env={**ON_SIM, **sizes}, status=1)
     (oom,) = run.process["ooms"]
     assert (oom["device"], oom["requested_bytes"], oom["free_bytes"]) == (0, None, 100)
+
+
+@pytest.mark.parametrize(
+    ("cost", "call"), [("MODULE", "cuModuleLoadData"), ("KERNEL", "cuGraphLaunch")]
+)
+def test_a_gpu_too_full_for_kernels_gets_a_post_mortem(profile, cost, call):
+    sizes = {"GPUSIM_CAPACITY": 1000, f"GPUSIM_{cost}_BYTES": 2000}
+    run = profile(corners(), "edit_graph", env={**ON_SIM, **sizes}, status=1)
+    (oom,) = run.process["ooms"]
+    assert (oom["call"], oom["requested_bytes"], oom["free_bytes"]) == (call, None, 1000)
+
+
+def test_a_poll_that_never_returns_holds_up_no_allocation_fork_or_exit(profile):
+    env = {**with_odd_nvml(), "GPUSIM_HIDDEN_GROWTH": 1}
+    run = profile(corners(), "outlast_a_stuck_poll", env=env)
+    assert figures(find_space(run.report["processes"][0], "device")) == (123, 121, 4)
+
+
+def test_an_nvml_with_longer_entries_gives_the_right_share_of_other_processes(profile):
+    run = profile(corners(), "both_routes", env={**with_odd_nvml(), "GPUSIM_OTHER_BYTES": 300})
+    shares = {share["owner"]: share["bytes"] for share in run.process["devices"][0]["breakdown"]}
+    assert shares["other processes"] == 300
 
 
 def test_a_copy_of_rows_is_checked_with_its_pitch(profile):

@@ -1,11 +1,8 @@
 """Every way to get GPU memory, against the simulator's ledger."""
 
-import sys
-
 import pytest
-from harness import PROGRAMS
 from scenarios.compare import POLLED, ROUTES, device_of, differences, functions, scenario
-from sim.simulator import simulate, strictly
+from sim.simulator import strictly
 
 PEAKS = ("peak_bytes", "bytes_at_peak")
 
@@ -85,30 +82,3 @@ def test_devices_are_known_by_uuid_when_renumbered(tmp_path):
         device = device_of(run.process, ordinal)
         assert device["uuid"] == expected["uuid"]
         assert device["capacity_bytes"] == expected["capacity_bytes"]
-
-
-@pytest.mark.parametrize(
-    "case",
-    [
-        "built_graph",
-        "child_graph",
-        "disabled_node",
-        "updated_graph",
-        "one_graph_frees_for_another",
-        "host_and_managed_pools",
-        "host_vmm",
-        "destroyed_pool",
-        "replaced_device_pool",
-        "async_free_of_a_plain_block",
-        "reimported_handle",
-        "external_memory",
-        "failed_calls",
-    ],
-)
-def test_rarer_calls_equal_the_ledger(tmp_path, case):
-    pytest.importorskip("cuda.bindings", reason="cuda-bindings is not installed")
-    command = (sys.executable, PROGRAMS / "gpu/rarer_calls.py", case)
-    run = simulate(tmp_path, *command, host="off", validate="on")
-    assert run.ledger["spaces"] or run.ledger["kernels"]
-    assert run.differences() == {}
-    assert run.process["errors"] == []

@@ -1,7 +1,9 @@
 /* Uses of the driver that few programs make. The argument names one. */
 #include <cuda.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,7 +83,25 @@ static void fork_then_use(void)
     both_routes();
 }
 
-static void export_memory(void)
+/* Polls go to NVML whenever the driver's figure has moved, as it does at each synchronize here. */
+static void outlast_a_stuck_poll(void)
+{
+    sigset_t stuck;
+    MUST(sigemptyset(&stuck) || sigaddset(&stuck, SIGUSR1) || sigprocmask(SIG_BLOCK, &stuck, NULL));
+    both_routes();
+    MUST(cuMemFree(block));
+    *(_Atomic int *)dlsym(dlopen("libnvidia-ml.so.1", RTLD_NOW), "is_stuck") = 1;
+    MUST(cuCtxSynchronize());
+    MUST(sigwaitinfo(&stuck, NULL) != SIGUSR1);
+    MUST(cuMemAlloc(&block, 1));
+    pid_t child = fork();
+    if (!child)
+        _exit(0);
+    wait_for(child);
+}
+
+/* Leaves 8 MiB that only the descriptor holds. */
+static int export_and_release(void)
 {
     begin();
     CUmemAllocationProp wanted = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
@@ -93,7 +113,23 @@ static void export_memory(void)
     MUST(cuMemExportToShareableHandle(&descriptor, handle, wanted.requestedHandleTypes, 0));
     MUST(cuMemRelease(handle));
     MUST(cuMemAlloc(&block, MIB));
-    MUST(close(descriptor));
+    return descriptor;
+}
+
+static void export_memory(void)
+{
+    MUST(close(export_and_release()));
+    MUST(cuMemAlloc(&block, 2 * MIB));
+}
+
+/* The number comes to name another opening of the same file, as it may with /dev/nvidiactl. */
+static void reuse_descriptor(void)
+{
+    int descriptor = export_and_release();
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    int reopened = open(path, O_RDWR);
+    MUST(reopened < 0 || dup2(reopened, descriptor) < 0);
     MUST(cuMemAlloc(&block, 2 * MIB));
 }
 
@@ -185,9 +221,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } corners[] = {CORNER(both_routes),        CORNER(end_main_thread), CORNER(release_at_exit),
-                   CORNER(release_one_of_two), CORNER(fork_then_use),   CORNER(export_memory),
-                   CORNER(long_graph),         CORNER(overrun_rows),    CORNER(edit_graph)};
+    } corners[] = {CORNER(both_routes),        CORNER(end_main_thread),     CORNER(release_at_exit),
+                   CORNER(release_one_of_two), CORNER(fork_then_use),       CORNER(export_memory),
+                   CORNER(long_graph),         CORNER(overrun_rows),        CORNER(edit_graph),
+                   CORNER(reuse_descriptor),   CORNER(outlast_a_stuck_poll)};
     for (size_t i = 0; argc > 1 && i < sizeof corners / sizeof *corners; i++) {
         if (strcmp(argv[1], corners[i].name) != 0)
             continue;

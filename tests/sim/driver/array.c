@@ -3,7 +3,7 @@
 #include "tests/sim/driver/stream.h"
 
 struct object_kind arrays = {.size = sizeof(struct CUarray_st)};
-static struct object_kind mipmaps = {.size = sizeof(struct CUarray_st)};
+struct object_kind mipmaps = {.size = sizeof(struct CUarray_st)};
 
 static unsigned channel_bytes(CUarray_format format)
 {
@@ -22,6 +22,11 @@ static unsigned channel_bytes(CUarray_format format)
     default:
         return 0;
     }
+}
+
+size_t array_element_bytes(CUarray array)
+{
+    return (size_t)array->shape.NumChannels * channel_bytes(array->shape.Format);
 }
 
 static size_t halved(size_t extent, unsigned times)
@@ -72,6 +77,7 @@ static CUresult create(struct object_kind *kind, CUarray *created,
 
 static void delete_array(CUarray array)
 {
+    tiles_end_array(array);
     if (array->site) {
         ledger_remove(array->site, array->bytes);
         memory_give_back(array->context->device, array->bytes);

@@ -14,4 +14,8 @@ struct CUarray_st {
     struct CUarray_st *mipmap; /* Of a level. */
 };
 
-extern struct object_kind arrays;
+extern struct object_kind arrays, mipmaps;
+
+size_t array_element_bytes(CUarray array);
+/* Lets go of the VMM memory that was mapped into the array. */
+void tiles_end_array(CUarray array);

@@ -18,6 +18,8 @@ CUresult context_check(CUcontext context)
 CUresult context_current(CUcontext *context)
 {
     *context = top_of_stack();
+    if (object_is(*context, &contexts) && (*context)->green_of)
+        *context = (*context)->device->primary;
     return context_check(*context);
 }
 
@@ -29,6 +31,8 @@ static CUresult context_or_current(CUcontext *context)
 static CUresult push(CUcontext context)
 {
     REQUIRE(this_thread.depth < CONTEXT_STACK_DEPTH, INVALID_VALUE);
+    if (context->green_of && context->green_of != &this_thread)
+        forbid("shared_a_green_context");
     this_thread.contexts[this_thread.depth++] = context;
     return CUDA_SUCCESS;
 }
@@ -220,9 +224,8 @@ CUresult cuCtxDetach(CUcontext context)
     return CUDA_SUCCESS;
 }
 
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice ordinal)
+static CUresult retain_primary(CUcontext *context, CUdevice ordinal)
 {
-    ENTER();
     use_permit();
     struct device *device;
     TRY(device_at(ordinal, &device));
@@ -235,6 +238,44 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice ordinal)
     *context = device->primary;
     return CUDA_SUCCESS;
 }
+
+EXPORT(cuDevicePrimaryCtxRetain, (CUcontext * context, CUdevice device),
+       retain_primary(context, device))
+
+#if CUDA_VERSION >= 12040
+CUresult cuGreenCtxCreate(CUgreenCtx *made, CUdevResourceDesc resources, CUdevice ordinal,
+                          unsigned flags)
+{
+    ENTER();
+    (void)resources;
+    REQUIRE(made && flags == CU_GREEN_CTX_DEFAULT_STREAM, INVALID_VALUE);
+    CUcontext primary;
+    TRY(retain_primary(&primary, ordinal));
+    CUcontext green = object_new(&contexts);
+    green->device = primary->device;
+    green->green_of = &this_thread;
+    *made = (CUgreenCtx)green;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxFromGreenCtx(CUcontext *context, CUgreenCtx green)
+{
+    ENTER();
+    REQUIRE(context && object_is(green, &contexts), INVALID_VALUE);
+    *context = (CUcontext)green;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGreenCtxDestroy(CUgreenCtx handle)
+{
+    ENTER();
+    CUcontext green = (CUcontext)handle;
+    REQUIRE(object_is(green, &contexts) && green->green_of, INVALID_CONTEXT);
+    TRY(release_primary(device_ordinal(green->device)));
+    object_delete(green);
+    return CUDA_SUCCESS;
+}
+#endif
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice ordinal, unsigned *flags, int *active)
 {

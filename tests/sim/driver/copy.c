@@ -201,6 +201,40 @@ static CUresult copy_batch(const CUdeviceptr *targets, const CUdeviceptr *source
 EXPORT_TWINS(cuMemcpyBatchAsync, _ptsz, (BATCH_PARAMETERS, size_t *failed, CUstream stream),
              ((void)failed, BATCH))
 EXPORT_TWINS(cuMemcpyBatchAsync_v2, _ptsz, (BATCH_PARAMETERS, CUstream stream), BATCH)
+
+#define BOX_SIDE(end)                                                                            \
+    .end##MemoryType = box->end.type == CU_MEMCPY_OPERAND_TYPE_ARRAY ? CU_MEMORYTYPE_ARRAY       \
+                                                                     : CU_MEMORYTYPE_UNIFIED,    \
+    .end##Array = box->end.op.array.array, .end##Device = box->end.op.ptr.ptr,                   \
+    .end##Pitch = (box->end.op.ptr.rowLength ? box->end.op.ptr.rowLength : extent.width) * unit, \
+    .end##Height = box->end.op.ptr.layerHeight ? box->end.op.ptr.layerHeight : extent.height
+
+static CUresult copy_boxes(const CUDA_MEMCPY3D_BATCH_OP *boxes, size_t count,
+                           unsigned long long flags, CUstream stream)
+{
+    REQUIRE(boxes && count && !flags, INVALID_VALUE);
+    for (const CUDA_MEMCPY3D_BATCH_OP *box = boxes; box < boxes + count; box++) {
+        size_t unit = 1;
+        const CUmemcpy3DOperand *end =
+            box->src.type == CU_MEMCPY_OPERAND_TYPE_ARRAY ? &box->src : &box->dst;
+        if (end->type == CU_MEMCPY_OPERAND_TYPE_ARRAY && object_is(end->op.array.array, &arrays))
+            unit = array_element_bytes(end->op.array.array);
+        CUextent3D extent = box->extent;
+        TRY(copy_3d(&(CUDA_MEMCPY3D){BOX_SIDE(src), BOX_SIDE(dst), .Height = extent.height,
+                                     .WidthInBytes = extent.width * unit, .Depth = extent.depth},
+                    stream));
+    }
+    return CUDA_SUCCESS;
+}
+
+EXPORT_TWINS(cuMemcpy3DBatchAsync, _ptsz,
+             (size_t count, CUDA_MEMCPY3D_BATCH_OP *boxes, size_t *failed, unsigned long long flags,
+              CUstream stream),
+             ((void)failed, copy_boxes(boxes, count, flags, stream)))
+EXPORT_TWINS(cuMemcpy3DBatchAsync_v2, _ptsz,
+             (size_t count, CUDA_MEMCPY3D_BATCH_OP *boxes, unsigned long long flags,
+              CUstream stream),
+             copy_boxes(boxes, count, flags, stream))
 #endif
 
 static CUresult fill(CUDA_MEMSET_NODE_PARAMS parameters, CUstream stream)

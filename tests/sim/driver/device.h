@@ -27,6 +27,8 @@ struct CUctx_st {
     struct device *device;
     bool active;
     unsigned flags, attachments;
+    /* Set in a green context, which works in its primary one and serves only this thread. */
+    const struct thread *green_of;
     CUstream legacy_stream;
     uint64_t kernels_in_flight; /* Includes those of streams that have been destroyed. */
     size_t limits[CU_LIMIT_MAX];

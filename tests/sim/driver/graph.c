@@ -139,6 +139,14 @@ EXPORT(cuGraphAddMemAllocNode, (PLACE, CUDA_MEM_ALLOC_NODE_PARAMS *parameters),
        add_allocation(added, graph, dependencies, count, parameters))
 
 #if CUDA_VERSION >= 12030
+/* No kernel runs, so no condition is ever set and no body ever runs. */
+static void make_bodies(CUDA_CONDITIONAL_NODE_PARAMS *conditional)
+{
+    conditional->phGraph_out = must_allocate(conditional->size * sizeof(CUgraph));
+    for (unsigned i = 0; i < conditional->size; i++)
+        conditional->phGraph_out[i] = object_new(&graphs);
+}
+
 /* Each member of the union starts with the layout that the node's own call takes. */
 static CUresult add_any(PLACE, CUgraphNodeParams *parameters)
 {
@@ -162,6 +170,9 @@ static CUresult add_any(PLACE, CUgraphNodeParams *parameters)
         break;
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
         TRY(graph_memory_plan((CUDA_MEM_ALLOC_NODE_PARAMS *)&parameters->alloc, &work));
+        break;
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL:
+        make_bodies(&parameters->conditional);
         break;
     case CU_GRAPH_NODE_TYPE_EMPTY:
         break;

@@ -171,6 +171,37 @@ EXPORT_TWINS(cuLaunchKernelEx, _ptsz,
              (const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra),
              launch(function, config, arguments, extra))
 
+/* The block's shape would come from cuFuncSetBlockShape. */
+#define GRID(width, height, stream) \
+    launch(function, &(CUlaunchConfig){width, height, 1, 1, 1, 1, 0, stream, NULL, 0}, NULL, NULL)
+
+EXPORT(cuLaunch, (CUfunction function), GRID(1, 1, NULL))
+EXPORT(cuLaunchGrid, (CUfunction function, int width, int height), GRID(width, height, NULL))
+EXPORT(cuLaunchGridAsync, (CUfunction function, int width, int height, CUstream stream),
+       GRID(width, height, stream))
+
+CUresult cuLaunchCooperativeKernelMultiDevice(CUDA_LAUNCH_PARAMS *list, unsigned count,
+                                              unsigned flags)
+{
+    ENTER();
+    (void)flags;
+    REQUIRE(list && count, INVALID_VALUE);
+    for (const CUDA_LAUNCH_PARAMS *each = list; each < list + count; each++) {
+        CUlaunchConfig config = {each->gridDimX,
+                                 each->gridDimY,
+                                 each->gridDimZ,
+                                 each->blockDimX,
+                                 each->blockDimY,
+                                 each->blockDimZ,
+                                 each->sharedMemBytes,
+                                 each->hStream,
+                                 NULL,
+                                 0};
+        TRY(launch(each->function, &config, each->kernelParams, NULL));
+    }
+    return CUDA_SUCCESS;
+}
+
 #define JIT_OPTIONS CUjit_option *options, void **values, unsigned count
 #define LIBRARY_OPTIONS CUlibraryOption *more_options, void **more_values, unsigned more_count
 #define IGNORE_OPTIONS (void)options, (void)values, (void)count

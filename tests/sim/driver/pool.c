@@ -174,6 +174,30 @@ EXPORT(cuDeviceGetMemPool, (CUmemoryPool * pool, CUdevice device),
 EXPORT(cuMemPoolSetAccess, (CUmemoryPool pool, const CUmemAccessDesc *access, size_t count),
        access || !count ? pool_check(pool) : CUDA_ERROR_INVALID_VALUE)
 
+#if CUDA_VERSION >= 13000
+/* All host locations share one default pool, and all managed memory another. */
+static CUresult get_pool_at(CUmemoryPool *pool, const CUmemLocation *location,
+                            CUmemAllocationType type, CUmemoryPool (*choose)(struct device *))
+{
+    static CUmemoryPool host, managed;
+    REQUIRE(pool && location, INVALID_VALUE);
+    bool is_managed = type == CU_MEM_ALLOCATION_TYPE_MANAGED;
+    if (!is_managed && location->type == CU_MEM_LOCATION_TYPE_DEVICE)
+        return get_pool(pool, location->id, choose);
+    CUmemoryPool *shared = is_managed ? &managed : &host;
+    if (!*shared)
+        TRY(pool_create(shared, &(CUmemPoolProps){.allocType = type, .location = *location}));
+    *pool = *shared;
+    return CUDA_SUCCESS;
+}
+
+EXPORT(cuMemGetDefaultMemPool,
+       (CUmemoryPool * pool, CUmemLocation *location, CUmemAllocationType type),
+       get_pool_at(pool, location, type, default_pool))
+EXPORT(cuMemGetMemPool, (CUmemoryPool * pool, CUmemLocation *location, CUmemAllocationType type),
+       get_pool_at(pool, location, type, current_pool))
+#endif
+
 CUresult cuDeviceSetMemPool(CUdevice ordinal, CUmemoryPool pool)
 {
     ENTER();

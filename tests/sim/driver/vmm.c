@@ -1,9 +1,12 @@
 /* Virtual memory management. Memory from cuMemCreate lives until every reference to its handle,
  * every mapping and its exported descriptor are gone. Two mappings do not share their bytes. */
+#include <string.h>
 #include <sys/stat.h>
 
+#include "tests/sim/driver/array.h"
 #include "tests/sim/driver/pool.h"
 #include "tests/sim/driver/share.h"
+#include "tests/sim/driver/stream.h"
 
 enum { PAGE = 2 << 20 };
 
@@ -24,6 +27,15 @@ struct reservation {
     uint64_t bytes;
 };
 
+/* A mapped region of an array. Regions that start at different places are taken not to overlap. */
+struct tile {
+    struct object object;
+    CUarray array;
+    unsigned start[5];
+    struct physical *physical;
+};
+
+static struct object_kind tiles = {.size = sizeof(struct tile)};
 static struct object_kind physicals = {.size = sizeof(struct physical)};
 static struct object_kind reservations = {.size = sizeof(struct reservation)};
 
@@ -198,6 +210,60 @@ CUresult cuMemUnmap(CUdeviceptr address, size_t bytes)
 EXPORT(cuMemSetAccess,
        (CUdeviceptr address, size_t bytes, const CUmemAccessDesc *access, size_t count),
        access &&count &&is_whole_mappings(address, bytes) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE)
+
+static void unmap_tile(struct tile *tile)
+{
+    tile->physical->mappings--;
+    delete_if_unused(tile->physical);
+    object_delete(tile);
+}
+
+void tiles_end_array(CUarray array)
+{
+    FOR_EACH (struct tile *, tile, &tiles)
+        if (tile->array == array)
+            unmap_tile(tile);
+}
+
+static CUresult change_tile(const CUarrayMapInfo *change)
+{
+    CUarray array = change->resource.array;
+    REQUIRE(object_is(array, change->resourceType == CU_RESOURCE_TYPE_ARRAY ? &arrays : &mipmaps),
+            INVALID_HANDLE);
+    unsigned start[5] = {0};
+    if (!(array->shape.Flags & CUDA_ARRAY3D_DEFERRED_MAPPING)) {
+        REQUIRE(array->shape.Flags & CUDA_ARRAY3D_SPARSE, INVALID_VALUE);
+        REQUIRE(change->subresourceType == CU_ARRAY_SPARSE_SUBRESOURCE_TYPE_SPARSE_LEVEL,
+                NOT_SUPPORTED);
+        memcpy(start, &change->subresource.sparseLevel, sizeof start);
+    }
+    struct physical *physical = NULL;
+    if (change->memOperationType == CU_MEM_OPERATION_TYPE_MAP)
+        TRY(find(change->memHandle.memHandle, &physical));
+    FOR_EACH (struct tile *, tile, &tiles)
+        if (tile->array == array && memcmp(tile->start, start, sizeof start) == 0)
+            unmap_tile(tile);
+    if (physical) {
+        struct tile *tile = object_new(&tiles);
+        tile->array = array;
+        memcpy(tile->start, start, sizeof start);
+        tile->physical = physical;
+        physical->mappings++;
+    }
+    return CUDA_SUCCESS;
+}
+
+static CUresult change_tiles(const CUarrayMapInfo *changes, unsigned count, CUstream stream)
+{
+    TRY(stream_use(&stream));
+    REQUIRE(changes, INVALID_VALUE);
+    for (unsigned i = 0; i < count; i++)
+        TRY(change_tile(&changes[i]));
+    return CUDA_SUCCESS;
+}
+
+EXPORT_TWINS(cuMemMapArrayAsync, _ptsz, (CUarrayMapInfo * changes, unsigned count, CUstream stream),
+             change_tiles(changes, count, stream))
 
 CUresult cuMemExportToShareableHandle(void *shareable, CUmemGenericAllocationHandle handle,
                                       CUmemAllocationHandleType type, unsigned long long flags)

@@ -1,0 +1,56 @@
+/* An NVML with the faults of real ones. It lists two other processes, of 100 and 200 bytes. */
+#include <cuda.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { NOT_SUPPORTED = 3 };
+
+/* Once it is set, a thread other than the main one gets no answer, and raises SIGUSR1. */
+_Atomic int is_stuck;
+
+int nvmlInit_v2(void)
+{
+    return 0;
+}
+
+int nvmlDeviceGetHandleByUUID(const char *uuid, const void **device)
+{
+    *device = uuid;
+    return 0;
+}
+
+int nvmlDeviceGetMemoryInfo_v2(void)
+{
+    if (!is_stuck || syscall(SYS_gettid) == getpid())
+        return NOT_SUPPORTED;
+    kill(getpid(), SIGUSR1);
+    for (;;)
+        pause();
+}
+
+static int list(unsigned *count, char *out, size_t entry_bytes)
+{
+    const long entries[][4] = {{getpid() + 1, 100}, {getpid() + 2, 200}, {getpid()}};
+    unsigned flags;
+    int has_context = 0;
+    cuDevicePrimaryCtxGetState(0, &flags, &has_context);
+    *count = 2 + has_context;
+    for (unsigned i = 0; i < *count; i++)
+        memcpy(out + i * entry_bytes, entries[i], entry_bytes);
+    return 0;
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v2(void *device, unsigned *count, void *out)
+{
+    (void)device;
+    return list(count, out, 24);
+}
+
+/* As in driver 535.54. */
+int nvmlDeviceGetComputeRunningProcesses_v3(void *device, unsigned *count, void *out)
+{
+    (void)device;
+    return list(count, out, 32);
+}
