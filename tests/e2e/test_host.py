@@ -90,7 +90,9 @@ def test_another_allocator_is_used_and_counted_once(profile, name, linked):
     env = {} if linked else {"LD_PRELOAD": f"{LIBRARY}:{library}"}
     run = profile(program("host/operators.cpp", "-DNO_FAILURE", *flags), env=env)
     assert figures(run.space("host"), OPERATORS) == OPERATORS
-    assert all(space["total_bytes"] == 0 for space in run.process["spaces"] if space["kind"] == "mmap")
+    assert all(
+        space["total_bytes"] == 0 for space in run.process["spaces"] if space["kind"] == "mmap"
+    )
 
     family = program("host/family.c", *flags)
     alone = execute(family, env={} if linked else {"LD_PRELOAD": library})
@@ -129,7 +131,9 @@ def test_sampling_is_unbiased_and_keeps_large_blocks(profile):
     # The thinnest figure rests on 780 samples, so a fifth is more than five standard deviations.
     for site in ("tiny", "medium", "in_short_threads", "regrown"):
         for figure in ("allocations", "total_bytes", "live_bytes"):
-            assert total(sampled, site, figure) == pytest.approx(total(exact, site, figure), rel=0.2)
+            assert total(sampled, site, figure) == pytest.approx(
+                total(exact, site, figure), rel=0.2
+            )
     assert sampled["total_bytes"] == pytest.approx(exact["total_bytes"], rel=0.02)
     assert figures(sampled, ["large"]) == {"large": (6, 15000)}
 

@@ -40,7 +40,9 @@ def test_gpu_records(sample):
     (process,) = read_report(sample)["processes"]
     owners = {row["owner"]: row["bytes"] for row in process["devices"][0]["breakdown"]}
     assert (owners["program"], owners["CUDA context"]) == (120 * MIB, 400 * MIB)
-    assert [(oom["requested_bytes"], oom["recovered"]) for oom in process["ooms"]] == [(1 << 40, False)]
+    assert [(oom["requested_bytes"], oom["recovered"]) for oom in process["ooms"]] == [
+        (1 << 40, False)
+    ]
     assert [error["kind"] for error in process["errors"]] == ["double_free"]
     assert [(k["name"], k["launches"]) for k in process["kernels"]] == [("scale(float*)", 3)]
     assert process["probe"]["kernels_in_flight"] == 3

@@ -1,4 +1,4 @@
-"""The wheel, the tarball, `make install` and an install from git, each used away from the checkout."""
+"""The wheel, the tarball, `make install` and an install from git, used outside the checkout."""
 
 import json
 import os

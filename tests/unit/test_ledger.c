@@ -81,7 +81,8 @@ static void check_sites(const struct fixture *f, const struct ledger *ledger)
         const struct site *site = &ledger->sites.items[id];
         ck_assert_uint_eq(site->live.bytes, now[site->stack]);
         for (int mark = 0; mark < MARK_COUNT; mark++)
-            ck_assert_uint_eq(ledger_site_at(ledger, id, mark).bytes, f->model.at[mark][site->stack]);
+            ck_assert_uint_eq(ledger_site_at(ledger, id, mark).bytes,
+                              f->model.at[mark][site->stack]);
     }
 }
 
@@ -233,7 +234,8 @@ START_TEST(a_pool_is_read_at_its_devices_peak)
 {
     struct fixture *f = fixture_create(1);
     struct collector *c = &f->collector;
-    struct space *device = space_get(c, KIND_DEVICE, 0, NULL), *pool = space_get(c, KIND_POOL, 0, "p");
+    struct space *device = space_get(c, KIND_DEVICE, 0, NULL),
+                 *pool = space_get(c, KIND_POOL, 0, "p");
     struct change segment = {1, {100, 1}, ledger_site(&device->ledger, 1, TAG_NONE), 1};
     struct change tensor = {1, {30, 1}, ledger_site(&pool->ledger, 2, TAG_NONE), 2};
     space_alloc(c, device, segment);

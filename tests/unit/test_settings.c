@@ -26,12 +26,26 @@ static void check_examples(bool (*parse)(const char *, uint64_t *), const struct
 
 START_TEST(sizes)
 {
-    static const struct example examples[] = {
-        {"1048576", 1048576}, {"512k", 524288},   {" 1.5 GiB ", 1610612736}, {"2GB", 2000000000},
-        {"2gb", 2000000000},  {"4Gi", 4294967296}, {".5M", 524288},          {"10 B", 10},
-        {"0", 0},             {"", REFUSED},      {"-1", REFUSED},           {"1.5", REFUSED},
-        {"1,5G", REFUSED},    {"1e3", REFUSED},   {"5 bananas", REFUSED},    {"1 2", REFUSED},
-        {"GiB", REFUSED},     {"8192P", REFUSED}, {"99999999999999999999", REFUSED}, {0}};
+    static const struct example examples[] = {{"1048576", 1048576},
+                                              {"512k", 524288},
+                                              {" 1.5 GiB ", 1610612736},
+                                              {"2GB", 2000000000},
+                                              {"2gb", 2000000000},
+                                              {"4Gi", 4294967296},
+                                              {".5M", 524288},
+                                              {"10 B", 10},
+                                              {"0", 0},
+                                              {"", REFUSED},
+                                              {"-1", REFUSED},
+                                              {"1.5", REFUSED},
+                                              {"1,5G", REFUSED},
+                                              {"1e3", REFUSED},
+                                              {"5 bananas", REFUSED},
+                                              {"1 2", REFUSED},
+                                              {"GiB", REFUSED},
+                                              {"8192P", REFUSED},
+                                              {"99999999999999999999", REFUSED},
+                                              {0}};
     check_examples(parse_size, examples);
 }
 END_TEST
@@ -39,11 +53,19 @@ END_TEST
 START_TEST(times)
 {
     const uint64_t second = 1000000000;
-    const struct example examples[] = {
-        {"90", 90 * second},       {"90S", 90 * second},  {"5m", 300 * second},
-        {"1h30m", 5400 * second},  {"1.5 s", 1500000000}, {"250ms", 250000000},
-        {"3m 12s", 192 * second},  {"1h30", REFUSED},     {"30m1h", REFUSED},
-        {"", REFUSED},             {"1:30", REFUSED},     {"999999999h", REFUSED}, {0}};
+    const struct example examples[] = {{"90", 90 * second},
+                                       {"90S", 90 * second},
+                                       {"5m", 300 * second},
+                                       {"1h30m", 5400 * second},
+                                       {"1.5 s", 1500000000},
+                                       {"250ms", 250000000},
+                                       {"3m 12s", 192 * second},
+                                       {"1h30", REFUSED},
+                                       {"30m1h", REFUSED},
+                                       {"", REFUSED},
+                                       {"1:30", REFUSED},
+                                       {"999999999h", REFUSED},
+                                       {0}};
     check_examples(parse_time, examples);
 }
 END_TEST
@@ -65,9 +87,13 @@ END_TEST
 
 START_TEST(variables_are_read_loosely)
 {
-    char *environment[] = {"GPUMEMTRACE_HOST= Sampled\r", "GPUMEMTRACE_REPORT=no",
-                           "GPUMEMTRACE_VALIDATE=TRUE",   "GPUMEMTRACE_DEPTH=",
-                           "GPUMEMTRACE_OUTPUT= a b ",    "GPUMEMTRACE=other", NULL};
+    char *environment[] = {"GPUMEMTRACE_HOST= Sampled\r",
+                           "GPUMEMTRACE_REPORT=no",
+                           "GPUMEMTRACE_VALIDATE=TRUE",
+                           "GPUMEMTRACE_DEPTH=",
+                           "GPUMEMTRACE_OUTPUT= a b ",
+                           "GPUMEMTRACE=other",
+                           NULL};
     static struct settings settings;
     TEXT_BUFFER(warnings, 1024);
     settings_read(environment, &settings, &warnings);
@@ -96,7 +122,8 @@ END_TEST
 START_TEST(sizes_are_printed_rounded_and_text_is_cut)
 {
     TEXT_BUFFER(text, 44);
-    text_format(&text, "%b %b %b %b %d", (int64_t)1023, (int64_t)-1536, (int64_t)1048575, INT64_MAX, -7);
+    text_format(&text, "%b %b %b %b %d", (int64_t)1023, (int64_t)-1536, (int64_t)1048575, INT64_MAX,
+                -7);
     ck_assert_str_eq(text.bytes, "1023 B -1.5 KiB 1.0 MiB 8.0 EiB -7");
     text_add(&text, "0123456789");
     ck_assert(text.is_cut && strlen(text.bytes) == 43);

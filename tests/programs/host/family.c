@@ -13,11 +13,11 @@ static void show(const char *name, void *block, size_t alignment)
     printf("%s: %d %d errno %d\n", name, block != NULL, (uintptr_t)block % alignment == 0, errno);
 }
 
-#define CASE(name, alignment, ...)                       \
-    static __attribute__((noinline)) void name(void)     \
-    {                                                    \
-        errno = EDOM;                                    \
-        show(#name, __VA_ARGS__, alignment);             \
+#define CASE(name, alignment, ...)                   \
+    static __attribute__((noinline)) void name(void) \
+    {                                                \
+        errno = EDOM;                                \
+        show(#name, __VA_ARGS__, alignment);         \
     }
 
 static void *posix_aligned(size_t alignment, size_t size)
@@ -48,11 +48,23 @@ CASE(by_bad_alignment, 1, posix_aligned(3, 100))
 int main(void)
 {
     printf("usable: %zu\n", malloc_usable_size(malloc(100)));
-    void (*const cases[])(void) = {
-        by_malloc, by_empty_malloc, by_calloc, by_realloc, by_realloc_of_null, by_reallocarray,
-        by_posix_memalign, by_aligned_alloc, by_memalign, by_valloc, by_pvalloc,
-        by_realloc_to_nothing, by_failing_realloc, by_failing_malloc, by_overflowing_calloc,
-        by_overflowing_reallocarray, by_bad_alignment};
+    void (*const cases[])(void) = {by_malloc,
+                                   by_empty_malloc,
+                                   by_calloc,
+                                   by_realloc,
+                                   by_realloc_of_null,
+                                   by_reallocarray,
+                                   by_posix_memalign,
+                                   by_aligned_alloc,
+                                   by_memalign,
+                                   by_valloc,
+                                   by_pvalloc,
+                                   by_realloc_to_nothing,
+                                   by_failing_realloc,
+                                   by_failing_malloc,
+                                   by_overflowing_calloc,
+                                   by_overflowing_reallocarray,
+                                   by_bad_alignment};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         cases[i]();
     errno = EDOM;

@@ -1,5 +1,6 @@
 /* Threads allocate blocks and free each other's, so addresses keep changing hands. A semaphore caps
- * the blocks alive, and the cap is reached once, at the end, with every thread holding its share. */
+ * the blocks alive, and the cap is reached once, at the end, with every thread holding its share.
+ */
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>

@@ -36,7 +36,8 @@ CASE committed(void) /* 5 */
 CASE replaced_by_file(void) /* 2 */
 {
     int file = open("/proc/self/exe", O_RDONLY);
-    if (mmap(MAP(NULL, 3, PROT_READ, 0), 1, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0) == MAP_FAILED)
+    if (mmap(MAP(NULL, 3, PROT_READ, 0), 1, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0) ==
+        MAP_FAILED)
         exit(1);
 }
 

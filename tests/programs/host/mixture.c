@@ -2,14 +2,14 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#define SITE(name, bytes)                                     \
-    static __attribute__((noinline)) void name(int count)     \
-    {                                                         \
-        for (int i = 0; i < count; i++) {                     \
-            void *volatile block = malloc(bytes);             \
-            if (i % 2)                                        \
-                free(block);                                  \
-        }                                                     \
+#define SITE(name, bytes)                                 \
+    static __attribute__((noinline)) void name(int count) \
+    {                                                     \
+        for (int i = 0; i < count; i++) {                 \
+            void *volatile block = malloc(bytes);         \
+            if (i % 2)                                    \
+                free(block);                              \
+        }                                                 \
     }
 
 SITE(tiny, 24)

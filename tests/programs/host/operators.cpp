@@ -3,12 +3,12 @@
 #include <cstdio>
 #include <new>
 
-#define CASE(name, get, put)                    \
-    __attribute__((noinline)) void name()       \
-    {                                           \
-        void *volatile block = get;             \
-        put;                                    \
-        block = get;                            \
+#define CASE(name, get, put)              \
+    __attribute__((noinline)) void name() \
+    {                                     \
+        void *volatile block = get;       \
+        put;                              \
+        block = get;                      \
     }
 
 const std::align_val_t wide{256};
