@@ -1,6 +1,10 @@
 /* One link of a chain of libraries that each pass a call on with RTLD_NEXT. */
 #include <dlfcn.h>
 
+#ifndef DIGIT
+#define DIGIT 1
+#endif
+
 int link_in_chain(void);
 int probe_from_plugin(void);
 

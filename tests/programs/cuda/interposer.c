@@ -4,6 +4,10 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#ifndef HANDLE
+#define HANDLE RTLD_NEXT
+#endif
+
 int cuMemAlloc_v2(void *out, size_t bytes);
 
 int cuMemAlloc_v2(void *out, size_t bytes)

@@ -38,12 +38,14 @@ CASE(by_aligned_alloc, 64, aligned_alloc(64, 1024))
 CASE(by_memalign, 128, memalign(128, 1008))
 CASE(by_valloc, 4096, valloc(1009))
 CASE(by_pvalloc, 4096, pvalloc(1010))
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): the leaks are the point
 CASE(by_realloc_to_nothing, 1, realloc(malloc(50), 0))
 CASE(by_failing_realloc, 1, realloc(malloc(1011), huge))
 CASE(by_failing_malloc, 1, malloc(huge))
 CASE(by_overflowing_calloc, 1, calloc(huge, 4))
 CASE(by_overflowing_reallocarray, 1, reallocarray(malloc(1012), huge, 4))
 CASE(by_bad_alignment, 1, posix_aligned(3, 100))
+// NOLINTEND(clang-analyzer-unix.Malloc)
 
 int main(void)
 {

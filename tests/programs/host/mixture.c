@@ -12,10 +12,12 @@
         }                                                 \
     }
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): the leaks are the point
 SITE(tiny, 24)
 SITE(medium, 700)
 SITE(large, 5000)
 SITE(in_short_threads, 100)
+// NOLINTEND(clang-analyzer-unix.Malloc)
 
 static __attribute__((noinline)) void regrown(void)
 {
