@@ -34,8 +34,7 @@ void update_end_chunk(struct update *update, enum chunk_kind kind)
 {
     uint8_t *start = update->bytes.items + update->chunk_start;
     size_t length = update->bytes.count - update->chunk_start - sizeof(struct chunk_header);
-    struct chunk_header header = chunk_header_make(kind, start + sizeof header, length);
-    memcpy(start, &header, sizeof header);
+    chunk_seal(start, kind, length);
 }
 
 void update_put(struct update *update, enum record_type type, const void *record)

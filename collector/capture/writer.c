@@ -96,8 +96,7 @@ static int append_failure(struct writer *writer, const char *why)
     end = capture_encode(RECORD_END, &writer->end, end);
     if (why)
         end = capture_encode(RECORD_NOTE, &(struct capture_note){capture_string(why), 0}, end);
-    struct chunk_header header = chunk_header_make(CHUNK_STATE, payload, end - payload);
-    memcpy(chunk, &header, sizeof header);
+    chunk_seal(chunk, CHUNK_STATE, end - payload);
     return capture_file_append(&writer->file, (struct span){chunk, end - chunk});
 }
 

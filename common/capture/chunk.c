@@ -54,11 +54,11 @@ static uint32_t header_crc(const struct chunk_header *header)
     return capture_crc(header, offsetof(struct chunk_header, header_crc));
 }
 
-struct chunk_header chunk_header_make(enum chunk_kind kind, const void *payload, uint32_t length)
+void chunk_seal(uint8_t *chunk, enum chunk_kind kind, uint32_t length)
 {
-    struct chunk_header header = {length, kind, capture_crc(payload, length), 0};
+    struct chunk_header header = {length, kind, capture_crc(chunk + sizeof header, length), 0};
     header.header_crc = header_crc(&header);
-    return header;
+    memcpy(chunk, &header, sizeof header);
 }
 
 bool chunk_header_is_sound(const struct chunk_header *header)

@@ -73,7 +73,8 @@ struct capture_cursor {
 
 /* The CRC-32 of zlib. */
 uint32_t capture_crc(const void *bytes, size_t length);
-struct chunk_header chunk_header_make(enum chunk_kind kind, const void *payload, uint32_t length);
+/* Writes the header at `chunk`, for the payload of `length` bytes that follows it. */
+void chunk_seal(uint8_t *chunk, enum chunk_kind kind, uint32_t length);
 bool chunk_header_is_sound(const struct chunk_header *header);
 
 /* The most bytes that encoding this record can take. */

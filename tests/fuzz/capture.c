@@ -38,9 +38,8 @@ static void repair_chunks(uint8_t *bytes, size_t size)
          at += header.length) {
         memcpy(&header, bytes + at, sizeof header);
         size_t left = size - at - sizeof header;
-        header = chunk_header_make(header.kind, bytes + at + sizeof header,
-                                   header.length < left ? header.length : left);
-        memcpy(bytes + at, &header, sizeof header);
+        header.length = header.length < left ? header.length : left;
+        chunk_seal(bytes + at, header.kind, header.length);
         at += sizeof header;
     }
 }

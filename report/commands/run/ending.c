@@ -60,8 +60,7 @@ void ending_record(const char *stem, int first_number, int wait_status)
         end = (struct capture_end){ENDED_EXIT, WEXITSTATUS(wait_status), CAPTURE_UNKNOWN, false};
     uint8_t chunk[128], *payload = chunk + sizeof(struct chunk_header);
     uint8_t *stop = capture_encode(RECORD_END, &end, payload);
-    struct chunk_header header = chunk_header_make(CHUNK_STATE, payload, stop - payload);
-    memcpy(chunk, &header, sizeof header);
+    chunk_seal(chunk, CHUNK_STATE, stop - payload);
 
     /* A torn tail would hide whatever follows it. */
     int descriptor = open(path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
