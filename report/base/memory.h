@@ -51,6 +51,12 @@ void free_first_member(void *variable);
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Every nth of `count` items makes at most `most`; 0 is no limit. */
+static inline size_t stride_for(size_t count, size_t most)
+{
+    return most && count > most ? (count + most - 1) / most : 1;
+}
+
 __attribute__((returns_nonnull)) void *array_grow(void *items, size_t *capacity, size_t total,
                                                   size_t item_bytes);
 

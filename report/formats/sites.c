@@ -27,6 +27,16 @@ struct listed_sites list_sites(const struct space *space, const struct reading *
     return sites;
 }
 
+int64_t *listed_numbers(const struct space *space, const struct listed_sites *sites)
+{
+    int64_t *numbers = allocate(space->sites.count, sizeof *numbers);
+    for (size_t id = 0; id < space->sites.count; id++)
+        numbers[id] = NOT_LISTED;
+    array_for_each (listed, sites)
+        numbers[listed->id] = listed - sites->items;
+    return numbers;
+}
+
 int64_t reading_unlisted_bytes(const struct space *space, const struct reading *reading)
 {
     if (!reading->sites)

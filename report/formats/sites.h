@@ -18,6 +18,9 @@ struct listed_sites {
  * Heaviest first, and no more than `top` unless that is 0. */
 struct listed_sites list_sites(const struct space *space, const struct reading *reading,
                                size_t top);
+enum { NOT_LISTED = -1 };
+/* By each site's place in the space, its place in the list. Free it. */
+int64_t *listed_numbers(const struct space *space, const struct listed_sites *sites);
 /* The part of a reading that belongs to no site on record. */
 int64_t reading_unlisted_bytes(const struct space *space, const struct reading *reading);
 

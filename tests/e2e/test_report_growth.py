@@ -101,3 +101,44 @@ def test_a_real_servers_leak_is_found_live_and_finished(tmp_path):
         growing = {"sites": find_space(only, "device")["growing"]}
         assert only["ended"] == ended
         assert sites_in(growing, "leak_result") == growing["sites"] != []
+
+
+def replayed_history(space):
+    """{time: {function: bytes}} for each moment on record."""
+    held, moments = {}, {}
+    for moment in space["history"]:
+        for site, size, _blocks in moment["changes"]:
+            held[space["sites"][site]["stack"][0]["function"]] = size
+        moments[moment["time_ns"]] = dict(held)
+    return moments
+
+
+@pytest.mark.parametrize(("kind", "log"), [("device", True), ("device", False), ("host", True)])
+def test_json_has_each_sites_history(tmp_path, kind, log):
+    shaped_run(tmp_path, "sawtooth", kind, log=log)
+    expected = {MS: {"weights": 10 * GIB}} | {
+        step * 100 * MS: {"weights": 10 * GIB, "sawtooth": SHAPES["sawtooth"](step) * MIB}
+        for step in range(1, STEPS - 1)
+    }
+    space = only_space(tmp_path, kind=kind)
+    assert replayed_history(space) == expected
+    assert [moment["bytes"] for moment in space["history"]] == [
+        sum(held.values()) for held in expected.values()
+    ]
+    narrowed = replayed_history(only_space(tmp_path, "--ignore", "weights", kind=kind))
+    assert narrowed[300 * MS] == {"sawtooth": 3 * MIB}
+
+
+def test_a_site_that_drops_out_of_the_history_is_unknown(tmp_path):
+    capture = Capture()
+    host = capture.space("host")
+    host.change(SECOND, capture.line("small"), MIB)
+    host.change(2 * SECOND, capture.line("large"), 5 * MIB)
+    stretch = {"time_ns": 2 * SECOND + 1, "until_ns": 9 * SECOND}
+    capture.add("snapshot", **stretch, live_bytes=6 * MIB, omitted_bytes=MIB)
+    capture.add("snapshot_site", site=1, bytes=5 * MIB, blocks=1)
+    capture.write(tmp_path)
+    assert replayed_history(only_space(tmp_path, kind="host")) == {
+        SECOND: {"small": MIB},
+        2 * SECOND + 1: {"small": None, "large": 5 * MIB},
+    }

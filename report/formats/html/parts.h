@@ -23,12 +23,6 @@ void write_space_part(struct part *part, const struct space *space);
 /* The members "timeline" and "history" of a space. Sites are numbered by their place in `sites`. */
 void write_history(struct part *part, const struct space *space, const struct listed_sites *sites);
 
-/* Every nth of `count` items fits the detail. */
-static inline size_t part_stride(const struct part *part, size_t count)
-{
-    return count <= part->detail ? 1 : (count + part->detail - 1) / part->detail;
-}
-
 /* NULL gives null. */
 static inline void part_text(struct part *part, const char *key, const char *text)
 {

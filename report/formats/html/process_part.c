@@ -194,7 +194,7 @@ static void write_scopes(struct part *part, const struct process *process)
     json_end_array(json);
     json_begin_array(json, "spans");
     size_t count = process->scope_spans.count;
-    for (size_t i = 0; i < count; i += part_stride(part, count)) {
+    for (size_t i = 0; i < count; i += stride_for(count, part->detail)) {
         const struct scope_span *span = &process->scope_spans.items[i];
         const struct scope *scope = process_scope(process, span->scope);
         if (!scope || !scope->is_selected ||

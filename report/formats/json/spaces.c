@@ -4,6 +4,7 @@
 #include "report/analysis/breakdown.h"
 #include "report/analysis/category.h"
 #include "report/analysis/growth.h"
+#include "report/analysis/history.h"
 #include "report/base/message.h"
 #include "report/formats/sites.h"
 #include "report/symbols/symbols.h"
@@ -87,6 +88,36 @@ static void write_site(struct json *json, const struct space *space, size_t id,
     json_end_object(json);
 }
 
+static void write_history(struct json *json, const struct space *space,
+                          const struct listed_sites *sites)
+{
+    SCOPED int64_t *numbers = listed_numbers(space, sites);
+    struct site_history history = space_history(space, 0);
+    json_begin_array(json, "history");
+    array_for_each (moment, &history.moments) {
+        json_begin_object(json, NULL);
+        json_int(json, "time_ns", moment->time_ns);
+        json_int(json, "until_ns", moment->until_ns);
+        json_int(json, "bytes", moment->live_bytes);
+        json_int(json, "omitted_bytes", moment->omitted_bytes);
+        json_begin_array(json, "changes");
+        history_for_each_change (change, &history, moment) {
+            if (numbers[change->site] == NOT_LISTED)
+                continue;
+            bool is_known = change->now.bytes || !moment->omitted_bytes;
+            json_begin_array(json, NULL);
+            json_int(json, NULL, numbers[change->site]);
+            json_int(json, NULL, is_known ? change->now.bytes : UNKNOWN);
+            json_int(json, NULL, is_known ? change->now.blocks : UNKNOWN);
+            json_end_array(json);
+        }
+        json_end_array(json);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    site_history_deinit(&history);
+}
+
 static void write_sites(struct json *json, const struct space *space, const struct asked *asked)
 {
     SCOPED struct reading peak = space_read_mark(space, MARK_PEAK);
@@ -109,6 +140,7 @@ static void write_sites(struct json *json, const struct space *space, const stru
     json_int(json, "bytes_at_peak", peak_bytes);
     json_int(json, "live_bytes", live_bytes);
     json_end_object(json);
+    write_history(json, space, &sites);
 }
 
 static void write_pair(struct json *json, int64_t time_ns, int64_t bytes)
