@@ -128,8 +128,28 @@ struct moment filters_until(const struct filters *filters)
 
 struct reading filters_read(const struct filters *filters, const struct space *space)
 {
+    if (filters->scope)
+        return space_read_scopes(space, filters->has_since ? filters->since_ns : INT64_MIN,
+                                 filters_until(filters));
     return filters->has_since ? space_read_change(space, filters->since_ns, filters_until(filters))
                               : space_read(space, filters->at);
+}
+
+void filters_warn_of_unused(const struct filters *filters, unsigned unused, const char *user,
+                            struct run *run)
+{
+    const struct {
+        enum filter_flag flag;
+        bool is_given;
+        const char *name;
+    } all[] = {
+        {FILTER_SCOPE, filters->scope, "scope"},           {FILTER_TOP, filters->top, "top"},
+        {FILTER_IGNORE, filters->ignored.count, "ignore"}, {FILTER_AT, filters->has_at, "at"},
+        {FILTER_SINCE, filters->has_since, "since"},
+    };
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        if (all[i].is_given && unused & all[i].flag)
+            run_warn(run, "--%s has no effect on %s", all[i].name, user);
 }
 
 void filters_select_one_kind(const struct filters *filters, struct run *run)

@@ -18,6 +18,14 @@ struct filters {
     int64_t since_ns;
 };
 
+enum filter_flag {
+    FILTER_SCOPE = 1,
+    FILTER_TOP = 2,
+    FILTER_IGNORE = 4,
+    FILTER_AT = 8,
+    FILTER_SINCE = 16,
+};
+
 void filters_deinit(struct filters *filters);
 /* False if nothing is left to report on; the run's last warning says why. Close it either way. */
 bool run_open(struct run *run, const char *path, const struct filters *filters);
@@ -26,7 +34,8 @@ void run_close(struct run *run);
 
 /* Where --since ends: at --at, else at the end. */
 struct moment filters_until(const struct filters *filters);
-/* What the filters ask of a space: its change with --since, else what it held at --at. */
+/* What the filters ask of a space: what it allocated in --scope, else its change with --since, else
+ * what it held at --at. */
 struct reading filters_read(const struct filters *filters, const struct space *space);
 /* Whether --scope admits something that happened in this scope or one inside it. */
 bool filters_admit_scope(const struct filters *filters, const struct process *process, int64_t id);
@@ -35,5 +44,8 @@ bool filters_admit_space_name(const struct filters *filters, const char *name);
 bool filters_admit_oom(const struct filters *filters, const struct process *process,
                        const struct oom *oom);
 bool filters_admit_device(const struct filters *filters, int ordinal);
+/* Warns of each of the `unused` filters that was given. `user` names the format or command. */
+void filters_warn_of_unused(const struct filters *filters, unsigned unused, const char *user,
+                            struct run *run);
 /* For formats that show one kind: without --space, selects device memory if any, else host. */
 void filters_select_one_kind(const struct filters *filters, struct run *run);

@@ -29,6 +29,16 @@ const char *moment_name(struct moment moment)
     return moment_names[moment.kind];
 }
 
+int64_t space_moment_ns(const struct space *space, struct moment moment)
+{
+    if (moment.kind == MOMENT_PEAK)
+        return space->marks[MARK_PEAK].time_ns;
+    if (moment.kind != MOMENT_OOM)
+        return moment.kind == MOMENT_TIME ? moment.time_ns : INT64_MAX;
+    const struct oom *oom = process_fatal_oom(space->process);
+    return oom ? oom->time_ns : UNKNOWN;
+}
+
 static struct reading empty_reading(const struct space *space, int64_t time_ns, int64_t bytes)
 {
     return (struct reading){
@@ -66,41 +76,44 @@ struct reading space_read_totals(const struct space *space)
     return reading;
 }
 
-static void add_event(const struct event *event, struct reading *reading)
+/* A sum of the events of one stretch of time. */
+struct replay {
+    int64_t since_ns, until_ns;
+    bool is_of_scopes; /* only what the selected scopes allocated */
+    struct reading reading;
+};
+
+static void add_event(const struct event *event, void *context)
 {
-    event_apply(event, &reading->sites[event->site - event->space->sites.items]);
-    reading->bytes += event_change(event);
+    struct replay *replay = context;
+    if (event->time_ns < replay->since_ns || event->time_ns > replay->until_ns)
+        return;
+    if (replay->is_of_scopes) {
+        const struct scope *scope = process_scope(event->space->process, event->scope);
+        if (event->is_free || !scope || !scope->is_selected)
+            return;
+    }
+    event_apply(event, &replay->reading.sites[event->site - event->space->sites.items]);
+    replay->reading.bytes += event_change(event);
 }
 
-static void add_until_its_time(const struct event *event, void *context)
-{
-    struct reading *reading = context;
-    if (event->time_ns <= reading->time_ns)
-        add_event(event, reading);
-}
-
-static void add_allocated_in_scope(const struct event *event, void *reading)
-{
-    const struct scope *scope = process_scope(event->space->process, event->scope);
-    if (!event->is_free && scope && scope->is_selected)
-        add_event(event, reading);
-}
-
-static struct reading read_log(const struct space *space, int64_t time_ns, event_visitor *add)
+static struct reading read_log(const struct space *space, struct replay replay)
 {
     /* A sample stands for many blocks, which the log does not count. */
-    if (!events_may_cover(space) || space->is_sampled)
+    if (!events_may_cover(space) || space->is_sampled || replay.until_ns == UNKNOWN)
         return unknown_reading;
-    struct reading reading = empty_reading(space, time_ns, 0);
-    if (events_replay(space, add, &reading))
-        return reading;
-    free(reading.sites);
+    replay.reading = empty_reading(space, MIN(replay.until_ns, space->process->last_ns), 0);
+    if (events_replay(space, add_event, &replay))
+        return replay.reading;
+    free(replay.reading.sites);
     return unknown_reading;
 }
 
-struct reading space_read_scopes(const struct space *space)
+struct reading space_read_scopes(const struct space *space, int64_t since_ns, struct moment until)
 {
-    return read_log(space, space->process->last_ns, add_allocated_in_scope);
+    return read_log(space, (struct replay){.since_ns = since_ns,
+                                           .until_ns = space_moment_ns(space, until),
+                                           .is_of_scopes = true});
 }
 
 static struct reading read_time(const struct space *space, int64_t time_ns)
@@ -113,7 +126,8 @@ static struct reading read_time(const struct space *space, int64_t time_ns)
     int64_t settled_ns = space->timeline.items[space->timeline.count - 1].last_ns;
     if (time_ns >= settled_ns)
         return read_live(space, MIN(time_ns, process->last_ns));
-    struct reading reading = read_log(space, time_ns, add_until_its_time);
+    struct reading reading =
+        read_log(space, (struct replay){.since_ns = INT64_MIN, .until_ns = time_ns});
     if (reading.sites)
         return reading;
 

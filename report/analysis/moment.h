@@ -34,6 +34,8 @@ struct reading {
 bool moment_parse(const char *text, struct moment *moment);
 /* "peak", "end", "oom" or "time". */
 const char *moment_name(struct moment moment);
+/* When a moment is for a space: UNKNOWN if it never came, and INT64_MAX for the end. */
+int64_t space_moment_ns(const struct space *space, struct moment moment);
 
 struct reading space_read(const struct space *space, struct moment moment);
 struct reading space_read_mark(const struct space *space, enum mark_id mark);
@@ -42,7 +44,8 @@ struct reading space_read_mark(const struct space *space, enum mark_id mark);
 struct reading space_read_change(const struct space *space, int64_t since_ns, struct moment until);
 /* Each site's total bytes and allocations, in the shape of a reading. */
 struct reading space_read_totals(const struct space *space);
-/* What each site allocated inside the selected scopes. Unknown unless the event log is whole. */
-struct reading space_read_scopes(const struct space *space);
+/* What each site allocated inside the selected scopes, from `since_ns` to `until`. Unknown unless
+ * the event log is whole. */
+struct reading space_read_scopes(const struct space *space, int64_t since_ns, struct moment until);
 /* What the sites that --ignore leaves out contribute. */
 int64_t reading_ignored_bytes(const struct space *space, const struct reading *reading);

@@ -113,10 +113,10 @@ static void print_responsible_sites(const struct audit *audit, const struct spac
 {
     const struct filters *filters = audit->page->filters;
     bool is_growth = !audit->budget->is_on_peak && filters->has_since;
-    SCOPED struct reading reading = filters->scope              ? space_read_scopes(space)
-                                    : audit->budget->is_on_peak ? space_read_mark(space, MARK_PEAK)
-                                    : is_growth                 ? filters_read(filters, space)
-                                                : space_read(space, filters_until(filters));
+    SCOPED struct reading reading = filters->scope || is_growth ? filters_read(filters, space)
+                                    : audit->budget->is_on_peak
+                                        ? space_read_mark(space, MARK_PEAK)
+                                        : space_read(space, filters_until(filters));
     if (filters->scope && reading.sites)
         page_line(audit->page, "Allocated in the scope:");
     page_sites(audit->page, space, &reading, is_growth ? RANKING_OF_CHANGES : RANKING_OF_LEVELS,

@@ -31,12 +31,12 @@ static void add_side(struct comparison *comparison, struct page *page, struct ru
         array_for_each (space, &process->spaces) {
             if (strcmp(space->name, name) != 0)
                 continue;
-            SCOPED struct reading reading =
-                filters->scope ? space_read_scopes(space) : filters_read(filters, space);
+            SCOPED struct reading reading = filters_read(filters, space);
             if (!reading.sites) {
                 run_warn(run, "%s of %s is left out for some processes: %s", name, run->directory,
-                         filters->scope ? "the event log does not cover it"
-                                        : "they lack that moment");
+                         space_moment_ns(space, filters->at) == UNKNOWN || !filters->scope
+                             ? "they lack that moment"
+                             : "the event log does not cover it");
                 continue;
             }
             ranking_add(&comparison->changes, space, &reading, style);
@@ -55,14 +55,11 @@ static void add_side(struct comparison *comparison, struct page *page, struct ru
 
 static struct phrase moment_label(const struct filters *filters)
 {
-    static const char *const names[] = {
-        [MOMENT_PEAK] = "the peak", [MOMENT_END] = "the end", [MOMENT_OOM] = "the out-of-memory"};
     if (filters->scope)
-        return phrase_of("allocated%s", scope_phrase(filters->scope).text);
+        return phrase_of("allocated%s", asked_scope_phrase(filters).text);
     if (filters->has_since)
         return phrase_of("growth since %s", time_words(filters->since_ns).text);
-    return phrase_of("at %s", filters->at.kind == MOMENT_TIME ? time_words(filters->at.time_ns).text
-                                                              : names[filters->at.kind]);
+    return phrase_of("at %s", asked_moment_phrase(filters->at).text);
 }
 
 static void compare_space(struct page *page, struct run runs[SIDES], const char *name,

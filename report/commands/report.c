@@ -12,12 +12,12 @@
 
 struct format {
     const char *name, *job;
-    unsigned flags;
+    unsigned flags, unused_filters;
     void (*write)(FILE *out, struct run *run, const struct filters *filters);
 };
 
 static const struct format formats[] = {
-#define X(name, flags, job) {#name, job, flags, write_##name},
+#define X(name, flags, unused, job) {#name, job, flags, unused, write_##name},
     FORMATS(X)
 #undef X
 };
@@ -77,6 +77,8 @@ static bool write_report(const struct request *request, struct run *run,
                 return false;
             }
         }
+        filters_warn_of_unused(filters, request->format->unused_filters, request->format->name,
+                               run);
         request->format->write(output.stream, run, filters);
         progress_clear();
         if (output_close(&output))

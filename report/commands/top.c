@@ -125,8 +125,9 @@ int command_top(int argc, char **argv)
 {
     struct filters filters = {0};
     struct watch watch = {*options_read(argc, argv, &usage, NULL, &filters), .filters = &filters};
-    if (filters.has_at) {
-        complain("top shows the present; for --at, use gpumemtrace report");
+    if (filters.has_at || filters.scope) {
+        complain("top shows the present, in every scope; for %s, use gpumemtrace report",
+                 filters.has_at ? "--at" : "--scope");
         filters_deinit(&filters);
         return STATUS_ERROR;
     }

@@ -13,23 +13,8 @@ struct listing {
     struct json json;
     const struct filters *filters;
     const struct process *process;
-    int64_t oom_ns, visited;
+    int64_t visited;
 };
-
-static int64_t until_ns(const struct listing *listing, const struct space *space)
-{
-    struct moment until = filters_until(listing->filters);
-    switch (until.kind) {
-    case MOMENT_PEAK:
-        return space->marks[MARK_PEAK].time_ns;
-    case MOMENT_OOM:
-        return listing->oom_ns;
-    case MOMENT_TIME:
-        return until.time_ns;
-    default:
-        return INT64_MAX;
-    }
-}
 
 static bool is_wanted(const struct listing *listing, const struct event *event)
 {
@@ -37,7 +22,7 @@ static bool is_wanted(const struct listing *listing, const struct event *event)
     return event->space->is_selected && !event->site->is_ignored &&
            filters_admit_scope(filters, listing->process, event->scope) &&
            (!filters->has_since || event->time_ns >= filters->since_ns) &&
-           event->time_ns <= until_ns(listing, event->space);
+           event->time_ns <= space_moment_ns(event->space, filters_until(filters));
 }
 
 static void write_event(const struct event *event, void *context)
@@ -80,8 +65,7 @@ void write_events(FILE *out, struct run *run, const struct filters *filters)
         if (!logs_a_selected_space(process))
             continue;
         has_log = true;
-        const struct oom *oom = process_fatal_oom(process);
-        struct listing listing = {{.out = out}, filters, process, oom ? oom->time_ns : UNKNOWN, 0};
+        struct listing listing = {{.out = out}, filters, process, 0};
         if (!events_visit(process, write_event, &listing))
             run_warn(run, "pid %" PRId64 ": the capture holds %s of %s%s", process->pid,
                      count_words(listing.visited).text,

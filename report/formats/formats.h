@@ -11,17 +11,20 @@ enum format_flag {
     FORMAT_IS_SHARED = 4,    /* a new file is for other users' programs to read */
 };
 
-/* X(name, flags, job) declares write_NAME. The first is the default. */
+/* X(name, flags, unused filters, job) declares write_NAME. The first is the default. */
 // clang-format off
 #define FORMATS(X) \
-    X(text, 0, "who holds the memory, for a terminal") \
-    X(json, 0, "every figure, with whole stacks") \
-    X(html, FORMAT_NEEDS_FILE, "one page with a timeline and a flame graph") \
-    X(pprof, FORMAT_NEEDS_FILE, "a profile for go tool pprof") \
-    X(folded, 0, "folded stacks, for flame graph tools") \
-    X(perfetto, 0, "a trace with counters and scopes, for ui.perfetto.dev") \
-    X(events, FORMAT_READS_EVENTS, "the event log, as JSON Lines") \
-    X(prometheus, FORMAT_IS_SHARED, "the latest figures, for a textfile collector")
+    X(text, 0, 0, "who holds the memory, for a terminal") \
+    X(json, 0, 0, "every figure, with whole stacks") \
+    X(html, FORMAT_NEEDS_FILE, 0, "one page with a timeline and a flame graph") \
+    X(pprof, FORMAT_NEEDS_FILE, 0, "a profile for go tool pprof") \
+    X(folded, 0, 0, "folded stacks, for flame graph tools") \
+    X(perfetto, 0, FILTER_TOP | FILTER_IGNORE | FILTER_AT | FILTER_SINCE, \
+      "a trace with counters and scopes, for ui.perfetto.dev") \
+    X(events, FORMAT_READS_EVENTS, FILTER_TOP, "the event log, as JSON Lines") \
+    X(prometheus, FORMAT_IS_SHARED, \
+      FILTER_SCOPE | FILTER_TOP | FILTER_IGNORE | FILTER_AT | FILTER_SINCE, \
+      "the latest figures, for a textfile collector")
 // clang-format on
 
 #define X(name, ...) void write_##name(FILE *out, struct run *run, const struct filters *filters);

@@ -127,6 +127,24 @@ struct phrase moment_phrase(const struct process *process, struct moment moment,
                                                                           : "at the last update");
 }
 
+struct phrase asked_moment_phrase(struct moment moment)
+{
+    static const char *const names[] = {
+        [MOMENT_PEAK] = "the peak", [MOMENT_END] = "the end", [MOMENT_OOM] = "the out-of-memory"};
+    return phrase_of("%s", moment.kind == MOMENT_TIME ? time_words(moment.time_ns).text
+                                                      : names[moment.kind]);
+}
+
+struct phrase asked_scope_phrase(const struct filters *filters)
+{
+    struct phrase phrase = scope_phrase(filters->scope);
+    if (filters->has_since)
+        phrase_add(&phrase, ", since %s", time_words(filters->since_ns).text);
+    if (filters->has_at)
+        phrase_add(&phrase, ", until %s", asked_moment_phrase(filters->at).text);
+    return phrase;
+}
+
 struct phrase oom_phrase(const struct oom *oom)
 {
     struct phrase asker = phrase_fit(oom->pool ?: oom->call ?: "the program", 30, false);

@@ -1,7 +1,7 @@
 /* How every format words a process, a space, a scope, a moment and a failure. One thread. */
 #pragma once
 
-#include "report/analysis/moment.h"
+#include "report/analysis/filters.h"
 
 enum { PHRASE_COLUMNS = 100 };
 
@@ -27,6 +27,10 @@ struct phrase scope_phrase(const char *path);
 struct phrase ending_phrase(const struct process *process);
 /* "at the peak", "at exit", "now", "at 3m11s". */
 struct phrase moment_phrase(const struct process *process, struct moment moment, int64_t time_ns);
+/* A moment of no one process: "the peak", "the end", "3m11s". */
+struct phrase asked_moment_phrase(struct moment moment);
+/* --scope with its bounds: ", in "forward", since 1m00s, until the peak". */
+struct phrase asked_scope_phrase(const struct filters *filters);
 /* "torch asked for 2.0 GiB", or "cuGraphLaunch failed" where it named no size. */
 struct phrase oom_phrase(const struct oom *oom);
 

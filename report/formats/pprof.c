@@ -133,9 +133,14 @@ static uint64_t add_sample_type(struct profile *profile, const char *name, const
     return string_number(profile, name);
 }
 
-static bool asks_for_a_reading(const struct filters *filters)
+/* The sample type of what the filters ask for; NULL if every profile has it. */
+static const char *asked_type(const struct filters *filters)
 {
-    return filters->has_since || filters->at.kind == MOMENT_OOM || filters->at.kind == MOMENT_TIME;
+    if (filters->scope)
+        return "scope_space";
+    if (filters->has_since)
+        return "growth_space";
+    return filters->at.kind == MOMENT_OOM || filters->at.kind == MOMENT_TIME ? "at_space" : NULL;
 }
 
 /* The first four are those of Go's own heap profiles. */
@@ -148,8 +153,8 @@ static void add_sample_types(struct profile *profile)
     uint64_t at_end = add_sample_type(profile, "inuse_space", "bytes");
     add_sample_type(profile, "peak_objects", "count");
     uint64_t shown = add_sample_type(profile, "peak_space", "bytes");
-    if (asks_for_a_reading(filters))
-        shown = add_sample_type(profile, filters->has_since ? "growth_space" : "at_space", "bytes");
+    if (asked_type(filters))
+        shown = add_sample_type(profile, asked_type(filters), "bytes");
     else if (filters->at.kind == MOMENT_END)
         shown = at_end;
     put_number(&profile->message, PROFILE_DEFAULT_SAMPLE_TYPE, shown);
@@ -194,7 +199,7 @@ static void add_sample(struct profile *profile, struct bytes *sample, const stru
         put_varint(&values, figures[i].blocks);
         put_varint(&values, figures[i].bytes);
     }
-    if (asks_for_a_reading(profile->filters))
+    if (asked_type(profile->filters))
         put_varint(&values, read_bytes);
     size_t labels_length = sample->count;
     put_message(sample, SAMPLE_LOCATIONS, &locations);

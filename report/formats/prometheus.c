@@ -167,8 +167,6 @@ void write_prometheus(FILE *out, struct run *run, const struct filters *filters)
     write_spaces(&exposition);
     write_processes(&exposition);
     write_breakdowns(&exposition, filters);
-    if (filters->has_at || filters->has_since)
-        run_warn(run, "prometheus gives the latest figures, whatever --at and --since say");
     warn_of_caveats(run);
     free((void *)exposition.processes.items);
 }

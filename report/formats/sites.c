@@ -64,9 +64,13 @@ void warn_of_reading(const struct space *space, const struct reading *reading,
     const struct process *process = space->process;
     bool is_timed = filters->has_since || filters->at.kind == MOMENT_TIME;
     int64_t asked_ns = filters->has_since ? filters->since_ns : filters->at.time_ns;
-    if (filters->scope)
-        run_warn(process->run, "--scope does not narrow the sites; --format events has scopes");
-    if (!reading->sites && process_fatal_oom(process))
+    if (filters->scope) {
+        if (!reading->sites && space_moment_ns(space, filters->at) != UNKNOWN)
+            run_warn(process->run,
+                     "pid %" PRId64 ": a scope's sites come from the event log, which does not "
+                     "cover %s; GPUMEMTRACE_EVENTS=all keeps it whole",
+                     process->pid, space->name);
+    } else if (!reading->sites && process_fatal_oom(process))
         run_warn(process->run, "pid %" PRId64 ": what %s held at that moment is not on record",
                  process->pid, space->name);
     else if (reading->sites && is_timed && reading->time_ns != asked_ns)

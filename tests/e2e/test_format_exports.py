@@ -20,6 +20,7 @@ from formats import (
     IN_ALL,
     LEAK,
     MIB,
+    PASSES,
     STEPS,
     awkward_function_run,
     awkward_run,
@@ -262,5 +263,39 @@ def test_a_functions_name_stays_text(profile):
     assert f"{AWKWARD_FUNCTION_SHOWN} <string>:2" in pprof(directory, (), "-raw")
 
 
-def test_a_filter_that_does_not_apply_is_pointed_out(run):
-    assert "--scope does not narrow" in export(run.directory, "folded", "--scope", "step")[1]
+@pytest.mark.parametrize(
+    ("name", "option", "value"),
+    [
+        ("prometheus", "--scope", "step"),
+        ("prometheus", "--at", "end"),
+        ("prometheus", "--ignore", "main"),
+        ("perfetto", "--since", "0"),
+        ("events", "--top", "1"),
+    ],
+)
+def test_a_filter_that_does_not_apply_is_pointed_out(run, name, option, value):
+    assert f"{option} has no effect on {name}" in export(run.directory, name, option, value)[1]
+
+
+def test_a_scope_narrows_the_sites_between_since_and_at(run):
+    second_step = ("--since", seconds(second_step_ns(run) - 2))
+    until_first_gradient = {"backward": (8 * (STEPS - 1) + 1) * 128}
+    for options, mebibytes in [
+        (("--scope", "forward"), {name: STEPS * size for name, size in PASSES.items()}),
+        (("--scope", "forward", *second_step), {n: (STEPS - 1) * s for n, s in PASSES.items()}),
+        (("--scope", "backward", "--at", "peak"), until_first_gradient),
+    ]:
+        expected = in_bytes(mebibytes)
+        assert flat(run.directory, options) == expected
+        assert folded_leaves(export(run.directory, "folded", *options)[0]) == expected
+        (process,) = json.loads(export(run.directory, "json", *options)[0].read_text())["processes"]
+        (device,) = (space for space in process["spaces"] if space["kind"] == "device")
+        assert device["bytes_in_scope"] == sum(expected.values())
+    text = export(run.directory, "text", "--scope", "backward", "--at", "peak")[0].read_text()
+    assert 'Allocated, in "backward", until the peak, GPU 0: 2.1 GiB in all' in text
+
+
+def test_a_scope_of_a_space_without_a_log_is_pointed_out(run):
+    path, warnings = export(run.directory, "folded", "--scope", "step", "--space", "host")
+    assert path.read_text() == ""
+    assert "the event log, which does not cover host" in warnings

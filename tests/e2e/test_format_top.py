@@ -148,5 +148,6 @@ def test_control_characters_never_reach_the_terminal(tmp_path):
 def test_a_missing_run_and_a_past_moment_are_refused(tmp_path):
     missing = gpumemtrace("top", tmp_path / "none")
     assert (missing.returncode, "cannot open the run" in missing.stderr) == (2, True)
-    past = gpumemtrace("top", "--at", "peak", tmp_path)
-    assert (past.returncode, "top shows the present" in past.stderr) == (2, True)
+    for option in ("--at", "--scope"):
+        past = gpumemtrace("top", option, "peak", tmp_path)
+        assert (past.returncode, "top shows the present" in past.stderr) == (2, True)

@@ -230,11 +230,11 @@ void json_space(struct json *json, const struct space *space, const struct filte
         write_reading(json, "at", "bytes", &asked.at);
     }
     if (filters->has_since) {
-        asked.change = filters_read(filters, space);
+        asked.change = space_read_change(space, filters->since_ns, filters_until(filters));
         write_reading(json, "since", "growth_bytes", &asked.change);
     }
     if (filters->scope) {
-        asked.in_scope = space_read_scopes(space);
+        asked.in_scope = filters_read(filters, space);
         json_int(json, "bytes_in_scope", asked.in_scope.bytes);
     }
     write_sites(json, space, &asked);

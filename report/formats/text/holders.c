@@ -224,13 +224,13 @@ void print_scope_allocations(struct page *page, const struct process *process)
 {
     struct phrase unknown = {""};
     for_each_shown_space (space, process) {
-        SCOPED struct reading reading = space_read_scopes(space);
-        if (!reading.sites)
+        SCOPED struct reading reading = filters_read(page->filters, space);
+        if (!reading.sites && space_moment_ns(space, page->filters->at) != UNKNOWN)
             phrase_add(&unknown, "%s%s", *unknown.text ? ", " : "", space->name);
         if (!reading.sites || !reading.bytes)
             continue;
         page_heading(page, STRONG, "Allocated%s, %s: %s in all",
-                     scope_phrase(page->filters->scope).text, title_phrase(space).text,
+                     asked_scope_phrase(page->filters).text, title_phrase(space).text,
                      size_words(reading.bytes).text);
         page_sites(page, space, &reading, RANKING_OF_LEVELS, page_rows(page, MAIN_ROWS));
     }

@@ -121,13 +121,13 @@ void write_text(FILE *out, struct run *run, const struct filters *filters)
         return print_notes(&page, run->processes.items[0]);
     }
     const struct process *process = print_processes(&page);
-    if (filters->has_since) {
-        print_changes(&page, process);
-        print_growing(&page, process);
-    } else if (filters->scope) {
+    if (filters->scope) {
         print_scopes(&page, process);
         print_ooms(&page, process);
         print_scope_allocations(&page, process);
+    } else if (filters->has_since) {
+        print_changes(&page, process);
+        print_growing(&page, process);
     } else {
         print_whole(&page, process);
     }
