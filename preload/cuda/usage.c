@@ -10,7 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-enum { POLL_INTERVAL_NS = 200 * 1000 * 1000, ROUND_PATIENCE_MS = 2000 };
+enum { POLL_INTERVAL_NS = 200 * 1000 * 1000, ROUND_PATIENCE_NS = 2000 * 1000 * 1000 };
 
 _Atomic uint32_t usage_owner;
 atomic_bool usage_has_closed;
@@ -18,17 +18,21 @@ atomic_bool usage_has_closed;
 /* Held for a round of polls. A fork waits for it, so that no child inherits NVML's locks taken. */
 static struct lock round_lock;
 static __thread bool has_paused_for_fork;
+static atomic_bool has_poller;
+static _Atomic uint32_t wants_last_round;
 
-/* Takes round_lock, unless the round is stuck: on a faulty GPU the driver or NVML may never return,
- * and the program must still be able to fork and exit. */
-static bool pause_polling(void)
+/* On a faulty GPU the driver or NVML may never return, and the program must still be able to fork
+ * and exit. */
+static bool wait_for_poller(bool (*is_ready)(void))
 {
-    for (int waited_ms = 0; waited_ms < ROUND_PATIENCE_MS; waited_ms++) {
-        if (lock_try(&round_lock))
-            return true;
-        SYS(nanosleep, &(struct timespec){.tv_nsec = 1000L * 1000});
+    enum { STEP_NS = 100 * 1000 };
+    uint64_t deadline_ns = system_clock_ns(CLOCK_MONOTONIC) + ROUND_PATIENCE_NS;
+    while (!is_ready()) {
+        if (system_clock_ns(CLOCK_MONOTONIC) > deadline_ns)
+            return false;
+        SYS(nanosleep, &(struct timespec){.tv_nsec = STEP_NS});
     }
-    return false;
+    return true;
 }
 
 static void poll_round(void)
@@ -47,21 +51,35 @@ static bool program_has_ended(void)
     return system_process_status(0, &status) == 0 && status.state == 'Z' && status.threads <= 3;
 }
 
+static void take_round(bool is_last)
+{
+    struct thread *thread = thread_enter();
+    /* Without a thread, exit was called from a signal handler inside one of our hooks. */
+    if (thread) {
+        lock_take(&round_lock);
+        if (!usage_has_closed && !process_is_finished())
+            poll_round();
+        lock_release(&round_lock);
+        thread_leave(thread);
+    }
+    if (is_last)
+        usage_has_closed = true;
+}
+
 static void *keep_polling(void *argument)
 {
     pthread_setname_np(pthread_self(), "gpumemtrace-gpu");
-    for (bool is_over = false; !is_over;) {
-        _Atomic uint32_t never_woken = 0;
-        futex_wait(&never_woken, 0, POLL_INTERVAL_NS);
-        struct thread *thread = thread_enter();
-        lock_take(&round_lock);
-        is_over = !thread || usage_has_closed || program_has_ended();
-        if (!is_over && !process_is_finished())
-            poll_round();
-        lock_release(&round_lock);
-        if (thread)
-            thread_leave(thread);
+    while (!usage_has_closed) {
+        futex_wait(&wants_last_round, false, POLL_INTERVAL_NS);
+        if (program_has_ended()) {
+            has_poller = false;
+            return argument;
+        }
+        take_round(wants_last_round);
     }
+    /* To end now would run the driver's thread destructors while it shuts down. */
+    while (!program_has_ended())
+        futex_wait(&wants_last_round, true, POLL_INTERVAL_NS);
     return argument;
 }
 
@@ -71,7 +89,8 @@ static void start_polling(void)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
     pthread_t poller;
-    if (pthread_create(&poller, NULL, keep_polling, NULL) == 0)
+    has_poller = pthread_create(&poller, NULL, keep_polling, NULL) == 0;
+    if (has_poller)
         pthread_detach(poller);
     else
         process_note(0, "no thread could be started to poll the GPU, so its free memory was read "
@@ -79,21 +98,23 @@ static void start_polling(void)
     pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
-/* The driver and the runtime shut down in exit handlers that they registered earlier. */
+static bool has_closed(void)
+{
+    return usage_has_closed;
+}
+
+/* The driver and the runtime shut down in exit handlers that they registered earlier. The last
+ * round is left to the poller, since this thread could not give up on it. */
 static void close_usage(void)
 {
     if (usage_is_inherited() || usage_has_closed)
         return;
-    struct thread *thread = thread_enter();
-    /* Without a thread, exit was called from a signal handler inside one of our hooks. */
-    bool has_paused = thread && pause_polling();
-    if (has_paused)
-        poll_round();
+    wants_last_round = true;
+    if (!has_poller)
+        return take_round(true);
+    futex_wake(&wants_last_round, 1);
+    wait_for_poller(has_closed);
     usage_has_closed = true;
-    if (has_paused)
-        lock_release(&round_lock);
-    if (thread)
-        thread_leave(thread);
 }
 
 void usage_close_at_exit(void)
@@ -101,9 +122,14 @@ void usage_close_at_exit(void)
     atexit(close_usage);
 }
 
+static bool pause_polling(void)
+{
+    return lock_try(&round_lock);
+}
+
 static void before_fork(void)
 {
-    has_paused_for_fork = pause_polling();
+    has_paused_for_fork = wait_for_poller(pause_polling);
 }
 
 static void after_fork(void)

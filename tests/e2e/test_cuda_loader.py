@@ -142,6 +142,12 @@ def test_a_poll_that_never_returns_holds_up_no_allocation_fork_or_exit(profile):
     assert figures(find_space(run.report["processes"][0], "device")) == (123, 121, 4)
 
 
+def test_an_exit_does_not_wait_for_ever_for_its_own_poll(profile):
+    env = {**with_odd_nvml(), "GPUSIM_HIDDEN_GROWTH": 1}
+    run = profile(corners(), "jam_the_last_poll", env=env)
+    assert (run.process["ended"], run.space("device")["peak_bytes"]) == ("exit", 123)
+
+
 def test_an_nvml_with_longer_entries_gives_the_right_share_of_other_processes(profile):
     run = profile(corners(), "both_routes", env={**with_odd_nvml(), "GPUSIM_OTHER_BYTES": 300})
     shares = {share["owner"]: share["bytes"] for share in run.process["devices"][0]["breakdown"]}

@@ -84,14 +84,25 @@ static void fork_then_use(void)
 }
 
 /* Polls go to NVML whenever the driver's figure has moved, as it does at each synchronize here. */
-static void outlast_a_stuck_poll(void)
+static sigset_t jam_nvml(int level)
 {
     sigset_t stuck;
     MUST(sigemptyset(&stuck) || sigaddset(&stuck, SIGUSR1) || sigprocmask(SIG_BLOCK, &stuck, NULL));
     both_routes();
     MUST(cuMemFree(block));
-    *(_Atomic int *)dlsym(dlopen("libnvidia-ml.so.1", RTLD_NOW), "is_stuck") = 1;
+    *(_Atomic int *)dlsym(dlopen("libnvidia-ml.so.1", RTLD_NOW), "is_stuck") = level;
     MUST(cuCtxSynchronize());
+    return stuck;
+}
+
+static void jam_the_last_poll(void)
+{
+    jam_nvml(2);
+}
+
+static void outlast_a_stuck_poll(void)
+{
+    sigset_t stuck = jam_nvml(1);
     MUST(sigwaitinfo(&stuck, NULL) != SIGUSR1);
     MUST(cuMemAlloc(&block, 1));
     pid_t child = fork();
@@ -221,10 +232,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } corners[] = {CORNER(both_routes),        CORNER(end_main_thread),     CORNER(release_at_exit),
-                   CORNER(release_one_of_two), CORNER(fork_then_use),       CORNER(export_memory),
-                   CORNER(long_graph),         CORNER(overrun_rows),        CORNER(edit_graph),
-                   CORNER(reuse_descriptor),   CORNER(outlast_a_stuck_poll)};
+    } corners[] = {
+        CORNER(both_routes),        CORNER(end_main_thread),      CORNER(release_at_exit),
+        CORNER(release_one_of_two), CORNER(fork_then_use),        CORNER(export_memory),
+        CORNER(long_graph),         CORNER(overrun_rows),         CORNER(edit_graph),
+        CORNER(reuse_descriptor),   CORNER(outlast_a_stuck_poll), CORNER(jam_the_last_poll)};
     for (size_t i = 0; argc > 1 && i < sizeof corners / sizeof *corners; i++) {
         if (strcmp(argv[1], corners[i].name) != 0)
             continue;

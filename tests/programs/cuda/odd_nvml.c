@@ -7,7 +7,7 @@
 
 enum { NOT_SUPPORTED = 3 };
 
-/* Once it is set, a thread other than the main one gets no answer, and raises SIGUSR1. */
+/* From 1, a thread other than the main one gets no answer, and raises SIGUSR1. From 2, any does. */
 _Atomic int is_stuck;
 
 int nvmlInit_v2(void)
@@ -23,7 +23,7 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, const void **device)
 
 int nvmlDeviceGetMemoryInfo_v2(void)
 {
-    if (!is_stuck || syscall(SYS_gettid) == getpid())
+    if (is_stuck < (syscall(SYS_gettid) == getpid() ? 2 : 1))
         return NOT_SUPPORTED;
     kill(getpid(), SIGUSR1);
     for (;;)
