@@ -6,6 +6,7 @@ static struct lock lock; /* also keeps a pool from being destroyed while we ask 
 static VECTOR(struct stream_pool {
     CUmemoryPool handle;
     struct location location;
+    bool is_closing; /* its handle may be stale, or already a newer pool's */
 }) pools;
 
 struct location location_of(const CUmemLocation *location, CUmemAllocationType type)
@@ -28,11 +29,13 @@ static struct stream_pool *find(CUmemoryPool handle)
 static struct location add(CUmemoryPool handle, struct location location)
 {
     lock_take(&lock);
-    const struct stream_pool *known = find(handle);
-    if (known)
+    struct stream_pool *known = find(handle), pool = {handle, location, .is_closing = false};
+    if (known && known->is_closing)
+        *known = pool;
+    else if (known)
         location = known->location;
     else if (handle)
-        vector_push(&pools, (struct stream_pool){handle, location});
+        vector_push(&pools, pool);
     lock_release(&lock);
     return location;
 }
@@ -47,12 +50,23 @@ struct location stream_pools_locate(CUmemoryPool pool, int device)
     return add(pool, (struct location){KIND_DEVICE, device});
 }
 
-void stream_pools_remove(CUmemoryPool handle)
+void stream_pools_begin_destroy(CUmemoryPool handle)
 {
     lock_take(&lock);
     struct stream_pool *pool = find(handle);
     if (pool)
+        pool->is_closing = true;
+    lock_release(&lock);
+}
+
+void stream_pools_end_destroy(CUmemoryPool handle, bool has_succeeded)
+{
+    lock_take(&lock);
+    struct stream_pool *pool = find(handle);
+    if (pool && pool->is_closing && has_succeeded)
         *pool = pools.items[--pools.count];
+    else if (pool)
+        pool->is_closing = false;
     lock_release(&lock);
 }
 
@@ -72,7 +86,7 @@ bool stream_pools_read_cache(int device, int64_t *bytes)
     lock_take(&lock);
     vector_for_each (pool, &pools) {
         if (pool->location.kind != KIND_DEVICE || pool->location.device != device ||
-            *bytes == CAPTURE_UNKNOWN)
+            pool->is_closing || *bytes == CAPTURE_UNKNOWN)
             continue;
         int64_t cache = cache_of(pool->handle);
         *bytes = cache == CAPTURE_UNKNOWN ? cache : *bytes + cache;

@@ -12,8 +12,9 @@ struct location {
 struct location location_of(const CUmemLocation *location, CUmemAllocationType type);
 
 void stream_pools_add(CUmemoryPool pool, struct location location);
-/* Before the pool is destroyed. */
-void stream_pools_remove(CUmemoryPool pool);
+/* Between these the driver is not asked about the pool. */
+void stream_pools_begin_destroy(CUmemoryPool pool);
+void stream_pools_end_destroy(CUmemoryPool pool, bool has_succeeded);
 /* A pool that is not known yet is taken to be the device's. */
 struct location stream_pools_locate(CUmemoryPool pool, int device);
 /* Returns whether the device has any pool. The figure may be CAPTURE_UNKNOWN. */

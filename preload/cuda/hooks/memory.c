@@ -84,7 +84,8 @@ TWIN_HOOK(cuMemFreeAsync, , 11020, _ptsz, 11020,
 HOOK(cuMemPoolCreate, , 11020, (CUmemoryPool *out, const CUmemPoolProps *wanted), (out, wanted),
     NOTHING, if (OUTPUT(out)) found_pool(WORD(*out), &wanted->location, wanted->allocType))
 HOOK(cuMemPoolDestroy, , 11020, (CUmemoryPool pool), (pool),
-    (call_begin_change(call), stream_pools_remove(pool)), NOTHING)
+    (call_begin_change(call), stream_pools_begin_destroy(pool)),
+    stream_pools_end_destroy(pool, call_succeeded(call)))
 HOOK(cuDeviceGetDefaultMemPool, , 11020, (CUmemoryPool *out, CUdevice device), (out, device),
     NOTHING, found_device_pool(OUTPUT(out), device))
 HOOK(cuDeviceGetMemPool, , 11020, (CUmemoryPool *out, CUdevice device), (out, device),
