@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from harness import PROGRAMS
-from scenarios.compare import MIB, device_of
+from scenarios.compare import MIB, device_of, shares
 from sim.simulator import simulate
 
 pytest.importorskip("cuda.bindings", reason="cuda-bindings is not installed")
@@ -39,6 +39,7 @@ def checked_run(folder, case, **options):
         "reimported_handle",
         "closed_descriptors",
         "sparse_arrays",
+        "sparse_mip_tail",
         "deferred_arrays",
         "context_stack",
         "failed_calls",
@@ -46,6 +47,13 @@ def checked_run(folder, case, **options):
 )
 def test_rarer_calls_equal_the_ledger(tmp_path, case):
     checked_run(tmp_path, case)
+
+
+def test_a_sparse_array_is_backed_on_the_per_thread_stream(tmp_path):
+    env = {"CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM": 1}
+    assert (
+        "cuMemMapArrayAsync_ptsz" in checked_run(tmp_path, "sparse_arrays", env=env).ledger["calls"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,6 +87,12 @@ def test_a_reused_handle_takes_its_new_kernels_name(tmp_path):
 def test_external_memory_is_shown_and_not_charged(tmp_path):
     device = device_of(checked_run(tmp_path, "external_memory").process)
     assert (device["imported_bytes"], device["imported_peak_bytes"]) == (2 * MIB, 3 * MIB)
+
+
+def test_a_pool_that_cannot_be_destroyed_keeps_its_cache(tmp_path):
+    run = checked_run(tmp_path, "pool_that_cannot_be_destroyed")
+    cache = run.ledger["devices"][0]["usage"]["pools"] - MIB
+    assert shares(device_of(run.process)["at_end"]) == {"program": MIB, "pool cache": cache}
 
 
 def test_a_conditional_node_makes_the_kernel_count_an_estimate(tmp_path):

@@ -211,9 +211,13 @@ def array_shape(flags=0):
 
 
 def change_tile(array, offset, handle=None):
-    """Maps the region at this offset, or unmaps it without a handle."""
+    """Maps the region at this offset, or unmaps it without a handle. Below 0 is the mip tail."""
     change = filled(cu.CUarrayMapInfo(), deviceBitMask=1)
-    change.subresource.sparseLevel.offsetX = offset
+    if offset < 0:
+        change.subresourceType = cu.CUarraySparseSubresourceType(1)
+        change.subresource.miptail.offset = ~offset
+    else:
+        change.subresource.sparseLevel.offsetX = offset
     if isinstance(array, cu.CUarray):
         change.resource.array = array
     else:
@@ -241,6 +245,13 @@ def sparse_arrays():
     change_tile(kept, 512)
     back_with_new_memory(destroyed, 16 * MIB, 0, 128)
     call(cu.cuArrayDestroy, destroyed)
+
+
+def sparse_mip_tail():
+    mipmap = call(cu.cuMipmappedArrayCreate, array_shape(SPARSE), 4)
+    for size, offset in ((2 * MIB, 0), (4 * MIB, ~0), (8 * MIB, ~65536)):
+        back_with_new_memory(mipmap, size, offset)
+    change_tile(mipmap, ~0)
 
 
 def deferred_arrays():
@@ -318,6 +329,12 @@ def destroyed_pool():
         call(cu.cuMemFreeAsync, block, stream)
     successor = call(cu.cuMemPoolCreate, pool_properties(place(DEVICE, 0)))
     call(cu.cuMemAllocFromPoolAsync, 3000, successor, stream)
+
+
+def pool_that_cannot_be_destroyed():
+    call(cu.cuMemAllocAsync, MIB, stream)
+    (error,) = cu.cuMemPoolDestroy(call(cu.cuDeviceGetDefaultMemPool, 0))
+    assert error == cu.CUresult.CUDA_ERROR_INVALID_VALUE
 
 
 def replaced_device_pool():

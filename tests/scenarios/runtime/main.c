@@ -94,6 +94,20 @@ static void run_step(size_t bytes)
         book_remove(held[i]);
 }
 
+static void use_a_volume_and_a_pool(void)
+{
+    at_site(__func__);
+    struct cudaPitchedPtr volume;
+    cudaMemPool_t pool;
+    void *pooled;
+    OK(cudaMalloc3D(&volume, (struct cudaExtent){1000, 30, 7}));
+    OK(cudaDeviceGetDefaultMemPool(&pool, 0));
+    OK(cudaMallocFromPoolAsync(&pooled, 12345, pool, NULL));
+    book_add(0, volume.pitch * 30 * 7);
+    book_remove(book_add(0, 12345));
+    OK(cudaFreeAsync(pooled, NULL));
+}
+
 int main(void)
 {
     cudaError_t started = cudaFree(NULL);
@@ -103,6 +117,7 @@ int main(void)
     }
     lose_in_a_reset();
     stage_input();
+    use_a_volume_and_a_pool();
     for (size_t step = 0; step < 5; step++) {
         run_step((step == 2 ? 64 : 16) * MIB + step);
         leak_a_buffer();

@@ -14,6 +14,7 @@ enum origin {
     ORIGIN_MAPPING,
     ORIGIN_IPC,
     ORIGIN_IMPORT,
+    ORIGIN_VARIABLE,
 };
 
 struct block {

@@ -2,14 +2,20 @@
 #include "tests/sim/driver/block.h"
 #include "tests/sim/driver/stream.h"
 
+enum { MAX_POINTS = 8 };
+
+/* The ids tell whether the stream and the capture still exist. */
 struct CUevent_st {
     struct object object;
     CUcontext context;
     unsigned flags;
-    CUstream stream; /* NULL until recorded. The ids tell whether these two still exist. */
+    struct point {
+        CUstream stream;
+        uint64_t stream_id, kernels_before;
+    } points[MAX_POINTS];
+    size_t point_count; /* 0 until recorded. */
     struct capture *capture;
-    uint64_t stream_id, capture_id;
-    uint64_t kernels_before;
+    uint64_t capture_id;
 };
 
 static struct object_kind events = {.size = sizeof(struct CUevent_st)};
@@ -50,16 +56,35 @@ static CUresult destroy(CUevent event)
     return CUDA_SUCCESS;
 }
 
+static CUresult add_point(CUevent event, CUstream stream)
+{
+    REQUIRE(event->point_count < MAX_POINTS, NOT_SUPPORTED);
+    event->points[event->point_count++] =
+        (struct point){stream, stream->object.id, stream->launched};
+    return CUDA_SUCCESS;
+}
+
 static CUresult record(CUevent event, CUstream stream, unsigned flags)
 {
     TRY(stream_use(&stream));
     REQUIRE(object_is(event, &events) && event->context == stream->context, INVALID_HANDLE);
     REQUIRE(flags <= CU_EVENT_RECORD_EXTERNAL, INVALID_VALUE);
-    event->stream = stream;
-    event->stream_id = stream->object.id;
-    event->kernels_before = stream->launched;
     event->capture = stream->capture;
     event->capture_id = stream->capture ? stream->capture->object.id : 0;
+    event->point_count = 0;
+    return add_point(event, stream);
+}
+
+/* The event stands for what each of the context's streams has launched so far. */
+static CUresult record_context(CUcontext context, CUevent event)
+{
+    TRY(context_check(context));
+    REQUIRE(object_is(event, &events) && event->context == context, INVALID_HANDLE);
+    event->capture = NULL;
+    event->point_count = 0;
+    FOR_EACH (CUstream, stream, &streams)
+        if (stream->context == context)
+            TRY(add_point(event, stream));
     return CUDA_SUCCESS;
 }
 
@@ -70,11 +95,12 @@ static CUresult wait_for(CUevent event, bool blocking)
         return capture_break(event->capture, CUDA_ERROR_CAPTURED_EVENT);
     REQUIRE(!event->capture, CAPTURED_EVENT);
     TRY(capture_check_unsafe_call());
-    CUstream stream = event->stream;
-    if (stream && still_exists(&stream->object, event->stream_id)) {
-        REQUIRE(blocking || !settings()->busy || stream->finished >= event->kernels_before,
+    for (struct point *point = event->points; point < event->points + event->point_count; point++) {
+        if (!still_exists(&point->stream->object, point->stream_id))
+            continue;
+        REQUIRE(blocking || !settings()->busy || point->stream->finished >= point->kernels_before,
                 NOT_READY);
-        stream_finish(stream, event->kernels_before);
+        stream_finish(point->stream, point->kernels_before);
     }
     if (blocking)
         pools_trim_to_thresholds();
@@ -85,11 +111,11 @@ static CUresult elapsed(float *milliseconds, CUevent start, CUevent end)
 {
     REQUIRE(milliseconds, INVALID_VALUE);
     REQUIRE(object_is(start, &events) && object_is(end, &events), INVALID_HANDLE);
-    REQUIRE(start->stream && end->stream, INVALID_HANDLE);
+    REQUIRE(start->point_count && end->point_count, INVALID_HANDLE);
     REQUIRE(!((start->flags | end->flags) & CU_EVENT_DISABLE_TIMING), INVALID_HANDLE);
     TRY(wait_for(start, false));
     TRY(wait_for(end, false));
-    int64_t kernels = end->kernels_before - start->kernels_before;
+    int64_t kernels = end->points->kernels_before - start->points->kernels_before;
     *milliseconds = (float)((double)kernels * (double)settings()->kernel_ns / 1e6);
     return CUDA_SUCCESS;
 }
@@ -113,6 +139,7 @@ EXPORT(cuEventDestroy_v2, (CUevent event), destroy(event))
 EXPORT_TWINS(cuEventRecord, _ptsz, (CUevent event, CUstream stream), record(event, stream, 0))
 EXPORT_TWINS(cuEventRecordWithFlags, _ptsz, (CUevent event, CUstream stream, unsigned flags),
              record(event, stream, flags))
+EXPORT(cuCtxRecordEvent, (CUcontext context, CUevent event), record_context(context, event))
 EXPORT(cuEventQuery, (CUevent event), wait_for(event, false))
 EXPORT(cuEventSynchronize, (CUevent event), wait_for(event, true))
 EXPORT(cuEventElapsedTime, (float *milliseconds, CUevent start, CUevent end),

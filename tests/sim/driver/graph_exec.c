@@ -157,10 +157,8 @@ static bool same_shape(CUgraph left_graph, CUgraph right_graph)
     return left == right;
 }
 
-CUresult cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph graph,
-                              CUgraphExecUpdateResultInfo *info)
+static CUresult update(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo *info)
 {
-    ENTER();
     REQUIRE(object_is(executable, &executables) && object_is(graph, &graphs) && info,
             INVALID_VALUE);
     *info = (CUgraphExecUpdateResultInfo){.result = CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED};
@@ -177,6 +175,25 @@ CUresult cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph graph,
     info->result = CU_GRAPH_EXEC_UPDATE_SUCCESS;
     return CUDA_SUCCESS;
 }
+
+static CUresult update_by_first_abi(CUgraphExec executable, CUgraph graph, CUgraphNode *culprit,
+                                    CUgraphExecUpdateResult *outcome)
+{
+    REQUIRE(culprit && outcome, INVALID_VALUE);
+    CUgraphExecUpdateResultInfo info = {0};
+    CUresult result = update(executable, graph, &info);
+    *culprit = info.errorNode;
+    *outcome = info.result;
+    return result;
+}
+
+EXPORT(cuGraphExecUpdate,
+       (CUgraphExec executable, CUgraph graph, CUgraphNode *culprit,
+        CUgraphExecUpdateResult *outcome),
+       update_by_first_abi(executable, graph, culprit, outcome))
+EXPORT(cuGraphExecUpdate_v2,
+       (CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo *info),
+       update(executable, graph, info))
 
 static CUresult find_node(CUgraphExec executable, CUgraphNode *node)
 {

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tests/sim/driver/block.h"
 #include "tests/sim/driver/stream.h"
 
 struct CUlib_st {
@@ -21,6 +22,7 @@ struct CUmod_st {
     struct object object;
     CUcontext context;
     CUlibrary library;
+    struct block *variable;
 };
 
 struct CUfunc_st {
@@ -53,6 +55,8 @@ static void delete_module(CUmodule module)
             object_delete(function);
         }
     }
+    if (module->variable)
+        block_delete(module->variable);
     device_give_back(module->context->device, USE_MODULES, bytes);
     object_delete(module);
 }
@@ -114,6 +118,15 @@ static CUresult function_of(CUfunction *function, CUkernel kernel, CUcontext con
     return CUDA_SUCCESS;
 }
 
+static CUresult load_function(CUfunction function)
+{
+    REQUIRE(function->loaded || device_take(function->module->context->device, USE_MODULES,
+                                            settings()->kernel_bytes),
+            OUT_OF_MEMORY);
+    function->loaded = true;
+    return CUDA_SUCCESS;
+}
+
 CUresult kernel_run(CUstream stream, const CUDA_KERNEL_NODE_PARAMS *kernel)
 {
     CUcontext context = stream->context;
@@ -122,9 +135,7 @@ CUresult kernel_run(CUstream stream, const CUDA_KERNEL_NODE_PARAMS *kernel)
         TRY(function_of(&function, (CUkernel)function, context));
     REQUIRE(object_is(function, &functions) && function->module->context == context,
             INVALID_HANDLE);
-    if (!function->loaded)
-        REQUIRE(device_take(context->device, USE_MODULES, settings()->kernel_bytes), OUT_OF_MEMORY);
-    function->loaded = true;
+    TRY(load_function(function));
     function->count->launches++;
     stream->launched++;
     context->kernels_in_flight++;
@@ -300,6 +311,45 @@ CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
     REQUIRE(function && object_is(kernel, &kernels), INVALID_HANDLE);
     return function_of(function, kernel, context);
 }
+
+EXPORT(cuFuncLoad, (CUfunction function),
+       object_is(function, &functions) ? load_function(function) : CUDA_ERROR_INVALID_HANDLE)
+
+/* A module has one variable, which answers to any name. */
+static CUresult find_variable(CUdeviceptr *address, size_t *bytes, CUmodule module)
+{
+    enum { VARIABLE_BYTES = 1000 };
+    REQUIRE(object_is(module, &modules), INVALID_HANDLE);
+    REQUIRE(address || bytes, INVALID_VALUE);
+    if (!module->variable) {
+        REQUIRE((module->variable = block_new(ORIGIN_VARIABLE, 0, VARIABLE_BYTES)), OUT_OF_MEMORY);
+        module->variable->device = module->context->device;
+    }
+    if (address)
+        *address = module->variable->address;
+    if (bytes)
+        *bytes = VARIABLE_BYTES;
+    return CUDA_SUCCESS;
+}
+
+static CUresult find_library_variable(CUdeviceptr *address, size_t *bytes, CUlibrary library)
+{
+    CUcontext context;
+    CUmodule module;
+    TRY(context_current(&context));
+    REQUIRE(object_is(library, &libraries), INVALID_HANDLE);
+    TRY(module_of(&module, library, context));
+    return find_variable(address, bytes, module);
+}
+
+#define VARIABLE_PARAMETERS(owner) (CUdeviceptr * address, size_t * bytes, owner, const char *name)
+
+EXPORT(cuModuleGetGlobal_v2, VARIABLE_PARAMETERS(CUmodule module),
+       ((void)name, find_variable(address, bytes, module)))
+EXPORT(cuLibraryGetGlobal, VARIABLE_PARAMETERS(CUlibrary library),
+       ((void)name, find_library_variable(address, bytes, library)))
+EXPORT(cuLibraryGetManaged, VARIABLE_PARAMETERS(CUlibrary library),
+       ((void)name, find_library_variable(address, bytes, library)))
 
 CUresult cuFuncGetName(const char **name, CUfunction function)
 {

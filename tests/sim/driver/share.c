@@ -151,22 +151,32 @@ CUresult cuImportExternalMemory(CUexternalMemory *memory,
     return CUDA_SUCCESS;
 }
 
-CUresult cuExternalMemoryGetMappedBuffer(CUdeviceptr *address, CUexternalMemory memory,
-                                         const CUDA_EXTERNAL_MEMORY_BUFFER_DESC *buffer)
+static CUresult map_buffer(CUdeviceptr *address, uint64_t bytes)
 {
-    ENTER();
     CUcontext context;
     TRY(context_current(&context));
-    REQUIRE(object_is(memory, &externals), INVALID_HANDLE);
-    REQUIRE(address && buffer && buffer->size && buffer->offset + buffer->size <= memory->bytes,
-            INVALID_VALUE);
-    struct block *block = block_new(ORIGIN_IMPORT, 0, buffer->size);
+    REQUIRE(address && bytes, INVALID_VALUE);
+    struct block *block = block_new(ORIGIN_IMPORT, 0, bytes);
     REQUIRE(block, OUT_OF_MEMORY);
     block->context = context;
     block->device = context->device;
     *address = block->address;
     return CUDA_SUCCESS;
 }
+
+CUresult cuExternalMemoryGetMappedBuffer(CUdeviceptr *address, CUexternalMemory memory,
+                                         const CUDA_EXTERNAL_MEMORY_BUFFER_DESC *buffer)
+{
+    ENTER();
+    REQUIRE(object_is(memory, &externals), INVALID_HANDLE);
+    REQUIRE(buffer && buffer->offset + buffer->size <= memory->bytes, INVALID_VALUE);
+    return map_buffer(address, buffer->size);
+}
+
+/* No graphics API is simulated: a resource's handle is its size, and each call maps it anew. */
+EXPORT(cuGraphicsResourceGetMappedPointer_v2,
+       (CUdeviceptr * address, size_t *bytes, CUgraphicsResource resource),
+       bytes ? map_buffer(address, *bytes = (uintptr_t)resource) : CUDA_ERROR_INVALID_VALUE)
 
 CUresult cuDestroyExternalMemory(CUexternalMemory memory)
 {

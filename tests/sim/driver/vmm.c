@@ -233,9 +233,11 @@ static CUresult change_tile(const CUarrayMapInfo *change)
     unsigned start[5] = {0};
     if (!(array->shape.Flags & CUDA_ARRAY3D_DEFERRED_MAPPING)) {
         REQUIRE(array->shape.Flags & CUDA_ARRAY3D_SPARSE, INVALID_VALUE);
-        REQUIRE(change->subresourceType == CU_ARRAY_SPARSE_SUBRESOURCE_TYPE_SPARSE_LEVEL,
-                NOT_SUPPORTED);
-        memcpy(start, &change->subresource.sparseLevel, sizeof start);
+        typeof(change->subresource.miptail) tail = change->subresource.miptail;
+        if (change->subresourceType == CU_ARRAY_SPARSE_SUBRESOURCE_TYPE_MIPTAIL)
+            memcpy(start, (unsigned[5]){~0U, tail.layer, tail.offset}, sizeof start);
+        else
+            memcpy(start, &change->subresource.sparseLevel, sizeof start);
     }
     struct physical *physical = NULL;
     if (change->memOperationType == CU_MEM_OPERATION_TYPE_MAP)
