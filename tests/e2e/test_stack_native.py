@@ -68,6 +68,13 @@ def test_small_alternate_and_fiber_stacks(profile):
     assert [site["allocations"] for site in sites_in(host, "run_fiber")] == [50, 50]
 
 
+@both_unwinders
+def test_a_signal_at_a_functions_last_byte_keeps_the_callers(profile, unwind):
+    run = profile(program("stack/last_byte_x86_64.c", "-O2"), unwind=unwind)
+    names = functions(site_of(run.space("host"), 1001))
+    assert names[names.index("faulting") :][:2] == ["faulting", "main"]
+
+
 def test_generated_code(profile):
     run = profile(program("stack/jit_x86_64.c", "-O2"))
     followed = site_of(run.space("host"), 1001)

@@ -188,6 +188,9 @@ static inline bool meets(const struct native_frame *old, uintptr_t sp, uintptr_t
 static __attribute__((noinline)) enum stack_end step_slowly(struct walk *walk, struct step *step,
                                                             struct step *caller)
 {
+    if (step->rule.kind == RULE_ROOT && step > walk->stack->steps &&
+        step[-1].rule.kind == RULE_SIGNAL)
+        rule_correct_interrupted(&walk->stack->modules, step->pc, &step->rule);
     if (step->rule.kind == RULE_ROOT)
         return END_ROOT;
     if (step->rule.kind == RULE_UNKNOWN)

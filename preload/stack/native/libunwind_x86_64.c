@@ -50,6 +50,8 @@ static enum stack_end take_steps(struct native_stack *stack, struct unw_cursor *
         step->pc += is_interrupted;
         step->rule =
             rule_find(&stack->modules, memo_view(&rule_memo), stack->modules.epoch, step->pc);
+        if (is_interrupted && step->rule.kind == RULE_ROOT)
+            rule_correct_interrupted(&stack->modules, step->pc, &step->rule);
         is_interrupted = step->rule.kind == RULE_SIGNAL;
         stack->is_interrupted |= is_interrupted;
         if (step->rule.kind == RULE_ROOT)

@@ -44,3 +44,15 @@ union rule rule_resolve(struct module_cache *cache, uintptr_t pc)
         memo_put(&rule_memo, rule_key(pc, cache->epoch), rule.bits);
     return rule;
 }
+
+void rule_correct_interrupted(struct module_cache *cache, uintptr_t pc, union rule *rule)
+{
+    const struct module *module = modules_find(cache, pc - 1);
+    struct unwind_entry entry;
+    union rule found = module && eh_frame_find(module, pc - 1, &entry) == ENTRY_FOUND
+                           ? rule_from_entry(&entry, pc - 1)
+                           : rule_without_entry(module, pc);
+    found.is_python = rule->is_python;
+    found.location = rule->location;
+    *rule = found;
+}

@@ -47,6 +47,10 @@ static inline union rule rule_find(struct module_cache *cache, struct memo_view 
     return __builtin_expect(rule.bits != 0, 1) ? rule : rule_resolve(cache, pc);
 }
 
+/* One byte into a function's last instruction may be the next function's start, which as a return
+ * address is a fiber's root. Corrects a RULE_ROOT that was found for an interrupted instruction. */
+void rule_correct_interrupted(struct module_cache *cache, uintptr_t pc, union rule *rule);
+
 /* The two ways to a rule's kind, words and saved_bp. `module` may be NULL. */
 union rule rule_from_entry(const struct unwind_entry *entry, uintptr_t address);
 union rule rule_without_entry(const struct module *module, uintptr_t pc);
