@@ -107,7 +107,9 @@ def test_rank_0_waits_for_another_rank_but_not_for_ever(tmp_path):
 
 @pytest.mark.parametrize("start", ["preload the ranks", "run each rank", "run mpirun"])
 def test_four_ranks_under_mpirun(tmp_path, start):
-    local = ["--mca", "oob_tcp_if_include", "lo", "--host", "localhost:4"]
+    is_version_4 = "(Open MPI) 4." in execute("mpirun", "--version").stdout
+    interfaces = "oob_tcp_if_include" if is_version_4 else "if_include"
+    local = ["--mca", interfaces, "lo", "--host", "localhost:4"]
     mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", *local, "-n", 4]
     launcher = {
         "preload the ranks": [*mpirun, "-x", f"LD_PRELOAD={LIBRARY}"],
