@@ -20,7 +20,7 @@ FRAME void on_fault(int number)
 
 int main(void)
 {
-    signal(SIGSEGV, on_fault);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault}, NULL);
     faulting();
     return 1;
 }
