@@ -50,8 +50,9 @@ def test_a_tool_that_the_variable_names_keeps_nvtx(profile):
     assert run.process["scopes"] == []
 
 
-def test_a_preloaded_tool_keeps_nvtx(profile):
-    tool = program("api/nvtx_tool.c", name="libtool.so")
+@pytest.mark.parametrize("binding", ["lazy", "now"])
+def test_a_preloaded_tool_keeps_nvtx(profile, binding):
+    tool = program("api/nvtx_tool.c", f"-Wl,-z,{binding}", name="libtool.so")
     binary = ranges("-DNVTX_SUPPORT_ALREADY_INJECTED_LIBRARY=1")
     run = profile(binary, env={"LD_PRELOAD": f"{LIBRARY}:{tool}"})
     assert "the other tool is attached" in run.stdout
