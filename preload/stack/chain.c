@@ -3,6 +3,10 @@
 #include "collector/base/heap.h"
 #include "collector/frames.h"
 
+/* From a fingerprint of all that lies outside the innermost Python frame's calls to its id. Most
+ * new stacks differ from an earlier one only in those calls. */
+MEMO_DEFINE(outer_memo);
+
 /* Each of the three arrays has one more place than DEPTH, for the marker. */
 static size_t array_bytes(size_t depth)
 {
@@ -51,9 +55,8 @@ static bool exceeds(size_t depth, const struct native_stack *native, struct pyth
 
 /* Lists at most DEPTH locations, and a marker after them if there is more to the stack. */
 static size_t list_locations(struct chain *chain, const struct native_stack *native,
-                             const void *thread_state)
+                             struct python_cursor python)
 {
-    struct python_cursor python = python_cursor_make(thread_state, native, &chain->scratch);
     size_t count = 0, index = native->count, budget = native_budget(chain->depth, python);
     size_t outside = native->count > native->window ? native->count - native->window : 0;
     bool is_deeper = exceeds(chain->depth, native, python), has_python = false;
@@ -80,18 +83,53 @@ static size_t list_locations(struct chain *chain, const struct native_stack *nat
     return count;
 }
 
-uint32_t chain_intern(struct chain *chain, const struct native_stack *native,
-                      const void *thread_state)
+/* Interns the first `count` listed locations as callees of `base`. */
+static uint32_t intern_listed(struct chain *chain, uint32_t base, size_t count)
 {
-    size_t count = list_locations(chain, native, thread_state), shared = 0;
+    size_t shared = 0, last_count = base == chain->last_base ? chain->last_count : 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t location = chain->locations[count - 1 - i];
-        shared += shared == i && i < chain->last_count && chain->last_locations[i] == location;
+        shared += shared == i && i < last_count && chain->last_locations[i] == location;
         chain->last_locations[i] = location;
     }
     uint32_t *frames = chain->last_frames;
+    chain->last_base = base;
     chain->last_count =
-        shared + frames_intern(shared ? frames[shared - 1] : 0, chain->last_locations + shared,
+        shared + frames_intern(shared ? frames[shared - 1] : base, chain->last_locations + shared,
                                count - shared, frames + shared);
-    return count && chain->last_count == count ? frames[count - 1] : 0;
+    return chain->last_count < count ? 0 : count ? frames[count - 1] : base;
+}
+
+/* Lists the locations of the frames that `loop` has called, up to DEPTH. */
+static size_t list_callees(struct chain *chain, const struct native_stack *native, size_t loop)
+{
+    size_t count = 0;
+    for (size_t index = native->count; index > loop && count < chain->depth; index--)
+        if (native->frames[index].location)
+            chain->locations[count++] = native->frames[index].location;
+    return count;
+}
+
+uint32_t chain_intern(struct chain *chain, const struct native_stack *native,
+                      const void *thread_state, uint64_t python_key)
+{
+    struct python_cursor python = python_cursor_make(thread_state, native, &chain->scratch);
+    size_t loop = python_cursor_loop(&python),
+           callees = loop ? list_callees(chain, native, loop) : 0;
+    if (!callees)
+        return intern_listed(chain, 0, list_locations(chain, native, python));
+
+    /* The number of callees decides where the window and DEPTH cut the outer part. */
+    uint64_t key =
+        memo_mix(native->frames[loop].key + python_key, (native->count - loop) << 32 | callees);
+    uint32_t outer = memo_get(memo_view(&outer_memo), key);
+    if (outer)
+        return intern_listed(chain, outer, callees);
+
+    uint32_t outermost_callee = chain->locations[callees - 1];
+    size_t count = list_locations(chain, native, python);
+    uint32_t stack = intern_listed(chain, 0, count);
+    if (stack && count > callees && chain->locations[callees - 1] == outermost_callee)
+        memo_put(&outer_memo, key, chain->last_frames[count - 1 - callees]);
+    return stack;
 }

@@ -7,14 +7,15 @@
 struct chain {
     size_t depth;
     uint32_t *locations; /* of the stack being interned, innermost first */
-    /* The stack that was interned last, outermost first. */
-    uint32_t *last_locations, *last_frames;
+    /* The callees of `last_base` that were interned last, outermost first. */
+    uint32_t last_base, *last_locations, *last_frames;
     size_t last_count;
     struct code_scratch scratch;
 };
 
 bool chain_init(struct chain *chain, size_t depth);
 void chain_deinit(struct chain *chain);
-/* `thread_state` is Python's, or NULL. Returns 0 when there is no memory. */
+/* `thread_state` is Python's, or NULL, and `python_key` its fingerprint. Returns 0 when there is no
+ * memory. */
 uint32_t chain_intern(struct chain *chain, const struct native_stack *native,
-                      const void *thread_state);
+                      const void *thread_state, uint64_t python_key);

@@ -57,28 +57,30 @@ void stack_walker_adopt(struct stack_walker *walker)
 }
 
 static __attribute__((noinline)) uint32_t intern_stack(struct stack_walker *walker, uint64_t key,
-                                                       const void *thread_state)
+                                                       const void *thread_state,
+                                                       uint64_t python_part)
 {
-    uint32_t stack = chain_intern(&walker->chain, &walker->native, thread_state);
+    uint32_t stack = chain_intern(&walker->chain, &walker->native, thread_state, python_part);
     if (stack)
         memo_put(&stack_memo, key, stack);
     return stack;
 }
 
-static inline uint32_t find_stack(struct stack_walker *walker, uint64_t key,
-                                  const void *thread_state)
+static inline __attribute__((always_inline)) uint32_t find_stack(struct stack_walker *walker,
+                                                                 uint64_t native_part,
+                                                                 const void *thread_state)
 {
+    uint64_t python_part = thread_state ? python_key(thread_state, walker->native.window) : 0;
+    uint64_t key = native_part + python_part;
     uint32_t stack = memo_get(memo_view(&stack_memo), key);
-    return __builtin_expect(stack != 0, 1) ? stack : intern_stack(walker, key, thread_state);
+    return __builtin_expect(stack != 0, 1) ? stack
+                                           : intern_stack(walker, key, thread_state, python_part);
 }
 
 static __attribute__((noinline)) uint32_t find_stack_with_python(struct stack_walker *walker,
                                                                  uint64_t key)
 {
-    const void *thread_state = python_reader_begin(&walker->reader);
-    if (thread_state)
-        key += python_key(thread_state, walker->native.window);
-    uint32_t stack = find_stack(walker, key, thread_state);
+    uint32_t stack = find_stack(walker, key, python_reader_begin(&walker->reader));
     python_reader_end(&walker->reader);
     return stack;
 }

@@ -47,3 +47,7 @@ def test_every_kind_of_frame(flags, depth):
     maze = program("stack/maze.cpp", "-std=c++17", *flags.split())
     counts = compare(maze, 1500, plugin("small", 200), plugin("large", 2000), depth=depth)
     assert counts["compared"] > 20_000
+
+
+def test_a_function_with_thousands_of_calls():
+    assert compare(program("stack/long_function.c", "-O2"))["distinct"] >= 3000

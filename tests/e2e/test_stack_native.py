@@ -75,6 +75,14 @@ def test_a_signal_at_a_functions_last_byte_keeps_the_callers(profile, unwind):
     assert names[names.index("faulting") :][:2] == ["faulting", "main"]
 
 
+def test_stacks_that_meet_but_for_the_frame_pointer_stay_apart(profile):
+    host = profile(program("stack/same_place.c", "-O2", "-fno-stack-clash-protection")).space(
+        "host"
+    )
+    assert starts_with(site_of(host, 1001), "hold", "reach_down", "large_frame", "main")
+    assert starts_with(site_of(host, 1002), "hold", "reach_down", "small_frame", "main")
+
+
 def test_generated_code(profile):
     run = profile(program("stack/jit_x86_64.c", "-O2"))
     followed = site_of(run.space("host"), 1001)

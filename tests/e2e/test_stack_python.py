@@ -83,6 +83,23 @@ def test_frames_with_libunwind(profile):
     )
 
 
+@every_version
+@pytest.mark.parametrize("depth", [40, 1024])
+def test_native_calls_under_one_python_line_keep_their_own_frames(profile, version, depth):
+    script = f"""import ctypes
+def fill(size): ctypes.CDLL({str(helper())!r}).hold_at_every_depth(size)
+fill(70000)
+fill(80000)"""
+    host = profile(python(version).executable, "-S", "-c", script, depth=depth).space("host")
+    for line, first in ((3, 70000), (4, 80000)):
+        for i in range(40):
+            site = site_of(host, first + i)
+            natives = ["hold", *["hold_bytes"] * (i % 2), *["descend"] * (i // 2 + 1)]
+            assert functions(site)[: len(natives) + 1] == [*natives, "hold_at_every_depth"]
+            assert python_frames(site) == [["fill", "<string>", 2], ["<module>", "<string>", line]]
+            assert sum(not frame.get("inlined") for frame in site["stack"]) <= depth
+
+
 @pytest.mark.parametrize("version", ["3.10", "3.12"])
 def test_python_frames_come_first_within_the_depth(profile, version):
     run = profile(python(version).executable, *frames_script(), depth=40)

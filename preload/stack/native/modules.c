@@ -131,8 +131,10 @@ static bool is_still_loaded(const struct module *module, const struct link_map *
 
 void modules_set_epoch(struct module_cache *cache, uint64_t epoch)
 {
-    if (cache->epoch != epoch || epoch == UNLOAD_IN_PROGRESS)
+    if (cache->epoch != epoch || epoch == UNLOAD_IN_PROGRESS) {
         cache->additions = 0;
+        cache->bookmark.first = NULL;
+    }
     cache->epoch = epoch;
 }
 

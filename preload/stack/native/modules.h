@@ -20,10 +20,19 @@ struct module {
 
 enum { CACHED_MODULES = 32 };
 
+/* How far a long function's unwind instructions were last run. A static initialiser can have tens
+ * of thousands of calls, which are met in order. */
+struct bookmark {
+    const uint8_t *first, *next; /* of the instructions; NULL if there is no bookmark */
+    uintptr_t target, address;   /* the rule holds from the one up to the other */
+    uint64_t rule;
+};
+
 struct module_cache {
     uint64_t epoch; /* of unload.h */
     size_t additions;
     struct module modules[CACHED_MODULES];
+    struct bookmark bookmark;
     char path[PATH_MAX];
 };
 

@@ -7,7 +7,7 @@
 
 MEMO_DEFINE(rule_memo);
 
-static union rule find_step(const struct module *module, uintptr_t pc)
+static union rule find_step(const struct module *module, uintptr_t pc, struct bookmark *bookmark)
 {
     if (!module)
         return rule_without_entry(NULL, pc);
@@ -16,19 +16,20 @@ static union rule find_step(const struct module *module, uintptr_t pc)
     if (search == ENTRY_DAMAGED)
         return (union rule){.kind = RULE_UNKNOWN};
     if (search == ENTRY_FOUND && (pc < entry.end || follows_call(pc)))
-        return rule_from_entry(&entry, pc - 1);
+        return rule_from_entry(&entry, pc - 1, bookmark);
 
     /* makecontext has a fiber return to the first instruction of a function. */
     struct unwind_entry next;
     if (eh_frame_find(module, pc, &next) == ENTRY_FOUND && next.start == pc && !follows_call(pc))
         return (union rule){.kind = RULE_ROOT};
-    return search == ENTRY_FOUND ? rule_from_entry(&entry, pc - 1) : rule_without_entry(module, pc);
+    return search == ENTRY_FOUND ? rule_from_entry(&entry, pc - 1, bookmark)
+                                 : rule_without_entry(module, pc);
 }
 
 union rule rule_resolve(struct module_cache *cache, uintptr_t pc)
 {
     const struct module *module = modules_find(cache, pc - 1);
-    union rule rule = find_step(module, pc);
+    union rule rule = find_step(module, pc, &cache->bookmark);
     rule.is_python = module && module->is_python;
     if (!module || module->map != symbol_own_module()) {
         struct capture_location location = {.kind = LOCATION_NATIVE,
@@ -50,7 +51,7 @@ void rule_correct_interrupted(struct module_cache *cache, uintptr_t pc, union ru
     const struct module *module = modules_find(cache, pc - 1);
     struct unwind_entry entry;
     union rule found = module && eh_frame_find(module, pc - 1, &entry) == ENTRY_FOUND
-                           ? rule_from_entry(&entry, pc - 1)
+                           ? rule_from_entry(&entry, pc - 1, &cache->bookmark)
                            : rule_without_entry(module, pc);
     found.is_python = rule->is_python;
     found.location = rule->location;

@@ -52,5 +52,6 @@ static inline union rule rule_find(struct module_cache *cache, struct memo_view 
 void rule_correct_interrupted(struct module_cache *cache, uintptr_t pc, union rule *rule);
 
 /* The two ways to a rule's kind, words and saved_bp. `module` may be NULL. */
-union rule rule_from_entry(const struct unwind_entry *entry, uintptr_t address);
+union rule rule_from_entry(const struct unwind_entry *entry, uintptr_t address,
+                           struct bookmark *bookmark);
 union rule rule_without_entry(const struct module *module, uintptr_t pc);

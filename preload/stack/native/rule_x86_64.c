@@ -208,12 +208,12 @@ static bool run_one(struct machine *machine, struct cursor *code)
     }
 }
 
-static bool run(struct machine *machine, struct cursor code)
+static bool run(struct machine *machine, struct cursor *code)
 {
-    while (!code.failed && cursor_left(&code) && machine->address <= machine->target)
-        if (!run_one(machine, &code))
+    while (!code->failed && cursor_left(code) && machine->address <= machine->target)
+        if (!run_one(machine, code))
             return false;
-    return !code.failed;
+    return !code->failed;
 }
 
 static bool fits_in_words(uint64_t bytes, int bits)
@@ -240,18 +240,42 @@ static union rule rule_from_row(const struct row *row)
     return rule;
 }
 
-union rule rule_from_entry(const struct unwind_entry *entry, uintptr_t address)
+/* For the two usual kinds, a rule says all that its row did. */
+static struct row row_from_rule(union rule rule)
 {
+    return (struct row){
+        .base = rule.kind,
+        .offset = (uint64_t)rule.words * WORD,
+        .bp = {rule.saved_bp ? PLACE_OFFSET : PLACE_SAME, -(uint64_t)rule.saved_bp * WORD},
+        .pc = {PLACE_OFFSET, -(uint64_t)WORD},
+    };
+}
+
+union rule rule_from_entry(const struct unwind_entry *entry, uintptr_t address,
+                           struct bookmark *bookmark)
+{
+    enum { LONG_RUN_BYTES = 256 };
     if (entry->is_signal_frame)
         return (union rule){.kind = RULE_SIGNAL};
     struct machine machine = {
         .entry = entry, .address = entry->start, .target = address, .row.base = RULE_UNKNOWN};
-    if (entry->return_column != COLUMN_PC || !run(&machine, entry->initial_instructions))
+    struct cursor preamble = entry->initial_instructions, code = entry->instructions;
+    if (entry->return_column != COLUMN_PC || !run(&machine, &preamble))
         return (union rule){.kind = RULE_UNKNOWN};
     machine.initial = machine.row;
-    if (!run(&machine, entry->instructions))
+    const uint8_t *first = code.next;
+    if (bookmark->first == first && bookmark->target <= address && bookmark->next <= code.end) {
+        code.next = bookmark->next;
+        machine.address = bookmark->address;
+        machine.row = row_from_rule((union rule){.bits = bookmark->rule});
+    }
+    if (!run(&machine, &code))
         return (union rule){.kind = RULE_UNKNOWN};
-    return rule_from_row(&machine.row);
+    union rule rule = rule_from_row(&machine.row);
+    if (code.next - first > LONG_RUN_BYTES && !machine.remembered_count &&
+        rule.kind <= RULE_FROM_BP)
+        *bookmark = (struct bookmark){first, code.next, address, machine.address, rule.bits};
+    return rule;
 }
 
 union rule rule_without_entry(const struct module *module, uintptr_t pc)

@@ -117,6 +117,16 @@ size_t python_cursor_count(struct python_cursor cursor, size_t most)
     return count;
 }
 
+size_t python_cursor_loop(const struct python_cursor *cursor)
+{
+    const struct native_stack *native = cursor->native;
+    size_t index = cursor->frame ? native->count : 0;
+    for (; index > 1 && native->count - index < native->window; index--)
+        if (is_run_by(cursor, &native->frames[index]))
+            return index;
+    return 0;
+}
+
 bool python_cursor_next(struct python_cursor *cursor, const struct native_frame *loop,
                         uint32_t *location)
 {

@@ -90,6 +90,8 @@ struct python_cursor python_cursor_make(const void *thread_state, const struct n
                                         struct code_scratch *scratch);
 /* How many locations are left, up to `most`. */
 size_t python_cursor_count(struct python_cursor cursor, size_t most);
+/* The index of the native frame that runs the next frame, if the window has it; else 0. */
+size_t python_cursor_loop(const struct python_cursor *cursor);
 /* Gives the location of the next frame that `loop` runs, or false if that runs no more. `loop` must
  * have a caller. With NULL it gives every frame that is left. */
 bool python_cursor_next(struct python_cursor *cursor, const struct native_frame *loop,

@@ -7,6 +7,24 @@ void hold_bytes(size_t bytes)
     KEEP(0);
 }
 
+FRAME void descend(int levels, size_t bytes)
+{
+    if (levels)
+        descend(levels - 1, bytes);
+    else if (bytes % 2)
+        hold_bytes(bytes);
+    else
+        hold(bytes);
+    KEEP(0);
+}
+
+/* By two ways at each of 20 depths. */
+void hold_at_every_depth(size_t first_bytes)
+{
+    for (int i = 0; i < 40; i++)
+        descend(i / 2, first_bytes + i);
+}
+
 void call_back(void (*callback)(void))
 {
     callback();
