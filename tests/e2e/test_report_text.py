@@ -100,6 +100,27 @@ def test_a_total_is_an_estimate_if_blocks_came_after_its_poll(tmp_path, polled, 
         assert moment["used_estimated"] == (polled < 2000)
 
 
+@pytest.mark.parametrize(
+    ("library", "less", "rows"),
+    [
+        ("libnccl.so.2", 512, "GPU 0 was held as shown above."),
+        ("libnccl.so.2", GIB, "3.0 GiB libnccl"),
+        ("libcudnn.so.9", 0, "4.0 GiB libcudnn"),
+    ],
+)
+def test_the_post_mortem_repeats_the_owners_only_if_they_differ(tmp_path, library, less, rows):
+    capture = Capture()
+    gpu, main = capture.gpu(), ("main", "/project/train.py", 9)
+    first = capture.stack("libnccl.so.2", main)
+    gpu.change(1 * SECOND, first, 4 * GIB)
+    gpu.change(2 * SECOND, first, -4 * GIB)
+    gpu.change(3 * SECOND, capture.stack(library, main), 4 * GIB - less)
+    gpu.mark(OOM_A, 4 * SECOND)
+    capture.add("oom", id=1, kind=2, time_ns=4 * SECOND, mark=OOM_A)
+    capture.write(tmp_path)
+    assert rows in section(text_report(tmp_path), "Out of memory")
+
+
 def test_owners_come_from_the_stack(tmp_path):
     capture = Capture()
     gpu = capture.gpu()

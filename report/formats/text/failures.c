@@ -24,6 +24,12 @@ static struct phrase request_phrase(const struct process *process, const struct 
     return phrase;
 }
 
+static bool read_alike(const struct share *a, const struct share *b)
+{
+    return strcmp(a->owner, b->owner) == 0 &&
+           strcmp(size_words(a->bytes).text, size_words(b->bytes).text) == 0;
+}
+
 static void print_holders(struct page *page, const struct process *process, const struct oom *oom)
 {
     SCOPED struct breakdown then = oom_breakdown(process, oom);
@@ -33,7 +39,7 @@ static void print_holders(struct page *page, const struct process *process, cons
     SCOPED struct breakdown above = device_breakdown(process, oom->device, page->filters->at);
     bool is_same = then.shares.count == above.shares.count;
     for (size_t i = 0; is_same && i < then.shares.count; i++)
-        is_same = then.shares.items[i].bytes == above.shares.items[i].bytes;
+        is_same = read_alike(&then.shares.items[i], &above.shares.items[i]);
     if (is_same) {
         page_line(page, "GPU %d was held as shown above.", oom->device);
         return;
