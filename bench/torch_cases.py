@@ -56,6 +56,17 @@ def torch_step(bench: Bench) -> Iterator[Row]:
         yield Row(f"A training step, HOST={mode}: added time", detail, percent, unit="%")
 
 
+def torch_import(bench: Bench) -> Iterator[Row]:
+    install()
+    alone = Command([PYTHON, "-c", "import torch"])
+    commands = {mode: bench.profiled(alone, host=mode) for mode in HOST_MODES}
+    seconds = bench.medians({"plain": alone, **commands})
+    for mode in HOST_MODES:
+        detail = f"{seconds['plain']:.1f} s plain, {seconds[mode]:.1f} s profiled"
+        percent = 100 * (seconds[mode] / seconds["plain"] - 1)
+        yield Row(f"Importing PyTorch, HOST={mode}: added time", detail, percent, unit="%")
+
+
 def torch_report(bench: Bench) -> Iterator[Row]:
     # The first report keeps the names that it finds, so each round needs a fresh run.
     report = Command([BUILD / "gpumemtrace", "exit-report", bench.output, "bench"])
@@ -68,4 +79,4 @@ def torch_report(bench: Bench) -> Iterator[Row]:
     yield Row("The exit report of a training script", detail, statistics.median(seconds), 3, "s")
 
 
-CASES = [torch_tensor, torch_step, torch_report]
+CASES = [torch_tensor, torch_step, torch_import, torch_report]
