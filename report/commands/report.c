@@ -3,6 +3,7 @@
 
 #include "report/base/message.h"
 #include "report/base/output.h"
+#include "report/base/words.h"
 #include "report/commands/options.h"
 #include "report/formats/formats.h"
 
@@ -42,6 +43,8 @@ static const char *parse_format(const char *text, void *context)
 static const char *parse_output(const char *text, void *context)
 {
     ((struct request *)context)->path = text;
+    if (ends_with(text, CAPTURE_SUFFIX))
+        return "a name that is not a capture's, which would be lost";
     return *text ? NULL : "a file's name";
 }
 

@@ -149,6 +149,15 @@ def test_our_files_are_private_and_replace_links(profile, tmp_path):
         assert path.lstat().st_mode == stat.S_IFREG | 0o600
 
 
+def test_a_report_never_replaces_a_capture(tmp_path):
+    small_capture().write(tmp_path)
+    (capture,) = tmp_path.glob("*.gmt")
+    content = capture.read_bytes()
+    result = gpumemtrace("report", "-o", capture, tmp_path)
+    assert (result.returncode, "not a capture's" in result.stderr) == (2, True)
+    assert capture.read_bytes() == content
+
+
 def test_a_report_that_cannot_be_written_says_so(tmp_path):
     small_capture().write(tmp_path)
     for place, cause in (("/dev/full", "No space left"), (tmp_path / "no/file", "No such file")):
