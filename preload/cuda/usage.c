@@ -48,7 +48,10 @@ static void poll_round(void)
 static bool program_has_ended(void)
 {
     struct process_status status;
-    return system_process_status(0, &status) == 0 && status.state == 'Z' && status.threads <= 3;
+    lock_take(&round_lock); /* so that no child inherits the file that this opens */
+    int error = system_process_status(0, &status);
+    lock_release(&round_lock);
+    return !error && status.state == 'Z' && status.threads <= 3;
 }
 
 static void take_round(bool is_last)
