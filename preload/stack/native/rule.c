@@ -7,7 +7,8 @@
 
 MEMO_DEFINE(rule_memo);
 
-static union rule find_step(const struct module *module, uintptr_t pc, struct bookmark *bookmark)
+static union rule find_step(const struct module *module, uintptr_t pc, bool is_interrupted,
+                            struct bookmark *bookmark)
 {
     if (!module)
         return rule_without_entry(NULL, pc);
@@ -20,7 +21,8 @@ static union rule find_step(const struct module *module, uintptr_t pc, struct bo
 
     /* makecontext has a fiber return to the first instruction of a function. */
     struct unwind_entry next;
-    if (eh_frame_find(module, pc, &next) == ENTRY_FOUND && next.start == pc && !follows_call(pc))
+    if (!is_interrupted && eh_frame_find(module, pc, &next) == ENTRY_FOUND && next.start == pc &&
+        !follows_call(pc))
         return (union rule){.kind = RULE_ROOT};
     return search == ENTRY_FOUND ? rule_from_entry(&entry, pc - 1, bookmark)
                                  : rule_without_entry(module, pc);
@@ -29,7 +31,7 @@ static union rule find_step(const struct module *module, uintptr_t pc, struct bo
 union rule rule_resolve(struct module_cache *cache, uintptr_t pc)
 {
     const struct module *module = modules_find(cache, pc - 1);
-    union rule rule = find_step(module, pc, &cache->bookmark);
+    union rule rule = find_step(module, pc, false, &cache->bookmark);
     rule.is_python = module && module->is_python;
     if (!module || module->map != symbol_own_module()) {
         struct capture_location location = {.kind = LOCATION_NATIVE,
@@ -48,11 +50,7 @@ union rule rule_resolve(struct module_cache *cache, uintptr_t pc)
 
 void rule_correct_interrupted(struct module_cache *cache, uintptr_t pc, union rule *rule)
 {
-    const struct module *module = modules_find(cache, pc - 1);
-    struct unwind_entry entry;
-    union rule found = module && eh_frame_find(module, pc - 1, &entry) == ENTRY_FOUND
-                           ? rule_from_entry(&entry, pc - 1, &cache->bookmark)
-                           : rule_without_entry(module, pc);
+    union rule found = find_step(modules_find(cache, pc - 1), pc, true, &cache->bookmark);
     found.is_python = rule->is_python;
     found.location = rule->location;
     *rule = found;
