@@ -135,7 +135,13 @@ struct reading filters_read(const struct filters *filters, const struct space *s
                               : space_read(space, filters->at);
 }
 
-void filters_warn_of_unused(const struct filters *filters, unsigned unused, const char *user,
+bool filters_lack_log(const struct filters *filters, const struct space *space,
+                      const struct reading *reading)
+{
+    return filters->scope && !reading->sites && space_moment_ns(space, filters->at) != UNKNOWN;
+}
+
+void filters_warn_of_unused(const struct filters *filters, unsigned unused, const char *format,
                             struct run *run)
 {
     const struct {
@@ -149,7 +155,7 @@ void filters_warn_of_unused(const struct filters *filters, unsigned unused, cons
     };
     for (size_t i = 0; i < COUNT_OF(all); i++)
         if (all[i].is_given && unused & all[i].flag)
-            run_warn(run, "--%s has no effect on %s", all[i].name, user);
+            run_warn(run, "--%s has no effect on %s", all[i].name, format);
 }
 
 void filters_select_one_kind(const struct filters *filters, struct run *run)

@@ -37,6 +37,9 @@ struct moment filters_until(const struct filters *filters);
 /* What the filters ask of a space: what it allocated in --scope, else its change with --since, else
  * what it held at --at. */
 struct reading filters_read(const struct filters *filters, const struct space *space);
+/* Whether that reading is unknown for want of the event log, and not of the moment asked for. */
+bool filters_lack_log(const struct filters *filters, const struct space *space,
+                      const struct reading *reading);
 /* Whether --scope admits something that happened in this scope or one inside it. */
 bool filters_admit_scope(const struct filters *filters, const struct process *process, int64_t id);
 /* Whether --space admits a space by its name, which may be a sum such as "device". */
@@ -44,8 +47,8 @@ bool filters_admit_space_name(const struct filters *filters, const char *name);
 bool filters_admit_oom(const struct filters *filters, const struct process *process,
                        const struct oom *oom);
 bool filters_admit_device(const struct filters *filters, int ordinal);
-/* Warns of each of the `unused` filters that was given. `user` names the format or command. */
-void filters_warn_of_unused(const struct filters *filters, unsigned unused, const char *user,
+/* Warns of each of the `unused` filters that was given. */
+void filters_warn_of_unused(const struct filters *filters, unsigned unused, const char *format,
                             struct run *run);
 /* For formats that show one kind: without --space, selects device memory if any, else host. */
 void filters_select_one_kind(const struct filters *filters, struct run *run);

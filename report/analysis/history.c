@@ -120,7 +120,7 @@ static void add_wanted_moment(const struct event *event, void *context)
 
 struct site_history space_history(const struct space *space, size_t most)
 {
-    if (!events_may_cover(space) || space->is_sampled)
+    if (!events_may_count_blocks(space))
         return from_snapshots(space, most);
     struct builder builder = builder_make(space);
     SCOPED struct timeline timeline = space_timeline(space, most);

@@ -99,8 +99,7 @@ static void add_event(const struct event *event, void *context)
 
 static struct reading read_log(const struct space *space, struct replay replay)
 {
-    /* A sample stands for many blocks, which the log does not count. */
-    if (!events_may_cover(space) || space->is_sampled || replay.until_ns == UNKNOWN)
+    if (!events_may_count_blocks(space) || replay.until_ns == UNKNOWN)
         return unknown_reading;
     replay.reading = empty_reading(space, MIN(replay.until_ns, space->process->last_ns), 0);
     if (events_replay(space, add_event, &replay))

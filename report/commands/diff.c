@@ -34,9 +34,9 @@ static void add_side(struct comparison *comparison, struct page *page, struct ru
             SCOPED struct reading reading = filters_read(filters, space);
             if (!reading.sites) {
                 run_warn(run, "%s of %s is left out for some processes: %s", name, run->directory,
-                         space_moment_ns(space, filters->at) == UNKNOWN || !filters->scope
-                             ? "they lack that moment"
-                             : "the event log does not cover it");
+                         filters_lack_log(filters, space, &reading)
+                             ? "the event log does not cover it"
+                             : "they lack that moment");
                 continue;
             }
             ranking_add(&comparison->changes, space, &reading, style);

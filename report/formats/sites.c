@@ -65,7 +65,7 @@ void warn_of_reading(const struct space *space, const struct reading *reading,
     bool is_timed = filters->has_since || filters->at.kind == MOMENT_TIME;
     int64_t asked_ns = filters->has_since ? filters->since_ns : filters->at.time_ns;
     if (filters->scope) {
-        if (!reading->sites && space_moment_ns(space, filters->at) != UNKNOWN)
+        if (filters_lack_log(filters, space, reading))
             run_warn(process->run,
                      "pid %" PRId64 ": a scope's sites come from the event log, which does not "
                      "cover %s; GPUMEMTRACE_EVENTS=all keeps it whole",

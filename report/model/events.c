@@ -75,6 +75,11 @@ bool events_may_cover(const struct space *space)
            (uint64_t)process->events_logged <= process->whole_bytes / SMALLEST_EVENT_BYTES;
 }
 
+bool events_may_count_blocks(const struct space *space)
+{
+    return events_may_cover(space) && !space->is_sampled;
+}
+
 struct replay {
     const struct space *space;
     event_visitor *visit;

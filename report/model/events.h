@@ -23,6 +23,8 @@ bool events_visit(const struct process *process, event_visitor *visit, void *con
 bool events_are_logged(const struct space *space);
 /* False if the log is known to lack some of this space's changes; it reads nothing. */
 bool events_may_cover(const struct space *space);
+/* The same for its sites' blocks. A sample stands for many, which the log does not count. */
+bool events_may_count_blocks(const struct space *space);
 /* Visits one space's events, oldest first. Returns whether they are its whole history; if not, what
  * the visitor made of them is worthless. */
 bool events_replay(const struct space *space, event_visitor *visit, void *context);

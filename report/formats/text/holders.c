@@ -225,7 +225,7 @@ void print_scope_allocations(struct page *page, const struct process *process)
     struct phrase unknown = {""};
     for_each_shown_space (space, process) {
         SCOPED struct reading reading = filters_read(page->filters, space);
-        if (!reading.sites && space_moment_ns(space, page->filters->at) != UNKNOWN)
+        if (filters_lack_log(page->filters, space, &reading))
             phrase_add(&unknown, "%s%s", *unknown.text ? ", " : "", space->name);
         if (!reading.sites || !reading.bytes)
             continue;
