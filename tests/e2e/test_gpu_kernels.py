@@ -54,13 +54,7 @@ def test_timed_kernels_have_the_simulators_durations(tmp_path):
 @pytest.mark.parametrize("route", ["dlsym", "per-thread"])
 def test_copies_by_direction(tmp_path, route):
     run = strictly(tmp_path, *scenario("transfers", route=route), validate="on")
-    reported = {
-        direction: {"count": figures["copies"], "bytes": figures["bytes"]}
-        for direction, figures in run.process["transfers"].items()
-    }
-    expected = run.ledger["transfers"]
-    del expected["memset"]
-    assert reported == expected
+    run.check_copies()
     assert run.process["errors"] == []
 
 

@@ -44,10 +44,7 @@ def test_every_copy_is_counted_and_none_that_fits_is_an_error(tmp_path):
     for form in FORMS:
         run = correct_run(tmp_path, "fitting_transfers", form)
         called |= run.ledger["calls"].keys()
-        for direction in ("host_to_device", "device_to_host", "device_to_device"):
-            true = run.ledger["transfers"][direction]
-            counted = run.process["transfers"][direction]
-            assert (counted["copies"], counted["bytes"]) == (true["count"], true["bytes"])
+        run.check_copies()
     exports = execute("nm", "-D", "--defined-only", LIBRARY).stdout
     hooked = set(re.findall(r"\bcuMem(?:cpy|set)\w*", exports))
     assert len(hooked) > 60

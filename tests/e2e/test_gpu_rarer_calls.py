@@ -68,13 +68,7 @@ def test_each_copy_of_a_batch_counts_in_its_direction(tmp_path, case, sizes):
 
 
 def test_copies_of_arrays_and_between_peers(tmp_path):
-    run = checked_run(tmp_path, "copies_of_arrays_and_between_peers")
-    for direction in ("host_to_device", "device_to_host", "device_to_device"):
-        true = run.ledger["transfers"][direction]
-        assert run.process["transfers"][direction] == {
-            "copies": true["count"],
-            "bytes": true["bytes"],
-        }
+    checked_run(tmp_path, "copies_of_arrays_and_between_peers").check_copies()
 
 
 def test_a_reused_handle_takes_its_new_kernels_name(tmp_path):

@@ -30,6 +30,16 @@ class Simulated(Run):
     def differences(self, ignore=POLLED):
         return differences(self.process, self.ledger, ignore)
 
+    def check_copies(self):
+        reported = {
+            direction: {"count": figures["copies"], "bytes": figures["bytes"]}
+            for direction, figures in self.process["transfers"].items()
+        }
+        expected = {
+            name: true for name, true in self.ledger["transfers"].items() if name != "memset"
+        }
+        assert reported == expected, (reported, expected)
+
 
 def simulate(folder, *command, gpu=None, env=None, profiled=True, status=0, input="", **settings):
     """Runs a command in a new subfolder. A forbidden call in any process fails the test.
