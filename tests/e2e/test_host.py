@@ -166,8 +166,13 @@ def test_python_agrees_with_valgrind(profile):
         few, many = (count(command, script % rows, env) for rows in (10_000, 50_000))
         return many, [after - before for before, after in zip(few, many)]
 
+    # The first run on a machine can give its library's folders an access time with nanoseconds,
+    # after which each `stat` of them allocates more.
+    execute(*command, input="")
     ours, our_growth = growth(lambda *arguments: our_counts(profile, *arguments))
     theirs, their_growth = growth(valgrind_counts)
     assert our_growth[:2] == their_growth[:2]
-    assert our_growth[2] == pytest.approx(their_growth[2], abs=16)  # our variable's length varies
+    # Integers made from addresses take 608 bytes more in all when the heap lands above 1 GiB,
+    # and our variable's length varies. One byte wrong in each row would be 40,000.
+    assert our_growth[2] == pytest.approx(their_growth[2], abs=1024)
     assert ours[:2] == pytest.approx(theirs[:2], abs=50)
