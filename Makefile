@@ -2,7 +2,9 @@
 
 VERSION := 0.1.0
 OLDEST_GLIBC := 2.28
-BUILD ?= build
+# DEBUG=1 builds, in a folder of its own, a product that checks its invariants as it runs.
+BUILD ?= build$(if $(DEBUG),/debug)
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 CUDA_INCLUDE ?= $(shell scripts/find-cuda-headers)
@@ -10,10 +12,10 @@ CUDA_INCLUDE := $(CUDA_INCLUDE)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DGPUMEMTRACE_VERSION='"$(VERSION)"' -I. -Iinclude \
-	$(WARNINGS) -MMD -MP
+	$(if $(DEBUG),-DGPUMEMTRACE_DEBUG) $(WARNINGS) -MMD -MP
 CUDA_FLAGS := $(addprefix -isystem ,$(CUDA_INCLUDE))
 
-sources = $(sort $(shell find $(1) -name '*.c' -o -name '*.S' 2>/dev/null))
+sources = $(sort $(shell find $(1) -path '*/arch/*/*' ! -path '*/arch/$(ARCH)/*' -o -name '*.[cS]' -print))
 objects = $(patsubst %,$(BUILD)/obj/$(1)/%.o,$(2))
 
 .PHONY: all clean requirements

@@ -35,7 +35,7 @@ bool order_cycles_are_sound(void)
     char name[16];
     system_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", name,
                      sizeof name);
-    return strcmp(name, "tsc\n") == 0;
+    return strcmp(name, ARCH_CYCLE_CLOCK "\n") == 0;
 }
 
 void order_init(bool use_cycles, clock_function *clock)

@@ -2,10 +2,7 @@
  * our hooks nor another preload's. Errors are negative errno values. Any thread. */
 #pragma once
 
-#ifndef __x86_64__
-#error "gpumemtrace supports x86-64 Linux only"
-#endif
-#include "common/system_x86_64.h"
+#include "common/arch/arch.h"
 
 #include <stddef.h>
 #include <sys/syscall.h>

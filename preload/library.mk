@@ -5,7 +5,7 @@ LIBRARY_OBJECTS := $(call objects,library,$(LIBRARY_SOURCES))
 # No stack protector or fortified calls: the collector thread has no libc thread state.
 LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt \
 	-fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE \
-	-ffunction-sections -fdata-sections -include preload/loader/old_glibc_x86_64.h
+	-ffunction-sections -fdata-sections -include common/arch/$(ARCH)/old_glibc.h
 # Joining two fresh 8-byte stores in one 16-byte load stalls the processor.
 LIBRARY_FLAGS += -fno-tree-slp-vectorize
 # A host event passes through these files, which are optimised as one.

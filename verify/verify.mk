@@ -4,7 +4,7 @@
 $(BUILD)/obj/verify/%.o: % | requirements
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) $(CUDA_FLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC \
-		-include verify/old_glibc_x86_64.h -c $< -o $@
+		-include verify/arch/$(ARCH)/old_glibc.h -c $< -o $@
 
 $(BUILD)/gpumemtrace-verify: $(call objects,verify,$(call sources,verify))
 	$(CC) $(CFLAGS) $(LDFLAGS) -pie -Wl,--wrap=__libc_start_main $^ \

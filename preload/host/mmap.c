@@ -40,7 +40,7 @@ static void push(struct thread *thread, struct memory_action action)
 /* A range that the kernel is sure to refuse must not be taken out even for a moment. */
 static bool is_range(const void *start, size_t length)
 {
-    return (uintptr_t)start % PAGE_BYTES == 0 && length < (size_t)1 << 57;
+    return (uintptr_t)start % PAGE_BYTES == 0 && length < (size_t)1 << ARCH_ADDRESS_BITS;
 }
 
 EXPORT void *mmap(void *hint, size_t length, int protection, int flags, int file, off_t offset)

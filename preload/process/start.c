@@ -115,7 +115,7 @@ static void start(void)
     if (life.is_root)
         exit_report_init();
 
-    order_init(uses_cycles, symbol_first("__vdso_clock_gettime").address);
+    order_init(uses_cycles, symbol_first(ARCH_VDSO_CLOCK).address);
     inlet_init(&settings, service_on_backlog);
     recorder_init(describe_process(environment, identity, life.is_root, is_fork));
     standard_error_init();

@@ -13,7 +13,7 @@ SANITIZE_tsan := -O1 -g -fsanitize=thread -Wno-tsan
 define sanitized
 $(BUILD)/obj/$(1)/%.o: % | requirements
 	@mkdir -p $$(@D)
-	$$(CC) $$(BASE_FLAGS) $$(CUDA_FLAGS) $$(SANITIZE_$(1)) -c $$< -o $$@
+	$$(CC) $$(BASE_FLAGS) $$(CUDA_FLAGS) $$(SANITIZE_$(1)) -DGPUMEMTRACE_DEBUG -c $$< -o $$@
 
 $(BUILD)/obj/$(1)/subjects.a: $(call objects,$(1),$(2))
 	rm -f $$@ && $$(AR) qcs $$@ $$^

@@ -1,7 +1,16 @@
-/* System calls and the cycle counter on x86-64. Any thread. */
+/* The names, system calls and cycle counter of x86-64. Any thread. */
 #pragma once
 
 #include <stdint.h>
+
+#define ARCH_ELF_MACHINE EM_X86_64
+#define ARCH_PROGRAM_WORDS "64-bit x86"
+#define ARCH_TRIPLET "x86_64-linux-gnu"
+/* The kernel's clock source when it keeps time by the cycle counter. */
+#define ARCH_CYCLE_CLOCK "tsc"
+#define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
+/* No user address has more bits. */
+enum { ARCH_ADDRESS_BITS = 57 };
 
 static inline long system_call(long number, long a, long b, long c, long d, long e, long f)
 {
