@@ -38,7 +38,7 @@ def opening_seconds(chromium: str, report: Path, rounds: int) -> float:
 
 
 def html(bench: Bench) -> Iterator[Row]:
-    many_sites = bench.compile(ROOT / "tests" / "programs" / "formats" / "many_sites.c")
+    many_sites = bench.compile(ROOT / "tests/report/formats/programs/many_sites.c")
     bench.run(bench.profiled(Command([many_sites, SITES, ROUNDS]), events="all"))
     report = bench.scratch / "report.html"
     words = ["report", "--format", "html", "-o", str(report), str(bench.output)]

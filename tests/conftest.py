@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from harness import Run, execute, preloaded
+from support.harness import Run, execute, preloaded
 
 
 @pytest.fixture

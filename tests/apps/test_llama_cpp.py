@@ -12,9 +12,9 @@ from applications import (
     run_application,
     with_and_without_a_plant,
 )
-from harness import execute, total
 from scenarios.compare import MIB, device_of, shares
 from sim.simulator import SIM
+from support.harness import execute, total
 from torch.pytorch import PYTHON
 
 OWNERS = ["libggml-cuda"]

@@ -2,8 +2,8 @@
 
 import pytest
 from applications import PROGRAMS, check_by_the_ledger, run_application, with_and_without_a_plant
-from harness import BUILD, sites_in, total
-from reports import section
+from support.harness import BUILD, sites_in, total
+from support.reports import section
 
 HELD_AT_THE_PEAK = ("make_counts", "make_keys", "make_room", "sort_with_cub")
 SOURCE = PROGRAMS / "histogram.cu"

@@ -8,8 +8,8 @@ from applications import (
     run_application,
     with_and_without_a_plant,
 )
-from harness import find_space
-from reports import section
+from support.harness import find_space
+from support.reports import section
 from torch import pytorch
 
 SCRIPT = PROGRAMS / "finetune.py"

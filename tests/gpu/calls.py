@@ -5,7 +5,7 @@ import statistics
 
 from gpu.checks import require
 from gpu.trial import FailedError, client, search_path
-from harness import BUILD
+from support.harness import BUILD
 
 LAYER = BUILD / "layer"
 

@@ -2,7 +2,7 @@
 
 SUITE := $(BUILD)/device-suite
 LAYER := $(BUILD)/layer
-SUITE_SCRIPTS := tests/harness.py tests/scenarios/compare.py \
+SUITE_SCRIPTS := tests/support/harness.py tests/scenarios/compare.py \
 	$(wildcard tests/gpu/*.py tests/gpu/clients/*.py)
 
 .PHONY: test-gpu device-suite test-build
@@ -12,7 +12,7 @@ test-gpu: device-suite
 # The suite needs the static command, and so what `scripts/setup dist` installs.
 test-build: $(if $(wildcard $(shell $(CC) -print-file-name=libbz2.a)),device-suite)
 
-# It is laid out like a checkout, so that tests/harness.py finds the binaries.
+# It is laid out like a checkout, so that tests/support/harness.py finds the binaries.
 device-suite: all scenarios $(BUILD)/static/gpumemtrace $(LAYER)/libcuda.so.1 \
 		$(LAYER)/libnvidia-ml.so.1 $(LAYER)/hooks.txt
 	rm -rf $(SUITE)

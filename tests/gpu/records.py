@@ -7,8 +7,8 @@ from functools import partial
 from gpu.calls import log_calls
 from gpu.checks import WITH_TOOLKIT, WITHOUT_PREALLOCATION, require
 from gpu.trial import client, toolkit_folders
-from harness import COMMAND
 from scenarios.compare import device_of, scenario, shares
+from support.harness import COMMAND
 
 
 def machine(trial):

@@ -19,8 +19,8 @@ from gpu.archive import LEFT_OUT, is_capture, write_archive
 from gpu.checks import CHECKS, FRAMEWORK_CHECKS
 from gpu.records import DRIVER_RECORDS, FRAMEWORK_RECORDS
 from gpu.trial import FailedError, NotAvailableError, Trial, client
-from harness import COMMAND, LIBRARY
 from scenarios.compare import SCENARIOS
+from support.harness import COMMAND, LIBRARY
 
 MOST_SECONDS = 480
 MOST_BYTES = (16 << 20) - 1

@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import BUILD, COMMAND, LIBRARY, environment, preloaded
+from support.harness import BUILD, COMMAND, LIBRARY, environment, preloaded
 
 CLIENTS = Path(__file__).resolve().parent / "clients"
 RUN_SECONDS = 90

@@ -7,8 +7,8 @@ import sys
 import tarfile
 
 import pytest
-from harness import BUILD, PROGRAMS, ROOT, execute, find_space, total
 from sim.simulator import SIM
+from support.harness import BUILD, ROOT, TESTS, execute, find_space, total
 
 pytestmark = pytest.mark.timeout(1800)
 
@@ -25,7 +25,9 @@ def check_profiles(prefix, folder):
     The check of the machine finds its built-in program there too.
     """
     command, binary = prefix / "bin/gpumemtrace", folder / "family"
-    succeed("cc", "-g", "-w", "-fno-builtin", PROGRAMS / "host/family.c", "-o", binary)
+    succeed(
+        "cc", "-g", "-w", "-fno-builtin", TESTS / "preload/host/programs/family.c", "-o", binary
+    )
     library = succeed(command, "--lib-path").stdout.strip()
     assert library == str(prefix / "lib/libgpumemtrace.so")
     assert "family.c:" in succeed(binary, env={"LD_PRELOAD": library}, cwd=folder).stderr

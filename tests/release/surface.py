@@ -8,9 +8,9 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from captures import GIB, MIB, MS, PEAK, SECOND, Capture, training_run
-from harness import LIBRARY, ROOT, cuda_headers, execute, gpumemtrace, program
 from sim.simulator import SIM, simulate
+from support.captures import GIB, MIB, MS, PEAK, SECOND, Capture, training_run
+from support.harness import LIBRARY, ROOT, cuda_headers, execute, gpumemtrace, program
 
 RELEASE = Path(__file__).parent / "0.1.0"
 # The keys whose values are words that a script compares.

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import ROOT, execute, find_space, program
 from release.surface import RELEASE, client, exports, pinned
 from sim.simulator import simulate
+from support.harness import ROOT, execute, find_space, program
 
 HEADERS = pytest.mark.parametrize(
     "include", [RELEASE / "include", ROOT / "include"], ids=["released header", "current header"]

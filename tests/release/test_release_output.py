@@ -3,8 +3,8 @@
 import gzip
 
 import pytest
-from harness import gpumemtrace
 from release.surface import json_facts, make_runs, metrics, pinned
+from support.harness import gpumemtrace
 
 
 @pytest.fixture(scope="module")

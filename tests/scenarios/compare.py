@@ -3,7 +3,7 @@
 An oracle is the simulator's ledger or a scenario's own book. Standard library only.
 """
 
-from harness import BUILD
+from support.harness import BUILD
 
 SCENARIOS = BUILD / "scenarios"
 ROUTES = ("linked", "dlsym", "look-up", "look-up-v1", "per-thread", "entry-point")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from harness import BUILD, Run, execute, preloaded
 from scenarios.compare import POLLED, differences
+from support.harness import BUILD, Run, execute, preloaded
 
 SIM = BUILD / "sim"
 # The owner in a report of each cost in the simulator's ledger, as seen from a container.

@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from harness import BUILD, LIBRARY, ROOT, Run, execute, find_space, preloaded, read_report
+from support.harness import BUILD, LIBRARY, ROOT, Run, execute, find_space, preloaded, read_report
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PYTHON = CACHE / "gpumemtrace" / "torch" / "bin" / "python"

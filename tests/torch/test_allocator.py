@@ -1,7 +1,6 @@
 """PyTorch's allocator at random, out of memory, and in the forms that report no tensors."""
 
 import pytest
-from harness import find_space
 from pytorch import (
     CONFIGURATIONS,
     PROGRAMS,
@@ -11,6 +10,7 @@ from pytorch import (
     run_python,
     sites_at,
 )
+from support.harness import find_space
 
 
 @pytest.mark.parametrize("allocator", CONFIGURATIONS)

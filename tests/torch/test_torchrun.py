@@ -4,8 +4,8 @@ import json
 import re
 import socket
 
-from harness import find_space
 from pytorch import PROGRAMS, marked_line, run_python, sites_at
+from support.harness import find_space
 
 SCRIPT = PROGRAMS / "ranks.py"
 

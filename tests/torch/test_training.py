@@ -3,7 +3,6 @@
 from collections import Counter
 
 import pytest
-from harness import find_space
 from pytorch import (
     CONFIGURATIONS,
     PROGRAMS,
@@ -14,6 +13,7 @@ from pytorch import (
     run_python,
     sites_at,
 )
+from support.harness import find_space
 
 SCRIPT = PROGRAMS / "train.py"
 

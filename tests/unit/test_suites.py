@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import BUILD, execute
+from support.harness import BUILD, execute
 
+UNIT = Path(__file__).parent
 CASES = [
-    (source.stem, name)
-    for source in sorted(Path(__file__).parent.glob("test_*.c"))
+    (str(source.relative_to(UNIT).with_suffix("")), name)
+    for source in sorted(UNIT.rglob("test_*.c"))
     for name in re.findall(r"^START_TEST\((\w+)\)", source.read_text(), re.MULTILINE)
 ]
 

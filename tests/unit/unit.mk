@@ -1,11 +1,11 @@
-# Check suites. Each tests/unit/test_NAME.c is one program, built with ASan and UBSan against an
-# archive of the product's plain parts. Those named test_threads_NAME.c get ThreadSanitizer instead.
+# Check suites. Each test_NAME.c below tests/unit is one program, built with ASan and UBSan against
+# an archive of the product's plain parts. A test_threads_NAME.c gets ThreadSanitizer instead.
 
 UNIT_SUPPORT := $(wildcard tests/unit/support/*.c)
 # The support folder has a heap on malloc, whose blocks the sanitizers can watch.
 UNIT_SUBJECTS := $(filter-out collector/base/heap.c report/main.c, \
 	$(call sources,common collector report preload/stack)) $(UNIT_SUPPORT)
-UNIT_PROGRAMS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+UNIT_PROGRAMS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(shell find tests/unit -name 'test_*.c'))
 UNIT_LIBS = $(shell pkg-config --libs check) $(COMMAND_LIBS) -ldl -pthread
 SANITIZE_asan := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_tsan := -O1 -g -fsanitize=thread -Wno-tsan
@@ -23,7 +23,7 @@ $(3): $(BUILD)/unit/%: $(BUILD)/obj/$(1)/tests/unit/%.c.o $(BUILD)/obj/$(1)/subj
 	$$(CC) $$(SANITIZE_$(1)) $$^ $$(UNIT_LIBS) -o $$@
 endef
 
-THREAD_PROGRAMS := $(filter $(BUILD)/unit/test_threads_%,$(UNIT_PROGRAMS))
+THREAD_PROGRAMS := $(foreach path,$(UNIT_PROGRAMS),$(if $(findstring /test_threads_,$(path)),$(path)))
 $(eval $(call sanitized,asan,$(UNIT_SUBJECTS),$(filter-out $(THREAD_PROGRAMS),$(UNIT_PROGRAMS))))
 $(eval $(call sanitized,tsan,$(filter-out report/% preload/%,$(UNIT_SUBJECTS)),$(THREAD_PROGRAMS)))
 

@@ -1,0 +1,125 @@
+"""check and diff."""
+
+import shutil
+
+import pytest
+from support.captures import GIB, MIB, SECOND, Capture, training_run
+from support.harness import TESTS, gpumemtrace, program
+from support.reports import section
+
+
+def job(directory, kind="device", process=None, **ending):
+    """Peaks at 5 GiB with `big`, then at 3 GiB without it, and keeps 1 MiB."""
+    capture = Capture(**(process or {}))
+    space = capture.gpu() if kind == "device" else capture.space(kind)
+    changes = [("leak", MIB), ("big", 5 * GIB - MIB), ("big", MIB - 5 * GIB)]
+    changes += [("later", 3 * GIB - MIB), ("later", MIB - 3 * GIB)]
+    for second, (function, size) in enumerate(changes, 1):
+        space.change(second * SECOND, capture.line(function), size)
+    return capture.write(directory, **ending)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        (f"--max-peak device={5 * GIB}", 0, "Within budget"),
+        (f"--max-peak device={5 * GIB - 1}", 1, "big (app.py:7)"),
+        ("--max-peak device:0=5GB", 1, "Over budget: device:0 peak is 5.0 GiB"),
+        ("--max-peak device=6G --max-live device=0", 1, "leak (app.py:7)"),
+        ("--max-live device=1MiB", 0, "Within budget"),
+        ("--max-live device=0 --ignore leak", 0, "Within budget"),
+        ("--max-live device=0 --since 1500ms", 0, "growth"),
+        ("--max-peak device=3G --ignore big", 0, "at most 3.0 GiB"),
+        ("--max-peak device=2G --ignore big", 1, "peak is 3.0 GiB"),
+        ("--max-peak device:1=1T", 2, "never seen; this run has: device:0"),
+        ("--max-peak device=1 --max-peak pool:torch=1T", 2, "never seen"),
+        ("", 2, "needs a budget"),
+        ("--max-peak 5G", 2, "SPACE=SIZE"),
+        ("--max-peak device=lots", 2, "SPACE=SIZE"),
+        ("--max-peak device=1T --at end", 2, "--max-live only"),
+    ],
+)
+def test_budgets(tmp_path, arguments, status, words):
+    job(tmp_path)
+    result = gpumemtrace("check", tmp_path, *arguments.split())
+    assert result.returncode == status
+    assert words in result.stdout + result.stderr
+
+
+def test_a_budget_for_a_space_that_the_filter_leaves_out(tmp_path):
+    job(tmp_path)
+    job(tmp_path, "host", {"pid": 200})
+    result = gpumemtrace("check", tmp_path, "--max-peak", "device=1T", "--space", "host")
+    assert result.returncode == 2
+    assert "--space leaves that space out" in result.stderr
+
+
+def unobserved(directory):
+    capture = Capture(200)
+    capture.add("note", text="An allocator went unobserved.", unmeasured_kinds=1)
+    capture.write(directory)
+
+
+DOUBTS = {
+    "killed": lambda run: Capture(200).write(run, signal=9),
+    "no end": lambda run: Capture(200).write(run, status=None),
+    "running": lambda run: Capture(200, start_realtime_ns=4 * 10**18).write(run, status=None),
+    "truncated": lambda run: (run / "200.gmt").write_bytes(Capture(200).encode()[:-1]),
+    "empty": lambda run: (run / "200.gmt").touch(),
+    "corrupt": lambda run: (run / "200.gmt").write_bytes(b"not a capture at all"),
+    "host off": lambda run: Capture(200, host_mode=2).write(run),
+    "coarse samples": lambda run: Capture(200, host_mode=1, sample_bytes=GIB).write(run),
+    "unobserved": unobserved,
+}
+
+
+@pytest.mark.parametrize("doubt", DOUBTS)
+def test_check_never_passes_on_what_it_did_not_measure(tmp_path, doubt):
+    job(tmp_path, "host")
+    assert gpumemtrace("check", tmp_path, "--max-peak", "host=6G").returncode == 0
+    DOUBTS[doubt](tmp_path)
+    result = gpumemtrace("check", tmp_path, "--max-peak", "host=6G")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "cannot check host peak" in result.stderr
+
+
+def test_ignoring_the_peaks_holder_does_not_hide_a_later_high(tmp_path):
+    job(tmp_path, "host")
+    for budget, status in (("host=2G", 2), ("host=3G", 0), ("host=1k", 1)):
+        result = gpumemtrace("check", tmp_path, "--max-peak", budget, "--ignore", "big")
+        assert result.returncode == status
+
+
+def test_each_process_and_scope_has_the_budget_to_itself(tmp_path):
+    job(tmp_path / "two")
+    job(tmp_path / "two", process={"pid": 200})
+    assert gpumemtrace("check", tmp_path / "two", "--max-peak", "device=5G").returncode == 0
+    training_run().write(tmp_path / "scoped")
+    for budget, status in (("pool:torch=1G", 0), ("pool:torch=1023M", 1)):
+        result = gpumemtrace("check", tmp_path / "scoped", "--scope=forward", "--max-live", budget)
+        assert result.returncode == status
+
+
+def test_diff_follows_sites_across_a_rebuild(profile, tmp_path):
+    runs = []
+    for flags in ((), ("-DMORE=3",)):
+        app = shutil.copy(
+            program(TESTS / "report/programs/sites.cpp", "-O2", *flags), tmp_path / "app"
+        )
+        runs.append(profile(app, report="stderr").directory)
+    for order, change in ((runs, "+3.0 MiB"), (runs[::-1], "-3.0 MiB")):
+        result = gpumemtrace("diff", *order)
+        assert result.returncode == 0
+        assert section(result.stdout, "host, at the end").endswith(
+            f"{change} {change} 0 blocks inner (sites.cpp) < outer (sites.cpp) < main (sites.cpp)"
+        )
+    assert "unchanged" in section(gpumemtrace("diff", runs[0], runs[0]).stdout, "host, at the peak")
+
+
+def test_diff_shows_a_space_that_one_run_lacks(tmp_path):
+    job(tmp_path / "a", "host")
+    job(tmp_path / "b", "pinned")
+    result = gpumemtrace("diff", "--space", "pinned", tmp_path / "a", tmp_path / "b")
+    assert "0 B -> 5.0 GiB" in section(result.stdout, "pinned, at the peak")
+    assert "host," not in result.stdout
+    assert gpumemtrace("diff", tmp_path / "a", tmp_path / "absent").returncode == 2
