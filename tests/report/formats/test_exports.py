@@ -234,7 +234,7 @@ def test_prometheus_keeps_text_and_leaves_out_what_is_unknown(awkward):
 
 
 def test_prometheus_has_one_series_for_a_pid_with_several_images(profile):
-    run = profile("sh", "-c", f"exec {program('formats/awkward.c')} last", env={"RANK": 3})
+    run = profile("sh", "-c", f"exec {program(PROGRAMS / 'awkward.c')} last", env={"RANK": 3})
     assert (
         read_metrics(run.directory)["live_bytes", 'kind="pool",pool="last"'] == AWKWARD_POOL_BYTES
     )
