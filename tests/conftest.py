@@ -1,9 +1,11 @@
 """Fixtures for every test, and the closing line."""
 
 import itertools
+import os
 
 import pytest
 from support.harness import Run, execute, preloaded
+from support.skips import ExpectedSkips
 
 
 @pytest.fixture
@@ -23,6 +25,11 @@ def profile(tmp_path):
         return Run(result.returncode, result.stdout, result.stderr, directory)
 
     return run
+
+
+def pytest_configure(config):
+    if path := os.environ.get("EXPECTED_SKIPS"):
+        config.pluginmanager.register(ExpectedSkips(path))
 
 
 def pytest_unconfigure(config):

@@ -10,7 +10,7 @@ SCENARIO_DRIVER := $(call scenario_objects,tests/sim/client/functions.c \
 SCENARIO_RUNTIME := $(call scenario_objects,tests/scenarios/runtime/main.c)
 SCENARIO_KERNEL := $(BUILD)/obj/scenarios/kernel.cu.o
 SCENARIO_LINK = mkdir -p $(@D) && $(CC) -o $@ $^ -pthread -ldl
-NVCC ?= $(shell command -v nvcc || command -v /usr/local/cuda/bin/nvcc)
+NVCC ?= $(shell scripts/find-nvcc)
 NVCC := $(NVCC)
 
 .PHONY: scenarios test-build

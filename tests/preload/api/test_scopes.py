@@ -2,7 +2,6 @@
 
 import errno
 import json
-import shutil
 import signal
 import subprocess
 import time
@@ -19,10 +18,10 @@ from support.harness import (
     program,
     read_report,
 )
+from support.tools import nvcc
 
 PROGRAMS = Path(__file__).parent / "programs"
 STRICT = ["-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Wcast-qual", "-pedantic", "-Werror"]
-NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
 
 
 def by_path(process):
@@ -36,14 +35,13 @@ def by_path(process):
         ["gcc", "-std=c99", "-O2", *STRICT],
         ["clang", "-std=c99", *STRICT],
         ["g++", "-x", "c++", "-std=c++11", "-Wold-style-cast", *STRICT],
-        [NVCC, "-x", "cu", "-Werror", "all-warnings"],
+        ["nvcc", "-x", "cu", "-Werror", "all-warnings"],
     ],
     ids=["c99", "clang", "c++11", "cuda"],
 )
 def test_the_header_works_with_and_without_the_preload(profile, tmp_path, compiler, position):
-    if not compiler[0]:
-        pytest.skip("needs nvcc")
-    if compiler[0] == NVCC:
+    if compiler[0] == "nvcc":
+        compiler = [nvcc(), *compiler[1:]]
         position = ["-Xcompiler", ",".join(position)]
     binary = tmp_path / "portable"
     source = PROGRAMS / "portable.c"

@@ -1,6 +1,5 @@
 """Every route to the driver is seen, and each allocation is counted once."""
 
-import shutil
 import sys
 from pathlib import Path
 
@@ -8,10 +7,9 @@ import pytest
 from scenarios.compare import ROUTES, SCENARIOS, device_of, differences, scenario, shares
 from sim.simulator import SIM, simulate, strictly
 from support.harness import LIBRARY, ROOT, execute, find_space, program
+from support.tools import nvcc
 
 PROGRAMS = Path(__file__).parent / "programs"
-NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
-needs_nvcc = pytest.mark.skipif(not NVCC, reason="nvcc is not installed")
 
 # What NVIDIA's runtime looks up for the calls that a profile cannot do without.
 ESSENTIAL = {
@@ -51,15 +49,11 @@ def test_the_probe_gives_the_devices_memory(tmp_path, route):
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        "runtime-shared",
-        "runtime-sim-static",
-        pytest.param("nvcc-shared", marks=needs_nvcc),
-        pytest.param("nvcc-sim-static", marks=needs_nvcc),
-    ],
+    "name", ["runtime-shared", "runtime-sim-static", "nvcc-shared", "nvcc-sim-static"]
 )
 def test_a_runtime_program_equals_the_ledger(tmp_path, name):
+    if name.startswith("nvcc"):
+        nvcc()
     run = strictly(tmp_path, SCENARIOS / name)
     assert run.ledger["spaces"] == run.book["spaces"]
     assert run.differences() == {}
@@ -101,15 +95,14 @@ def test_every_look_up_of_a_real_runtime_gets_its_abi(tmp_path, runtime, form):
     assert {export for _, export, holder in profiled if holder == LIBRARY.name} >= ESSENTIAL
 
 
-@needs_nvcc
 @pytest.mark.parametrize("linking", ["static", "shared"])
 def test_nvidias_runtime_stores_our_wrappers(tmp_path, linking):
     binary = tmp_path / "runtime_table"
     source = PROGRAMS / "runtime_table.cu"
-    built = execute(NVCC, "-cudart", linking, source, "-o", binary, timeout=500)
+    built = execute(nvcc(), "-cudart", linking, source, "-o", binary, timeout=500)
     assert built.returncode == 0, built.stderr
     (tmp_path / "libcuda.so.1").symlink_to(SIM / "libcuda.so.1")
-    toolkit = Path(NVCC).resolve().parent.parent
+    toolkit = Path(nvcc()).resolve().parent.parent
     libraries = {"LD_LIBRARY_PATH": f"{tmp_path}:{toolkit}/lib64:{toolkit}/lib"}
 
     def stored(profiled):
