@@ -6,11 +6,10 @@ scripts/setup-apps installs the applications. One that is missing fails its test
 from pathlib import Path
 
 import pytest
-from scenarios.compare import MIB, device_of, differences, shares
+from scenarios.compare import device_of, differences, shares
 from sim.simulator import COST_OWNERS, simulate
-from torch.pytorch import CACHE
+from support.harness import MIB
 
-INSTALLED = CACHE / "gpumemtrace"
 PROGRAMS = Path(__file__).parent / "programs"
 
 with_and_without_a_plant = pytest.mark.parametrize("planted", [0, 77 * MIB + 8])

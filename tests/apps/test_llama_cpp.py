@@ -4,7 +4,6 @@ import re
 
 import pytest
 from applications import (
-    INSTALLED,
     PROGRAMS,
     check_by_the_ledger,
     check_moment,
@@ -12,9 +11,9 @@ from applications import (
     run_application,
     with_and_without_a_plant,
 )
-from scenarios.compare import MIB, device_of, shares
+from scenarios.compare import device_of, shares
 from sim.simulator import SIM
-from support.harness import execute, total
+from support.harness import CACHE, MIB, execute, total
 from torch.pytorch import PYTHON
 
 OWNERS = ["libggml-cuda"]
@@ -41,7 +40,7 @@ def model(tmp_path_factory):
 def complete(folder, model, *arguments, **options):
     return run_application(
         folder,
-        INSTALLED / "llama.cpp" / "bin" / "llama-completion",
+        CACHE / "llama.cpp" / "bin" / "llama-completion",
         *("--model", model, "--prompt", PROMPT, "--predict", 16, "--ignore-eos"),
         *("--no-conversation", "--threads", 1, *arguments),
         env={"LD_LIBRARY_PATH": f"{SIM / 'cuda12'}:{SIM}"},

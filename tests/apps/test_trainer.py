@@ -1,14 +1,13 @@
 """Hugging Face's Trainer on distilgpt2, against PyTorch's counters and the script's tensors."""
 
 from applications import (
-    INSTALLED,
     PROGRAMS,
     check_by_the_ledger,
     installed,
     run_application,
     with_and_without_a_plant,
 )
-from support.harness import find_space
+from support.harness import CACHE, find_space
 from support.reports import section
 from torch import pytorch
 
@@ -23,7 +22,7 @@ VARIABLES = {
 
 @with_and_without_a_plant
 def test_fine_tuning(tmp_path, planted):
-    model = installed(INSTALLED / "distilgpt2")
+    model = installed(CACHE / "distilgpt2")
     run = run_application(tmp_path, pytorch.PYTHON, SCRIPT, model, planted=planted, env=VARIABLES)
     process, truth = pytorch.gpu_process(run), pytorch.printed(run)
     assert any("fmha_cutlass" in kernel for kernel in run.ledger["kernels"]), "no fused attention"

@@ -3,8 +3,8 @@
 from functools import partial
 
 from gpu.trial import FailedError, NotAvailableError, client, search_path, toolkit_folders
-from scenarios.compare import MIB, ROUTES, SCENARIOS, device_of, differences, scenario, shares
-from support.harness import COMMAND, find_space
+from scenarios.compare import ROUTES, SCENARIOS, device_of, differences, scenario, shares
+from support.harness import COMMAND, MIB, find_space
 
 # A driver's figure moves by its page size and its own small pools, and with any other process.
 SLACK = 32 * MIB

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import pytest
 from gpu.archive import write_archive
-from scenarios.compare import MIB
 from sim.simulator import SIM
-from support.harness import BUILD, LIBRARY, TESTS, execute, program
+from support.harness import BUILD, LIBRARY, MIB, TESTS, execute, program
+from support.life import require_namespaces
 
 PROGRAMS = Path(__file__).parent / "programs"
 SUITE = BUILD / "device-suite"
@@ -219,8 +219,7 @@ def test_the_records_show_what_was_planted(tmp_path):
 
 
 def test_nvml_is_recorded_from_inside_a_pid_namespace(tmp_path):
-    if execute("unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "true").returncode:
-        pytest.skip("pid namespaces are not allowed here")
+    require_namespaces()
     run = rehearse(tmp_path, "record: pid namespace")
     assert run.outcomes["record: pid namespace"] == "passed", run.stdout
     inside = run.figures("record-pid-namespace/figures.json")["inside"]

@@ -5,13 +5,13 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from sim.simulator import SIM
 from support import stacks
-from support.harness import BUILD, ROOT, execute
+from support.harness import MIB, ROOT, execute
 
 PROGRAMS = Path(__file__).parent / "programs"
-MIB = 1 << 20
 ENV = {
-    "LD_LIBRARY_PATH": BUILD / "sim",
+    "LD_LIBRARY_PATH": SIM,
     "PYTHONPATH": f"{ROOT / 'python'}:{PROGRAMS}",
     "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1,
 }

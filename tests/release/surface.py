@@ -8,9 +8,19 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from sim.simulator import SIM, simulate
-from support.captures import GIB, MIB, MS, PEAK, SECOND, Capture, training_run
-from support.harness import LIBRARY, ROOT, cuda_headers, execute, gpumemtrace, program
+from sim.simulator import driver_flags, simulate
+from support.captures import MS, PEAK, SECOND, Capture, training_run
+from support.harness import (
+    GIB,
+    LIBRARY,
+    MIB,
+    ROOT,
+    execute,
+    gpumemtrace,
+    program,
+    read_report,
+    text_report,
+)
 
 RELEASE = Path(__file__).parent / "0.1.0"
 # The keys whose values are words that a script compares.
@@ -34,7 +44,7 @@ def promised_exports():
 
 
 def client(source, include=RELEASE / "include"):
-    flags = "-iquote", include, f"-I{cuda_headers()}", SIM / "libcuda.so.1"
+    flags = "-iquote", include, *driver_flags()
     return program(RELEASE / "programs" / source, *flags)
 
 
@@ -77,12 +87,6 @@ def make_runs(folder):
     return [sample, live, write_job(folder / "job"), session, *sorted(live.glob("*.gmts"))]
 
 
-def report(name, *arguments):
-    result = gpumemtrace("report", "--format", name, *arguments)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
-
-
 class Shapes:
     """The types, the words and the presence of every key in some JSON values."""
 
@@ -118,20 +122,20 @@ def json_facts(runs):
     shapes = Shapes()
     shapes.add("report", json.loads(damaged_report(runs[0].parent)))
     for run in runs:
-        shapes.add("report", json.loads(report("json", run)))
+        shapes.add("report", read_report(run))
         for filters in FILTERS:
             result = gpumemtrace("report", "--format", "json", *filters, run)
             # A filter is refused where the run has nothing that it names.
             if result.returncode == 0:
                 shapes.add("report", json.loads(result.stdout))
-        for line in report("events", run).splitlines():
+        for line in text_report(run, "--format", "events").splitlines():
             shapes.add("event", json.loads(line))
     return shapes.lines()
 
 
 def metrics(runs):
     facts = set()
-    for text in (report("prometheus", run) for run in runs):
+    for text in (text_report(run, "--format", "prometheus") for run in runs):
         facts.update(map(" is ".join, re.findall(r"^# TYPE (\w+) (\w+)$", text, re.MULTILINE)))
         for name, labels in re.findall(r"^(\w+)\{(.*)\} ", text, re.MULTILINE):
             facts.update(f"{name} has label {label}" for label in re.findall(r'(\w+)="', labels))

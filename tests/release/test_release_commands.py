@@ -4,8 +4,8 @@ import re
 import shlex
 
 import pytest
-from support.captures import MIB, MS, training_run
-from support.harness import LIBRARY, execute, gpumemtrace, read_report
+from support.captures import MS, training_run
+from support.harness import LIBRARY, MIB, execute, gpumemtrace, read_report
 
 FORMATS = ["text", "json", "html", "pprof", "folded", "perfetto", "events", "prometheus"]
 SPACES = ["host", "mmap", "device", "device:0", "managed", "pinned", "pool", "pool:torch"]

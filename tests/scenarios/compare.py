@@ -7,7 +7,6 @@ from support.harness import BUILD
 
 SCENARIOS = BUILD / "scenarios"
 ROUTES = ("linked", "dlsym", "look-up", "look-up-v1", "per-thread", "entry-point")
-MIB = 1 << 20
 SPACE_FIGURES = ("live_bytes", "live_blocks", "total_bytes", "allocations", "frees", "peak_bytes")
 SITE_FIGURES = ("live_bytes", "total_bytes", "allocations", "bytes_at_peak")
 POLLED = ("vram_free_bytes", "vram_total_bytes")

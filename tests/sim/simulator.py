@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from scenarios.compare import POLLED, differences
-from support.harness import BUILD, Run, execute, preloaded
+from support.harness import BUILD, Run, cuda_headers, execute, preloaded
 
 SIM = BUILD / "sim"
 # The owner in a report of each cost in the simulator's ledger, as seen from a container.
@@ -18,6 +18,11 @@ COST_OWNERS = {
     "other_processes": "processes not visible here",
     "hidden": "unexplained",
 }
+
+
+def driver_flags():
+    """What program() needs to link a source to the driver."""
+    return f"-isystem{cuda_headers()}", SIM / "libcuda.so.1"
 
 
 @dataclass

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support.formats import reader, reader_module
+from support.tools import reader, reader_module
 
 PATIENCE_MS = 120_000
 

@@ -5,9 +5,8 @@ import struct
 import zlib
 from collections import defaultdict
 
-from support.harness import ROOT
+from support.harness import GIB, MIB, ROOT
 
-KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 MS, SECOND = 10**6, 10**9
 HEADER = b"\x89GMTRC\r\n" + struct.pack("<I", 1)
 KINDS = ["host", "mmap", "device", "managed", "pinned", "pool"]

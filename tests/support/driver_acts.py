@@ -1,11 +1,9 @@
 """Runs one act of preload/cuda/programs/acts.c on the simulator."""
 
-from sim.simulator import SIM, simulate
-from support.harness import TESTS, cuda_headers, program
+from sim.simulator import driver_flags, simulate
+from support.harness import TESTS, program
 
 
 def act(folder, name, *numbers, **options):
-    binary = program(
-        TESTS / "preload/cuda/programs/acts.c", f"-I{cuda_headers()}", SIM / "libcuda.so.1"
-    )
+    binary = program(TESTS / "preload/cuda/programs/acts.c", *driver_flags())
     return simulate(folder, binary, name, *numbers, **options)

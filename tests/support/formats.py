@@ -1,14 +1,11 @@
-"""What the tests of the formats share: their programs, those programs' arithmetic, and readers."""
+"""What the tests of the formats share: their programs, and those programs' arithmetic."""
 
-import importlib
 import shutil
 import sys
 
-import pytest
-from sim.simulator import SIM, simulate
-from support.harness import TESTS, cuda_headers, execute, gpumemtrace, preloaded, program
+from sim.simulator import driver_flags, simulate
+from support.harness import MIB, TESTS, execute, gpumemtrace, preloaded, program
 
-MIB = 1 << 20
 STEPS = 3
 # training.c by function, in MiB. Its peak is at the last step's first gradient.
 SET_UP = {"collectives_start": 512, "load_weights": 8 * 256, "make_optimizer": 8 * 384}
@@ -32,11 +29,6 @@ AWKWARD_BYTES, AWKWARD_POOL_BYTES = 1234567, 7654321
 
 def in_bytes(mebibytes):
     return {name: size * MIB for name, size in mebibytes.items()}
-
-
-def driver_flags():
-    headers = f"-I{cuda_headers()}"
-    return headers, SIM / "libcuda.so.1"
 
 
 def training_program():
@@ -79,19 +71,3 @@ def export(directory, name, *options):
     result = gpumemtrace("report", "--format", name, "-o", path, *options, directory)
     assert result.returncode == 0, result.stderr
     return path, result.stderr
-
-
-def skip_without(name):
-    pytest.skip(f"{name} is not installed; scripts/setup readers installs it")
-
-
-def reader(*names):
-    """The first of some programs that is installed."""
-    return next(filter(None, map(shutil.which, names)), None) or skip_without(names[0])
-
-
-def reader_module(name):
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        return skip_without(name)

@@ -1,9 +1,11 @@
 """Builds small programs, runs them under the profiler, and reads the reports."""
 
+import fcntl
 import hashlib
 import json
 import os
 import subprocess
+import uuid
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,6 +15,10 @@ ROOT = TESTS.parent
 BUILD = ROOT / os.environ.get("BUILD", "build")
 LIBRARY = BUILD / "libgpumemtrace.so"
 COMMAND = BUILD / "gpumemtrace"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gpumemtrace"
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+# The same in every worker of one pytest run.
+SESSION = os.environ.get("PYTEST_XDIST_TESTRUNUID") or uuid.uuid4().hex
 LAUNCHER_VARIABLES = ("GPUMEMTRACE_", "_GPUMEMTRACE_", "SLURM_", "PMI", "OMPI_", "RANK")
 
 
@@ -39,6 +45,12 @@ def execute(*command, env=None, timeout=120, **options):
     )
 
 
+def succeed(*command, **options):
+    result = execute(*command, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result
+
+
 def gpumemtrace(*arguments, **options):
     return execute(COMMAND, *arguments, **options)
 
@@ -49,26 +61,38 @@ def cuda_headers():
     return execute(ROOT / "scripts" / "find-cuda-headers").stdout.strip()
 
 
+def make_once(folder, make):
+    """Calls make() to fill a folder, unless another worker of this session has done so."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / ".session", "a+") as stamp:
+        fcntl.flock(stamp, fcntl.LOCK_EX)
+        stamp.seek(0)
+        if stamp.read() != SESSION:
+            make()
+            stamp.truncate(0)
+            stamp.write(SESSION)
+
+
 @cache
 def program(path, *flags, name=None):
     """Compiles a C or C++ file; a name ending in .so is a library."""
-    key = hashlib.sha256(repr((str(path), flags)).encode()).hexdigest()[:12]
-    worker = os.environ.get("PYTEST_XDIST_WORKER", "main")
-    output = BUILD / "programs" / worker / key / (name or path.stem)
-    output.parent.mkdir(parents=True, exist_ok=True)
+    key = hashlib.sha256(repr((str(path), flags, name)).encode()).hexdigest()[:12]
+    output = BUILD / "programs" / key / (name or path.stem)
     compiler = ["g++"] if path.suffix == ".cpp" else ["gcc", "-std=gnu11", "-D_GNU_SOURCE"]
     common = ["-O1", "-g", "-Wall", "-Wextra", "-Werror", "-fno-builtin", "-pthread"]
     shared = ["-shared", "-fPIC"] if ".so" in output.suffixes else []
     includes = [f"-I{ROOT}", f"-I{ROOT / 'include'}"]
-    built = execute(*compiler, *common, *shared, *includes, path, *flags, "-ldl", "-o", output)
-    assert built.returncode == 0, built.stderr
+    command = *compiler, *common, *shared, *includes, path, *flags, "-ldl", "-o", output
+    make_once(output.parent, lambda: succeed(*command))
     return output
 
 
+def text_report(directory, *filters):
+    return succeed(COMMAND, "report", *filters, directory).stdout
+
+
 def read_report(directory, *filters):
-    result = gpumemtrace("report", "--format", "json", *filters, directory)
-    assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
+    return json.loads(text_report(directory, "--format", "json", *filters))
 
 
 def find_space(process, kind, device=None, pool=None):

@@ -74,5 +74,5 @@ def after(preparation, *command, env, cwd, launcher=()):
 
 
 def require_namespaces():
-    if execute("unshare", "--map-root-user", "--mount", "--pid", "--fork", "true").returncode:
+    if execute("unshare", "--map-root-user", "--mount-proc", "--pid", "--fork", "true").returncode:
         pytest.skip("this user may not make namespaces")

@@ -9,10 +9,17 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from support.harness import BUILD, TESTS, find_space, preloaded, program, read_report, total
+from sim.simulator import SIM
+from support.harness import (
+    MIB,
+    TESTS,
+    find_space,
+    preloaded,
+    program,
+    read_report,
+    total,
+)
 from support.life import LONG_CHURN, churned, held, started
-
-MIB = 1 << 20
 
 
 def sample(pid, directory):
@@ -26,7 +33,7 @@ def sample(pid, directory):
 def soak(folder, seconds):
     """Runs it and checks the totals. Gives the samples and a line about the work done."""
     directory, samples = folder / "run", []
-    env = {"LD_LIBRARY_PATH": BUILD / "sim", "GPUSIM_LEDGER": folder}
+    env = {"LD_LIBRARY_PATH": SIM, "GPUSIM_LEDGER": folder}
     with started(
         program(TESTS / "collector/capture/programs/soak.c"), seconds, env=preloaded(directory, env)
     ) as process:

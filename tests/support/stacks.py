@@ -8,10 +8,9 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from support.harness import ROOT, TESTS, execute, program
+from support.harness import CACHE, ROOT, TESTS, execute, program
 
 WORKLOADS = ROOT / "tests" / "workloads"
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gpumemtrace"
 PYTHON_VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14"]
 DESCRIBE_PYTHON = """
 import json, os, sys, sysconfig

@@ -1,15 +1,23 @@
 """Runs the programs of this folder with a real PyTorch on the simulated GPU."""
 
 import json
-import os
 from pathlib import Path
 
-from support.harness import BUILD, LIBRARY, ROOT, Run, execute, find_space, preloaded, read_report
+from sim.simulator import SIM
+from support.harness import (
+    BUILD,
+    CACHE,
+    LIBRARY,
+    ROOT,
+    Run,
+    execute,
+    find_space,
+    preloaded,
+    read_report,
+)
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-PYTHON = CACHE / "gpumemtrace" / "torch" / "bin" / "python"
+PYTHON = CACHE / "torch" / "bin" / "python"
 PROGRAMS = Path(__file__).parent / "programs"
-MIB = 1 << 20
 CONFIGURATIONS = ["expandable_segments:False", "expandable_segments:True"]
 VARIABLES = {
     "LD_PRELOAD": f"{LIBRARY}:{BUILD / 'sim' / 'libcudart_torch.so'}",
@@ -23,7 +31,7 @@ def run_python(folder, *arguments, allocator="", env=None, status=0, **settings)
     """Profiles `python ARGUMENTS` in a folder. Host memory is not tracked unless asked for."""
     variables = {
         **VARIABLES,
-        "LD_LIBRARY_PATH": BUILD / "sim",
+        "LD_LIBRARY_PATH": SIM,
         "GPUSIM_LEDGER": folder,
         "PYTHONPATH": ROOT / "python",
         "PYTORCH_CUDA_ALLOC_CONF": allocator or None,

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.harness import BUILD, execute
+from support.tools import fixed_layout
 
 UNIT = Path(__file__).parent
 CASES = [
@@ -16,7 +17,7 @@ CASES = [
 
 @pytest.mark.parametrize(("suite", "case"), CASES)
 def test_check(suite, case):
-    # Older sanitizer runtimes cannot cope with the address randomisation of newer kernels.
-    fixed_layout = ["setarch", "-R"] if execute("setarch", "-R", "true").returncode == 0 else []
-    result = execute(*fixed_layout, BUILD / "unit" / suite, env={"CK_RUN_CASE": case}, timeout=300)
+    result = execute(
+        *fixed_layout(), BUILD / "unit" / suite, env={"CK_RUN_CASE": case}, timeout=300
+    )
     assert result.returncode == 0, result.stdout + result.stderr

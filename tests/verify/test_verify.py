@@ -9,9 +9,8 @@ import time
 from pathlib import Path
 
 import pytest
-from scenarios.compare import MIB
 from sim.simulator import SIM
-from support.harness import BUILD, COMMAND, LIBRARY, ROOT, environment, execute, program
+from support.harness import BUILD, COMMAND, LIBRARY, MIB, ROOT, environment, execute, program
 
 PROGRAMS = Path(__file__).parent / "programs"
 ROUTES = ["dlsym", "linked", "look-up", "cudart dlsym", "cudart"]

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import pytest
-from support.harness import BUILD, COMMAND, execute, program
+from sim.simulator import SIM
+from support.harness import COMMAND, execute, program
 from support.soak import soak
 from support.sudden_death import kill_many
 
@@ -22,7 +23,7 @@ def test_a_short_soak_is_exact(tmp_path):
 
 @pytest.mark.parametrize("events", ["recent", "gpu", "all"])
 def test_only_the_event_log_that_was_asked_for_grows(profile, events):
-    env = {"LD_LIBRARY_PATH": BUILD / "sim"}
+    env = {"LD_LIBRARY_PATH": SIM}
     run = profile(program(PROGRAMS / "rounds.c"), 8, env=env, events=events)
     size = sum(path.stat().st_size for path in run.directory.glob("*.gmt"))
     assert run.space("device")["allocations"] == GPU_EVENTS // 2
@@ -36,7 +37,7 @@ def test_only_the_event_log_that_was_asked_for_grows(profile, events):
 
 
 def test_the_process_ends_with_its_last_thread_after_using_the_gpu(profile):
-    env = {"LD_LIBRARY_PATH": BUILD / "sim"}
+    env = {"LD_LIBRARY_PATH": SIM}
     assert execute(program(PROGRAMS / "rounds.c"), 0, env=env).returncode == 0
     assert (
         profile(program(PROGRAMS / "rounds.c"), 0, env=env, timeout=60).process["exit_status"] == 0

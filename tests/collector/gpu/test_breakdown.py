@@ -1,10 +1,10 @@
 """Costs that are planted in the simulator come back under the right names."""
 
 import pytest
-from scenarios.compare import MIB, device_of, scenario, shares
+from scenarios.compare import device_of, scenario, shares
 from sim.simulator import COST_OWNERS, strictly
 from support.driver_acts import act
-from support.harness import read_report
+from support.harness import MIB, read_report
 
 CONTEXT, MODULE, KERNEL, HIDDEN, OTHER = (
     300 * MIB + 1,

@@ -2,9 +2,9 @@
 
 import signal
 
-from scenarios.compare import MIB, functions, scenario
+from scenarios.compare import functions, scenario
 from sim.simulator import simulate, strictly
-from support.harness import BUILD, total
+from support.harness import BUILD, MIB, total
 
 
 def test_post_mortems_of_a_recovered_and_a_final_oom(tmp_path):

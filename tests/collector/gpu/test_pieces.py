@@ -1,9 +1,9 @@
 """Memory that a driver hands over in pieces, or by more than one way, counts once and rightly."""
 
 import pytest
-from scenarios.compare import MIB, device_of, shares
+from scenarios.compare import device_of, shares
 from support.driver_acts import act
-from support.harness import read_report
+from support.harness import MIB, read_report
 
 SMALL_CARD = {"capacity": 1010 * MIB}
 

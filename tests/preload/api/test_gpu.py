@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from sim.simulator import SIM, simulate
-from support.harness import cuda_headers, find_space, program, read_report
+from sim.simulator import driver_flags, simulate
+from support.harness import find_space, program, read_report
 
 PROGRAMS = Path(__file__).parent / "programs"
 
 
 def gpu_program():
-    return program(PROGRAMS / "gpu.c", f"-isystem{cuda_headers()}", str(SIM / "libcuda.so.1"))
+    return program(PROGRAMS / "gpu.c", *driver_flags())
 
 
 def test_scopes_and_the_probe_over_two_devices(tmp_path):

@@ -2,22 +2,19 @@
 
 import errno
 import json
-import signal
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
 from support.harness import (
     LIBRARY,
     ROOT,
-    environment,
     execute,
     gpumemtrace,
     preloaded,
     program,
     read_report,
 )
+from support.life import eventually, started
 from support.tools import nvcc
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -92,19 +89,9 @@ def test_info_logs_one_harmless_line(profile):
 
 
 def test_a_killed_run_shows_its_open_scopes(tmp_path):
-    with subprocess.Popen(
-        [program(PROGRAMS / "scopes.c"), "killed"],
-        env=environment(preloaded(tmp_path)),
-        stdout=subprocess.PIPE,
-    ) as child:
-        try:
-            child.stdout.readline()
-            deadline = time.monotonic() + 60
-            while '"pool:p"' not in json.dumps(read_report(tmp_path)):
-                assert time.monotonic() < deadline
-                time.sleep(0.05)
-        finally:
-            child.send_signal(signal.SIGKILL)
+    with started(program(PROGRAMS / "scopes.c"), "killed", env=preloaded(tmp_path)) as child:
+        child.stdout.readline()
+        eventually(lambda: '"pool:p"' in json.dumps(read_report(tmp_path)))
     (process,) = read_report(tmp_path)["processes"]
     assert by_path(process)["step"]["usage"]["pool:p"]["peak_bytes"] == 500
     text = gpumemtrace("report", "--space", "pool:p", tmp_path).stdout

@@ -3,6 +3,7 @@
 import signal
 from pathlib import Path
 
+from scenarios.compare import functions
 from support.harness import execute, find_space, gpumemtrace, program, read_report, sites_in, total
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -11,10 +12,6 @@ PROGRAMS = Path(__file__).parent / "programs"
 def window(path):
     (process,) = read_report(path)["processes"]
     return process
-
-
-def functions(stack):
-    return [frame["function"] for frame in stack]
 
 
 def test_the_file_is_a_capture_of_the_window(profile):

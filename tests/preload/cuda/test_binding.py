@@ -4,10 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.harness import BUILD, LIBRARY, cuda_headers, execute, find_space, program, total
+from sim.simulator import SIM
+from support.harness import LIBRARY, cuda_headers, execute, find_space, program, total
 
 PROGRAMS = Path(__file__).parent / "programs"
-SIM = BUILD / "sim"
 ON_SIM = {"LD_LIBRARY_PATH": SIM}
 HEADERS = f"-I{cuda_headers()}"
 DRIVER = (HEADERS, "-Wl,--no-as-needed", SIM / "libcuda.so.1")

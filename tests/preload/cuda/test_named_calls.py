@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from scenarios.compare import MIB, device_of, shares
+from scenarios.compare import device_of, shares
 from sim.simulator import simulate
-from support.harness import LIBRARY, execute
+from support.harness import LIBRARY, MIB, execute
 
 PROGRAMS = Path(__file__).parent / "programs"
 

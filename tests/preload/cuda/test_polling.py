@@ -1,9 +1,10 @@
 """What our questions to the driver and NVML cost the program, counted by the simulator."""
 
 import pytest
-from scenarios.compare import MIB, device_of, scenario, shares
+from scenarios.compare import device_of, scenario, shares
 from sim.simulator import strictly
 from support.driver_acts import act
+from support.harness import MIB
 
 REALISTIC = {"profile": "realistic"}
 STALLS = ["cuMemGetInfo", "cuMemPoolGetAttribute", "cuEventQuery", "an NVML list"]

@@ -4,8 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from scenarios.compare import MIB, device_of, shares
+from scenarios.compare import device_of, shares
 from sim.simulator import simulate
+from support.harness import MIB
 
 PROGRAMS = Path(__file__).parent / "programs"
 

@@ -4,7 +4,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support.harness import BUILD, LIBRARY, execute, preloaded, program, total
+from sim.simulator import SIM
+from support.harness import LIBRARY, execute, preloaded, program, total
 from support.life import held, life_program, unharmed
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -49,7 +50,7 @@ def test_plugins_with_thread_local_data_load_while_threads_allocate(profile, tmp
 
 
 def test_a_constructor_that_runs_before_ours_is_counted(profile, tmp_path):
-    env = {"USE_THE_DEVICE": 1, "LD_LIBRARY_PATH": BUILD / "sim"}
+    env = {"USE_THE_DEVICE": 1, "LD_LIBRARY_PATH": SIM}
     run = unharmed(profile, tmp_path, with_early_library(), env=env)
     assert held(run.process) == 2 * 111
     assert total(run.space("device"), "use_the_device", "live_bytes") == 4096

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import pytest
-from support.harness import BUILD, program
+from sim.simulator import SIM
+from support.harness import MIB, program
 
 PROGRAMS = Path(__file__).parent / "programs"
 USAGE = "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"
-MIB = 1 << 20
 
 
 def allocator(symbol, version="one"):
@@ -20,7 +20,7 @@ def allocator(symbol, version="one"):
 @pytest.fixture
 def load(profile):
     def run(*libraries):
-        env = {"LD_LIBRARY_PATH": BUILD / "sim"}
+        env = {"LD_LIBRARY_PATH": SIM}
         return profile(program(PROGRAMS / "load.c"), *libraries, env=env, host="off")
 
     return run

@@ -5,18 +5,20 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.captures import GIB, MIB, MS, SECOND, Capture
+from sim.simulator import SIM, driver_flags
+from support.captures import MS, SECOND, Capture
 from support.harness import (
-    BUILD,
-    cuda_headers,
+    GIB,
+    MIB,
     environment,
     find_space,
     preloaded,
     program,
     read_report,
     sites_in,
+    text_report,
 )
-from support.reports import section, text_report
+from support.reports import section
 
 PROGRAMS = Path(__file__).parent / "programs"
 STEPS = 100
@@ -90,10 +92,8 @@ def test_a_site_missing_from_a_snapshot_is_not_taken_for_empty(tmp_path):
 
 
 def test_a_real_servers_leak_is_found_live_and_finished(tmp_path):
-    server = program(
-        PROGRAMS / "server.c", f"-L{BUILD / 'sim'}", "-lcuda", f"-isystem{cuda_headers()}"
-    )
-    variables = environment(preloaded(tmp_path / "run", {"LD_LIBRARY_PATH": BUILD / "sim"}))
+    server = program(PROGRAMS / "server.c", *driver_flags())
+    variables = environment(preloaded(tmp_path / "run", {"LD_LIBRARY_PATH": SIM}))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([server], env=variables, **pipes) as process:
         assert process.stdout.readline() == b"ready\n"

@@ -5,9 +5,9 @@ import random
 import time
 
 import pytest
-from support.captures import GIB, MIB, MS, SECOND, Capture, training_run
-from support.harness import gpumemtrace, read_report
-from support.reports import section, text_report
+from support.captures import MS, SECOND, Capture, training_run
+from support.harness import GIB, MIB, gpumemtrace, read_report, text_report
+from support.reports import section
 
 
 def worker(pid, size, **process):

@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from support.captures import GIB, MIB, SECOND, Capture, training_run
-from support.harness import TESTS, gpumemtrace, program
+from support.captures import SECOND, Capture, training_run
+from support.harness import GIB, MIB, TESTS, gpumemtrace, program
 from support.reports import section
 
 

@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 import pytest
-from sim.simulator import SIM
-from support.formats import AWKWARD_FILE_SHOWN, awkward_run, driver_flags, train, train_until_full
+from sim.simulator import SIM, driver_flags
+from support.formats import AWKWARD_FILE_SHOWN, awkward_run, train, train_until_full
 from support.harness import COMMAND, environment, execute, gpumemtrace, preloaded, program
 
 PROGRAMS = Path(__file__).parent / "programs"

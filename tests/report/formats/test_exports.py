@@ -20,18 +20,17 @@ from support.formats import (
     AWKWARD_SHOWN,
     IN_ALL,
     LEAK,
-    MIB,
     PASSES,
     STEPS,
     awkward_function_run,
     awkward_run,
     export,
     in_bytes,
-    reader,
     train,
     train_until_full,
 )
-from support.harness import execute, gpumemtrace, program
+from support.harness import MIB, execute, gpumemtrace, program
+from support.tools import reader
 
 PROGRAMS = Path(__file__).parent / "programs"
 FLAMEGRAPH = ("flamegraph.pl", "/usr/share/perl5/Devel/NYTProf/flamegraph.pl")

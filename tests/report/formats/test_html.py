@@ -21,7 +21,6 @@ from support.formats import (
     AWKWARD_SHOWN,
     IN_ALL,
     LEAK,
-    MIB,
     STEPS,
     awkward_function_run,
     awkward_run,
@@ -31,7 +30,7 @@ from support.formats import (
     train_until_full,
     training_program,
 )
-from support.harness import program
+from support.harness import MIB, program
 
 PROGRAMS = Path(__file__).parent / "programs"
 SITE_ROWS = """(rows) => rows.map((row) => [

@@ -11,13 +11,12 @@ from support.formats import (
     AWKWARD,
     AWKWARD_IN_JSON,
     AWKWARD_POOL_BYTES,
-    MIB,
     SMALL_GPU,
     export,
-    reader_module,
     training_program,
 )
-from support.harness import program
+from support.harness import MIB, program
+from support.tools import reader_module
 
 PROGRAMS = Path(__file__).parent / "programs"
 OPEN = '(text) => { app.openTraceFromFile(new File([text], "trace.json")); }'

@@ -7,9 +7,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.captures import GIB, MIB, MS, OOM_A, PEAK, SECOND, Capture, record, training_run
+from support.captures import MS, OOM_A, PEAK, SECOND, Capture, record, training_run
 from support.harness import (
     COMMAND,
+    GIB,
+    MIB,
     TESTS,
     environment,
     find_space,
@@ -17,8 +19,9 @@ from support.harness import (
     program,
     read_report,
     sites_in,
+    text_report,
 )
-from support.reports import section, text_report
+from support.reports import section
 
 PROGRAMS = Path(__file__).parent / "programs"
 

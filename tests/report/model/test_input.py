@@ -7,8 +7,9 @@ import stat
 import struct
 
 import pytest
-from support.captures import GIB, HEADER, MIB, SECOND, Capture, chunk, record, training_run
-from support.harness import BUILD, TESTS, execute, gpumemtrace, program, read_report
+from support.captures import HEADER, SECOND, Capture, chunk, record, training_run
+from support.harness import BUILD, GIB, MIB, TESTS, execute, gpumemtrace, program, read_report
+from support.tools import fixed_layout
 
 
 def small_capture(pid=100, size=MIB, **process):
@@ -209,8 +210,9 @@ def test_a_short_seeded_fuzz_run_finds_nothing(tmp_path):
     training_run().write(corpus, status=1)
     small_capture(200, rank=1).write(corpus, status=None)
     fuzzer = BUILD / "fuzz" / "capture"
-    fixed_layout = ["setarch", "-R"] if execute("setarch", "-R", "true").returncode == 0 else []
     options = ("-seed=1", "-runs=5000", "-timeout=60", f"-artifact_prefix={tmp_path}/")
-    result = execute(*fixed_layout, fuzzer, *options, corpus, env={"TMPDIR": tmp_path}, timeout=280)
+    result = execute(
+        *fixed_layout(), fuzzer, *options, corpus, env={"TMPDIR": tmp_path}, timeout=280
+    )
     assert result.returncode == 0, result.stderr[-4000:]
     assert "Done 5000 runs" in result.stderr

@@ -4,10 +4,9 @@ import re
 import shutil
 
 import pytest
-from support.harness import ROOT, find_space, gpumemtrace, read_report, total
+from support.harness import MIB, ROOT, find_space, gpumemtrace, read_report, total
 
 SAMPLES = ROOT / "tests/samples"
-MIB = 1 << 20
 
 
 @pytest.fixture(params=sorted(path.name for path in SAMPLES.glob("v*")))

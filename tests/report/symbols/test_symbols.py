@@ -5,11 +5,19 @@ import re
 import shutil
 
 import pytest
-from support.harness import TESTS, execute, find_space, gpumemtrace, program, read_report
-from support.reports import section, text_report
+from support.harness import (
+    MIB,
+    TESTS,
+    execute,
+    find_space,
+    gpumemtrace,
+    program,
+    read_report,
+    text_report,
+)
+from support.reports import section
 
 SOURCE = TESTS / "report/programs/sites.cpp"
-MIB = 1 << 20
 
 
 def line_of(comment):
