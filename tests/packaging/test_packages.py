@@ -1,5 +1,6 @@
 """The wheel, the tarball, `make install` and an install from git, used outside the checkout."""
 
+import functools
 import json
 import os
 import shutil
@@ -8,15 +9,51 @@ import tarfile
 
 import pytest
 from sim.simulator import SIM
-from support.harness import BUILD, ROOT, TESTS, execute, find_space, total
+from support import harness
+from support.harness import BUILD, ROOT, TESTS, find_space, make_once, total
 
 pytestmark = pytest.mark.timeout(1800)
+succeed = functools.partial(harness.succeed, timeout=1500)
+
+APP = r"""#include <gpumemtrace.h>
+#include <stdio.h>
+int main(void) { printf("profiled: %d\n", gpumemtrace_active()); }
+"""
+MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": 1,
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
+    "OMPI_MCA_rmaps_base_oversubscribe": 1,
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    # The same two for Open MPI 5.
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "PRTE_MCA_if_include": "lo",
+}
 
 
-def succeed(*command, **options):
-    result = execute(*command, timeout=1500, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result
+def documented_lines(word):
+    """The lines of code in the manual that have a word, but for those meant for a checkout."""
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    blocks = (block for page in pages for block in page.read_text().split("```")[1::2])
+    lines = {line for block in blocks for line in block.splitlines()}
+    return sorted(line for line in lines if word in line and "build/" not in line)
+
+
+def check_the_manual(prefix, folder):
+    """Its lines for the preload and the header work as typed, with only `bin` on the path."""
+    (folder / "app.c").write_text(APP)
+    (folder / "home").mkdir()
+    env = {"PATH": f"{prefix}/bin:{os.defpath}", "PKG_CONFIG_PATH": None, "HOME": folder / "home"}
+
+    def type_in(script):
+        return succeed("sh", "-ec", script, env={**env, **MPI}, cwd=folder).stdout
+
+    (compile_line,) = documented_lines("pkg-config")
+    type_in("\n".join([*documented_lines("PKG_CONFIG_PATH"), compile_line]))
+    assert type_in("./app") == "profiled: 0\n"
+    preloading = documented_lines("LD_PRELOAD=")
+    assert preloading
+    for line in preloading:
+        assert "profiled: 1\n" in type_in(line), line
 
 
 def check_profiles(prefix, folder):
@@ -39,6 +76,7 @@ def check_profiles(prefix, folder):
     simulated = {"LD_LIBRARY_PATH": SIM, "GPUSIM_PROFILE": "realistic"}
     verified = succeed(command, "doctor", "--verify", env=simulated, cwd=folder)
     assert verified.stdout.endswith(" ok, 0 unknown, 0 mismatched\n")
+    check_the_manual(prefix, folder)
 
 
 def check_python(command, python, folder, env=None):
@@ -66,16 +104,30 @@ def test_wheel(tmp_path):
     check_pip_install(wheel, tmp_path)
 
 
-@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
 def test_install_from_git(tmp_path):
-    check_pip_install(f"git+file://{ROOT}", tmp_path)
+    repository = tmp_path / "repository.git"
+    succeed("git", "init", "--bare", repository)
+    git = "git", f"--git-dir={repository}", f"--work-tree={ROOT}"
+    succeed(*git, "add", "--all", cwd=ROOT)
+    succeed(
+        *git, "-c", "user.name=Test", "-c", "user.email=test@example.org", "commit", "-m", "All"
+    )
+    check_pip_install(f"git+file://{repository}", tmp_path)
 
 
 @pytest.fixture(scope="module")
 def unpacked(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    succeed("make", "-C", ROOT, "-j2", "dist", f"DIST={folder}", f"BUILD={folder}/build")
-    (archive,) = folder.glob("*.tar.gz")
+    dist, folder = BUILD / "tested-dist", tmp_path_factory.mktemp("dist")
+
+    def make():
+        for old in dist.glob("*.tar.gz"):
+            old.unlink()
+        succeed(
+            "make", "-C", ROOT, "-j2", "dist", f"DIST={dist}", f"BUILD={BUILD.relative_to(ROOT)}"
+        )
+
+    make_once(dist, make)
+    (archive,) = dist.glob("*.tar.gz")
     with tarfile.open(archive) as contents:
         (top,) = {name.split("/")[0] for name in contents.getnames()}
     succeed("tar", "-xzf", archive, cwd=folder)
@@ -99,12 +151,6 @@ def test_make_install(tmp_path):
     succeed("make", "-C", ROOT, "install", *variables)
     prefix = tmp_path / "opt/profiler"
     check_profiles(prefix, tmp_path)
-
-    env = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig"}
-    flags = succeed("pkg-config", "--cflags", "--libs", "gpumemtrace", env=env).stdout.split()
-    source = "#include <gpumemtrace.h>\nint main(void) { return gpumemtrace_active(); }"
-    succeed("cc", "-x", "c", "-", *flags, "-o", tmp_path / "client", input=source)
-    succeed(tmp_path / "client")
 
     succeed("make", "-C", ROOT, "uninstall", *variables)
     assert [path for path in prefix.rglob("*") if path.is_file()] == []
