@@ -2,7 +2,7 @@
 #include "report/base/memory.h"
 #include "report/base/message.h"
 #include "report/commands/commands.h"
-#include "report/commands/run/library.h"
+#include "report/commands/library.h"
 
 #include <string.h>
 

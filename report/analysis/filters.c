@@ -118,6 +118,12 @@ void run_close(struct run *run)
     array_for_each (warning, &run->warnings)
         complain("%s", *warning);
     symbols_save(run);
+    run_discard(run);
+}
+
+void run_discard(struct run *run)
+{
+    symbols_deinit(run);
     run_deinit(run);
 }
 

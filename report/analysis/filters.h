@@ -31,6 +31,8 @@ void filters_deinit(struct filters *filters);
 bool run_open(struct run *run, const char *path, const struct filters *filters);
 /* Prints the warnings, keeps the names that were found, and frees the run. */
 void run_close(struct run *run);
+/* Only frees it. */
+void run_discard(struct run *run);
 
 /* Where --since ends: at --at, else at the end. */
 struct moment filters_until(const struct filters *filters);

@@ -16,6 +16,3 @@
 #define X(name, function, job) int function(int argc, char **argv);
 COMMANDS(X)
 #undef X
-
-/* Prints the text report of one run to stderr, and writes it to report.txt in its directory. */
-int exit_report(const char *directory, const char *run_id);

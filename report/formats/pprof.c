@@ -2,8 +2,8 @@
 #include "report/formats/formats.h"
 
 #include "report/analysis/fold.h"
+#include "report/base/gzip.h"
 #include "report/base/message.h"
-#include "report/formats/gzip.h"
 #include "report/formats/labels.h"
 #include "report/formats/sites.h"
 

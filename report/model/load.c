@@ -3,7 +3,6 @@
 #include "report/base/message.h"
 #include "report/base/words.h"
 #include "report/model/capture.h"
-#include "report/symbols/symbols.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -231,7 +230,6 @@ bool run_load(struct run *run, const char *path, const struct load_options *opti
 
 void run_deinit(struct run *run)
 {
-    symbols_deinit(run);
     run_for_each_process (process, run)
         process_deinit(process);
     free((void *)run->processes.items);

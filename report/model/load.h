@@ -15,4 +15,5 @@ struct load_options {
 /* `path` is a run directory or one capture. False if there is nothing to report on; the last
  * warning then says why. Close the run either way. It must not move. */
 bool run_load(struct run *run, const char *path, const struct load_options *options);
+/* Call symbols_deinit first if any name was asked for. */
 void run_deinit(struct run *run);

@@ -12,8 +12,7 @@ struct module {
     const char *build_id; /* in hexadecimal; may be empty */
     bool is_program;
     struct object_file *file; /* opened by symbols/ when first needed */
-    bool is_opened;
-    uint8_t role; /* remembered by analysis/roles.c */
+    uint8_t role;             /* remembered by analysis/roles.c */
 };
 
 /* A line of source. One native location has several where calls were inlined. */

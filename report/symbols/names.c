@@ -1,6 +1,7 @@
 #include "report/symbols/names.h"
 
 #include "report/base/output.h"
+#include "report/symbols/symbols.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -124,7 +125,7 @@ static void write_field(FILE *out, const char *field)
     putc_unlocked('\t', out);
 }
 
-void names_save(struct run *run)
+void symbols_save(struct run *run)
 {
     bool has_news = false;
     array_for_each (place, &run->stacks.locations) {

@@ -10,5 +10,4 @@
 
 /* NULL if the location's names were not kept. */
 const struct symbol_list *names_find(const struct location *location);
-void names_save(struct run *run);
 void names_deinit(struct run *run);

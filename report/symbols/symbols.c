@@ -19,10 +19,8 @@ const char *demangle(struct run *run, const char *name)
 static bool name_by_file(struct location *location, struct symbol_list *found)
 {
     struct module *module = location->module;
-    if (!module->is_opened) {
-        module->is_opened = true;
+    if (!module->file)
         module->file = object_file_open(location->run, module);
-    }
     return object_file_look_up(module->file, location->address, found);
 }
 
@@ -80,11 +78,6 @@ void symbols_name_more(struct run *run, int64_t budget_ns)
     }
     /* Nothing that is shown depends on these names. */
     run->warnings.count = warnings;
-}
-
-void symbols_save(struct run *run)
-{
-    names_save(run);
 }
 
 void symbols_deinit(struct run *run)

@@ -70,7 +70,7 @@ static void render(const struct filters *filters, writer *write_any)
         write_json(sink, &run, filters);
         write_any(sink, &run, filters);
     }
-    run_deinit(&run);
+    run_discard(&run);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "report/base/memory.h"
 #include "report/base/words.h"
-#include "report/commands/run/library.h"
+#include "report/commands/library.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "report/commands/doctor/trial.h"
 
 #include "common/settings.h"
+#include "report/analysis/filters.h"
 #include "report/base/message.h"
 #include "report/base/words.h"
-#include "report/commands/run/library.h"
-#include "report/model/load.h"
+#include "report/commands/library.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -201,5 +201,5 @@ void trial_run(const char *program, const char *library, const struct route *rou
 
 void trial_deinit(struct trial *trial)
 {
-    run_deinit(&trial->run);
+    run_discard(&trial->run);
 }

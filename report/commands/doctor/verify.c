@@ -3,7 +3,7 @@
 #include "report/base/message.h"
 #include "report/commands/doctor/claims.h"
 #include "report/commands/doctor/trial.h"
-#include "report/commands/run/library.h"
+#include "report/commands/library.h"
 
 #include <string.h>
 

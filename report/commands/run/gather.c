@@ -1,4 +1,5 @@
-#include "report/commands/run/gather.h"
+/* What precedes the exit report, so that it leaves no process out in silence. */
+#include "report/commands/run/exit_report.h"
 
 #include "common/run.h"
 #include "common/run_directory.h"

@@ -81,7 +81,7 @@ bool view_open(struct view *view, const char *path, const struct filters *filter
 
 void view_deinit(struct view *view)
 {
-    run_deinit(&view->run);
+    run_discard(&view->run);
     free(view->gpus.items);
     free((void *)view->spaces.items);
     free(view->largest.items);

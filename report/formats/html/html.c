@@ -2,8 +2,8 @@
  * gzipped and in base64, so no text of the user's ever passes through the HTML parser. */
 #include "report/formats/formats.h"
 
+#include "report/base/gzip.h"
 #include "report/base/message.h"
-#include "report/formats/gzip.h"
 #include "report/formats/html/assets.h"
 #include "report/formats/html/parts.h"
 

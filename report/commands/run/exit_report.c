@@ -1,9 +1,8 @@
-/* The report that the root, or `gpumemtrace run`, prints when the program ends. */
-#include "report/commands/commands.h"
+#include "report/commands/run/exit_report.h"
 
 #include "report/base/message.h"
 #include "report/base/output.h"
-#include "report/commands/run/gather.h"
+#include "report/commands/commands.h"
 #include "report/formats/formats.h"
 #include "report/symbols/symbols.h"
 

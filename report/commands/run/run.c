@@ -3,8 +3,9 @@
 #include "report/base/memory.h"
 #include "report/base/message.h"
 #include "report/commands/commands.h"
+#include "report/commands/library.h"
 #include "report/commands/run/ending.h"
-#include "report/commands/run/library.h"
+#include "report/commands/run/exit_report.h"
 #include "report/commands/run/options.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "report/commands/run/library.h"
+#include "report/commands/library.h"
 
 #include "report/base/memory.h"
 #include "report/base/message.h"

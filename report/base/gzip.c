@@ -1,4 +1,4 @@
-#include "report/formats/gzip.h"
+#include "report/base/gzip.h"
 
 #include <sys/param.h>
 
