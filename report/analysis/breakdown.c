@@ -56,11 +56,7 @@ static struct share *held_share(struct breakdown *breakdown, const char *owner)
     return array_push(&breakdown->shares, {.owner = owner, .is_held = true});
 }
 
-static int by_bytes(const void *a, const void *b)
-{
-    const struct share *x = a, *y = b;
-    return x->bytes != y->bytes ? COMPARE(y->bytes, x->bytes) : strcmp(x->owner, y->owner);
-}
+ORDER(by_bytes, struct share, FALLING(bytes) ?: strcmp(x->owner, y->owner));
 
 /* The driver sees only PyTorch's segments; its pool says how much of them tensors fill. */
 static void split_torch_segments(struct breakdown *breakdown, int64_t tensor_bytes)

@@ -4,10 +4,7 @@
 #include "report/model/model.h"
 
 /* Leaf first. Declare it SCOPED. */
-struct folded_stack {
-    struct symbol **items;
-    size_t count, capacity;
-};
+NAMED_ARRAY(folded_stack, struct symbol *);
 
 /* Every symbol but the plumbing, for flame graphs. A stack of nothing else keeps them all. */
 void stack_fold(const struct frame *stack, struct folded_stack *folded);

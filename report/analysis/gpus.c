@@ -21,15 +21,12 @@ struct curve {
     size_t next;
 };
 
-struct curves {
-    struct curve *items;
-    size_t count, capacity;
-};
+NAMED_ARRAY(curves, struct curve);
 
 static void end_curve(struct curve *curve)
 {
     const struct process *process = curve->space->process;
-    int64_t time_ns = curve->steps.count ? curve->steps.items[curve->steps.count - 1].time_ns : 0;
+    int64_t time_ns = curve->steps.count ? array_last(&curve->steps).time_ns : 0;
     if (process->ended != ENDED_RUNNING && !process->has_failed)
         array_push(&curve->steps, {MAX(process->last_ns, time_ns) + 1, 0, 0});
 }
@@ -49,7 +46,7 @@ static void trace_event(const struct event *event, void *context)
     struct curve *curve = context;
     if (curve->steps.count > MAX_LOGGED_STEPS)
         return;
-    int64_t level = curve->steps.count ? curve->steps.items[curve->steps.count - 1].high_bytes : 0;
+    int64_t level = curve->steps.count ? array_last(&curve->steps).high_bytes : 0;
     level += event_change(event);
     array_push(&curve->steps, {event->time_ns, level, level});
 }

@@ -13,10 +13,7 @@ struct gpu {
 };
 
 /* Declare it SCOPED. */
-struct gpus {
-    struct gpu *items;
-    size_t count, capacity;
-};
+NAMED_ARRAY(gpus, struct gpu);
 
 /* It may read event logs, so ask once. */
 struct gpus run_gpus(const struct run *run, const struct filters *filters);

@@ -101,10 +101,7 @@ static bool measure(const struct history *history, const struct series *series,
     return growth->bytes >= MAX(LEAST_BYTES, noise_bytes) && growth->until_ns > growth->since_ns;
 }
 
-static int by_bytes(const void *a, const void *b)
-{
-    return COMPARE(((const struct growth *)b)->bytes, ((const struct growth *)a)->bytes);
-}
+ORDER(by_bytes, struct growth, FALLING(bytes));
 
 struct growths space_growth(const struct space *space)
 {

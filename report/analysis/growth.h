@@ -11,10 +11,7 @@ struct growth {
 };
 
 /* Largest first. Declare it SCOPED. */
-struct growths {
-    struct growth *items;
-    size_t count, capacity;
-};
+NAMED_ARRAY(growths, struct growth);
 
 /* Leaves out ignored sites. */
 struct growths space_growth(const struct space *space);

@@ -26,7 +26,7 @@ struct timeline space_timeline(const struct space *space, size_t most)
     array_for_each (point, &space->timeline) {
         if ((point - space->timeline.items) % stride == 0)
             array_push(&timeline, *point);
-        struct point *joined = &timeline.items[timeline.count - 1];
+        struct point *joined = &array_last(&timeline);
         if (point->high_bytes > joined->high_bytes) {
             joined->high_ns = point->high_ns;
             joined->high_bytes = point->high_bytes;
@@ -63,10 +63,7 @@ static struct holding *touch(struct builder *builder, size_t id)
     return &site->now;
 }
 
-static int by_id(const void *a, const void *b)
-{
-    return COMPARE(*(const size_t *)a, *(const size_t *)b);
-}
+ORDER(by_id, size_t, COMPARE(*x, *y));
 
 static void add_moment(struct builder *builder, struct snapshot moment)
 {

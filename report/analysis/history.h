@@ -28,10 +28,7 @@ void site_history_deinit(struct site_history *history);
          change < change##_end; change++)
 
 /* Declare it SCOPED. */
-struct timeline {
-    struct point *items;
-    size_t count, capacity;
-};
+NAMED_ARRAY(timeline, struct point);
 
 /* Joins neighbouring points until there are at most `most`, and keeps their maxima; 0 joins none.
  */

@@ -84,7 +84,7 @@ struct standing run_standing(const struct run *run)
             array_push(&standing.major, process);
     }
     if (!standing.major.count)
-        array_push(&standing.major, run->processes.items[run->processes.count - 1]);
+        array_push(&standing.major, array_last(&run->processes));
     array_sort(&standing.major, by_size);
 
     const struct process **first = NULL;
@@ -105,11 +105,7 @@ struct rank_peak {
     int64_t rank, bytes;
 };
 
-static int by_bytes(const void *a, const void *b)
-{
-    const struct rank_peak *x = a, *y = b;
-    return x->bytes != y->bytes ? COMPARE(x->bytes, y->bytes) : COMPARE(y->rank, x->rank);
-}
+ORDER(by_bytes, struct rank_peak, RISING(bytes) ?: FALLING(rank));
 
 struct rank_spread run_rank_spread(const struct run *run)
 {
@@ -121,12 +117,7 @@ struct rank_spread run_rank_spread(const struct run *run)
     run_for_each_process (process, run) {
         if (process->rank == UNKNOWN || (!is_of_gpu && process->host_mode == HOST_OFF))
             continue;
-        void **number = table_place_of(&numbers, process->rank);
-        if (!*number) {
-            array_push(&peaks, {.rank = process->rank});
-            *number = (void *)peaks.count;
-        }
-        struct rank_peak *peak = &peaks.items[(size_t)*number - 1];
+        struct rank_peak *peak = array_keyed(&peaks, &numbers, process->rank, {process->rank, 0});
         peak->bytes = MAX(peak->bytes,
                           is_of_gpu ? process_gpu_peak(process) : process_peak(process, KIND_HOST));
     }
@@ -139,7 +130,7 @@ struct rank_spread run_rank_spread(const struct run *run)
         .is_of_gpu = is_of_gpu,
         .minimum_bytes = peaks.items[0].bytes,
         .median_bytes = lower + (peaks.items[peaks.count / 2].bytes - lower) / 2,
-        .maximum_bytes = peaks.items[peaks.count - 1].bytes,
-        .largest_rank = peaks.items[peaks.count - 1].rank,
+        .maximum_bytes = array_last(&peaks).bytes,
+        .largest_rank = array_last(&peaks).rank,
     };
 }

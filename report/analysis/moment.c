@@ -122,7 +122,7 @@ static struct reading read_time(const struct space *space, int64_t time_ns)
                    process->last_ns < process->run->last_ns;
     if (is_gone || !space->timeline.count || time_ns < space->timeline.items[0].first_ns)
         return empty_reading(space, time_ns, 0);
-    int64_t settled_ns = space->timeline.items[space->timeline.count - 1].last_ns;
+    int64_t settled_ns = array_last(&space->timeline).last_ns;
     if (time_ns >= settled_ns)
         return read_live(space, MIN(time_ns, process->last_ns));
     struct reading reading =

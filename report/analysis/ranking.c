@@ -18,12 +18,7 @@ void ranking_add(struct ranking *ranking, const struct space *space, const struc
     progress_clear();
 }
 
-static int by_bytes(const void *a, const void *b)
-{
-    const struct ranked *x = a, *y = b;
-    int order = COMPARE(y->held.bytes, x->held.bytes);
-    return order ? order : strcmp(x->summary, y->summary);
-}
+ORDER(by_bytes, struct ranked, FALLING(held.bytes) ?: strcmp(x->summary, y->summary));
 
 void ranking_finish(struct ranking *ranking)
 {

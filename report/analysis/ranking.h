@@ -11,10 +11,7 @@ struct ranked {
 };
 
 /* Declare it SCOPED. */
-struct ranking {
-    struct ranked *items;
-    size_t count, capacity;
-};
+NAMED_ARRAY(ranking, struct ranked);
 
 /* Adds a space's sites that hold something and are not ignored. Several spaces, even of several
  * processes, can go into one ranking. */

@@ -4,9 +4,6 @@
 #include "report/base/memory.h"
 
 /* Declare it SCOPED. */
-struct bytes {
-    unsigned char *items;
-    size_t count, capacity;
-};
+NAMED_ARRAY(bytes, unsigned char);
 
 struct bytes gzip(const void *plain, size_t length);

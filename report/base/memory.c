@@ -59,7 +59,7 @@ void *arena_allocate(struct arena *arena, size_t bytes)
         array_push(&arena->blocks, allocate(arena->left, 1));
     }
     arena->left -= bytes;
-    return arena->blocks.items[arena->blocks.count - 1] + arena->left;
+    return array_last(&arena->blocks) + arena->left;
 }
 
 void *arena_copy(struct arena *arena, const void *from, size_t bytes)

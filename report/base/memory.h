@@ -18,11 +18,15 @@ __attribute__((noreturn)) void out_of_memory(void);
 void free_first_member(void *variable);
 
 /* Zero is empty. Free `items` to release it. */
-#define ARRAY(type)             \
-    struct {                    \
+#define ARRAY(type) NAMED_ARRAY(, type)
+/* The same as `struct name`, for one that is passed or returned. */
+#define NAMED_ARRAY(name, type) \
+    struct name {               \
         type *items;            \
         size_t count, capacity; \
     }
+
+#define array_last(array) ((array)->items[(array)->count - 1])
 
 #define array_reserve(array, total) \
     ((array)->items = array_grow((array)->items, &(array)->capacity, total, sizeof *(array)->items))
@@ -50,6 +54,17 @@ void free_first_member(void *variable);
 
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Defines an order for array_sort, by a comparison of the items that `x` and `y` point to:
+ *   ORDER(by_size, struct site, FALLING(bytes) ?: RISING(id)); */
+#define ORDER(name, type, comparison)             \
+    static int name(const void *a, const void *b) \
+    {                                             \
+        const typeof(type) *x = a, *y = b;        \
+        return comparison;                        \
+    }
+#define RISING(member) COMPARE(x->member, y->member)
+#define FALLING(member) COMPARE(y->member, x->member)
 
 /* Every nth of `count` items makes at most `most`; 0 is no limit. */
 static inline size_t stride_for(size_t count, size_t most)

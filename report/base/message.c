@@ -2,8 +2,8 @@
 
 #include "common/system.h"
 #include "report/base/unicode.h"
+#include "report/base/words.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,7 +15,7 @@ static struct {
     bool is_drawn, is_disabled;
 } progress;
 
-static bool is_capable_terminal(FILE *stream)
+bool is_capable_terminal(FILE *stream)
 {
     const char *terminal = getenv("TERM");
     return fileno(stream) >= 0 && isatty(fileno(stream)) &&
@@ -32,10 +32,7 @@ void complain_to(FILE *stream, const char *format, ...)
 {
     /* No allocation: this also reports that memory ran out. */
     char line[8192], shown[sizeof line];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    PRINT_ARGUMENTS(line, sizeof line, format);
     printable_copy(line, sizeof shown / 4 - 1, shown, sizeof shown);
     progress_clear();
     fprintf(stream, "gpumemtrace: %s\n", shown);

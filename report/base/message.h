@@ -18,5 +18,7 @@ void progress_clear(void);
 /* For commands that draw the terminal themselves, or share it with a program. */
 void progress_disable(void);
 
+/* True on a terminal that takes escape sequences. */
+bool is_capable_terminal(FILE *stream);
 /* True on a terminal that takes colour, unless NO_COLOR is set. */
 bool stream_takes_colour(FILE *stream);

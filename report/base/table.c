@@ -51,6 +51,22 @@ void **table_place_of(struct table *table, uint64_t number)
     return table_place(table, hash_add(0, number), NULL, NULL);
 }
 
+size_t table_index(struct table *table, uint64_t number, size_t next)
+{
+    void **place = table_place_of(table, number);
+    if (!*place)
+        *place = (void *)(next + 1);
+    return (size_t)*place - 1;
+}
+
+bool table_add(struct table *table, uint64_t number)
+{
+    void **place = table_place_of(table, number);
+    bool is_new = !*place;
+    *place = table;
+    return is_new;
+}
+
 static bool string_matches(const void *item, const void *key)
 {
     const char *string = item;

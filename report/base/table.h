@@ -24,6 +24,17 @@ typedef bool table_match(const void *item, const void *key);
 void **table_place(struct table *table, uint64_t hash, table_match *match, const void *key);
 /* The same, for a table whose keys are numbers or addresses. */
 void **table_place_of(struct table *table, uint64_t number);
+/* For a table that is a set of numbers or addresses. True if this one is new. */
+bool table_add(struct table *table, uint64_t number);
+/* For a table that numbers its keys: the index that this one has, or else gets `next`. */
+size_t table_index(struct table *table, uint64_t number, size_t next);
+
+/* The item of an array that has this key in `table`. A new key appends the item that follows. */
+#define array_keyed(array, table, key, ...)                                               \
+    ({                                                                                    \
+        size_t keyed = table_index(table, key, (array)->count);                           \
+        keyed < (array)->count ? &(array)->items[keyed] : array_push(array, __VA_ARGS__); \
+    })
 
 /* One-to-one in `value` for a given `hash`. */
 uint64_t hash_add(uint64_t hash, uint64_t value);

@@ -4,7 +4,6 @@
 #include "common/text.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 static const struct words unknown = {"unknown"};
@@ -12,10 +11,7 @@ static const struct words unknown = {"unknown"};
 __attribute__((format(printf, 1, 2))) static struct words words_printf(const char *format, ...)
 {
     struct words words;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(words.text, sizeof words.text, format, arguments);
-    va_end(arguments);
+    PRINT_ARGUMENTS(words.text, sizeof words.text, format);
     return words;
 }
 

@@ -1,8 +1,19 @@
 /* Figures as people read them, and small questions about strings. Any thread. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
+
+/* In a function whose parameters end with `format, ...`: prints them into a buffer, cut to fit. */
+#define PRINT_ARGUMENTS(buffer, size, format)       \
+    do {                                            \
+        va_list arguments;                          \
+        va_start(arguments, format);                \
+        vsnprintf(buffer, size, format, arguments); \
+        va_end(arguments);                          \
+    } while (0)
 
 /* Returned by value, so that `size_words(n).text` lasts to the end of its expression. */
 struct words {

@@ -1,5 +1,6 @@
 #include "report/commands/library.h"
 
+#include "common/arch/arch.h"
 #include "report/base/memory.h"
 #include "report/base/message.h"
 #include "report/base/words.h"
@@ -9,7 +10,7 @@
 
 char *companion_path(const char *name)
 {
-    static const char *const places[] = {".", "../lib", "../lib64", "../lib/x86_64-linux-gnu"};
+    static const char *const places[] = {".", "../lib", "../lib64", ("../lib/" ARCH_TRIPLET)};
     SCOPED char *command = realpath("/proc/self/exe", NULL);
     const char *folder = command ? dirname(command) : ".";
     for (size_t i = 0; i < COUNT_OF(places); i++) {

@@ -82,10 +82,7 @@ static void add_space(struct folding *folding, const struct space *space,
     }
 }
 
-static int by_frames(const void *a, const void *b)
-{
-    return strcmp(((const struct line *)a)->frames, ((const struct line *)b)->frames);
-}
+ORDER(by_frames, struct line, strcmp(x->frames, y->frames));
 
 void write_folded(FILE *out, struct run *run, const struct filters *filters)
 {

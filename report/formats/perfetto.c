@@ -93,14 +93,7 @@ static void write_oom(struct trace *trace, const struct oom *oom)
     end_arguments_and_event(trace);
 }
 
-static int by_thread_and_nesting(const void *a, const void *b)
-{
-    const struct scope_span *x = a, *y = b;
-    if (x->thread != y->thread)
-        return COMPARE(x->thread, y->thread);
-    return x->start_ns != y->start_ns ? COMPARE(x->start_ns, y->start_ns)
-                                      : COMPARE(y->end_ns, x->end_ns);
-}
+ORDER(by_thread_and_nesting, struct scope_span, RISING(thread) ?: RISING(start_ns) ?: FALLING(end_ns));
 
 /* A thread's slices must nest. One that does not gets a track of its own, through `number`. */
 static void write_span(struct trace *trace, const struct scope_span *span, bool nests,
@@ -134,10 +127,10 @@ static void write_scopes(struct trace *trace)
     }
     array_sort(&spans, by_thread_and_nesting);
     array_for_each (span, &spans) {
-        while (open.count && (open.items[open.count - 1].thread != span->thread ||
-                              open.items[open.count - 1].end_ns <= span->start_ns))
+        while (open.count && (array_last(&open).thread != span->thread ||
+                              array_last(&open).end_ns <= span->start_ns))
             open.count--;
-        bool nests = !open.count || span->end_ns <= open.items[open.count - 1].end_ns;
+        bool nests = !open.count || span->end_ns <= array_last(&open).end_ns;
         if (nests)
             array_push(&open, *span);
         write_span(trace, span, nests, span - spans.items);

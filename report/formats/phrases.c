@@ -5,26 +5,19 @@
 
 #include <inttypes.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <string.h>
 
 struct phrase phrase_of(const char *format, ...)
 {
     struct phrase phrase;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
-    va_end(arguments);
+    PRINT_ARGUMENTS(phrase.text, sizeof phrase.text, format);
     return phrase;
 }
 
 void phrase_add(struct phrase *phrase, const char *format, ...)
 {
     size_t used = strlen(phrase->text);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(phrase->text + used, sizeof phrase->text - used, format, arguments);
-    va_end(arguments);
+    PRINT_ARGUMENTS(phrase->text + used, sizeof phrase->text - used, format);
 }
 
 struct phrase phrase_fit(const char *text, size_t columns, bool is_padded)

@@ -5,11 +5,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-static int by_weight(const void *a, const void *b)
-{
-    const struct listed_site *x = a, *y = b;
-    return x->weight != y->weight ? COMPARE(y->weight, x->weight) : COMPARE(x->id, y->id);
-}
+ORDER(by_weight, struct listed_site, FALLING(weight) ?: RISING(id));
 
 struct listed_sites list_sites(const struct space *space, const struct reading *reading, size_t top)
 {

@@ -9,10 +9,7 @@ struct listed_site {
 };
 
 /* Declare it SCOPED. */
-struct listed_sites {
-    struct listed_site *items;
-    size_t count, capacity;
-};
+NAMED_ARRAY(listed_sites, struct listed_site);
 
 /* The sites that were used and are not ignored, weighed by a reading, which may be unknown.
  * Heaviest first, and no more than `top` unless that is 0. */

@@ -1,12 +1,11 @@
 #include "report/model/chunks.h"
 
+#include "report/base/words.h"
 #include "report/model/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -15,10 +14,7 @@
 __attribute__((format(printf, 2, 3))) static enum chunk_result damaged(struct chunk_reader *reader,
                                                                        const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reader->cause, sizeof reader->cause, format, arguments);
-    va_end(arguments);
+    PRINT_ARGUMENTS(reader->cause, sizeof reader->cause, format);
     return CHUNK_DAMAGED;
 }
 

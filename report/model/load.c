@@ -98,12 +98,8 @@ static bool is_of_run(struct process *process, const void *run_id)
     return process->run_id == run_id;
 }
 
-static int by_start(const void *a, const void *b)
-{
-    const struct process *x = *(struct process *const *)a, *y = *(struct process *const *)b;
-    int order = COMPARE(x->start_ns, y->start_ns);
-    return order ? order : strcmp(x->path, y->path);
-}
+ORDER(by_start, struct process *,
+      COMPARE((*x)->start_ns, (*y)->start_ns) ?: strcmp((*x)->path, (*y)->path));
 
 /* The latest run is the one that began last. */
 static bool choose_run(struct run *run, const char *wanted)
@@ -114,10 +110,8 @@ static bool choose_run(struct run *run, const char *wanted)
     SCOPED ARRAY(const char *) ids = { 0 };
     SCOPED struct table seen = {0};
     run_for_each_process (process, run) {
-        void **place = table_place_of(&seen, (uintptr_t)process->run_id);
-        if (*place)
+        if (!table_add(&seen, (uintptr_t)process->run_id))
             continue;
-        *place = process;
         array_push(&ids, process->run_id);
         if (!wanted || strcmp(wanted, process->run_id) == 0)
             run->id = process->run_id;
@@ -170,16 +164,12 @@ static bool is_wanted(struct process *process, const void *context)
     return has_pid && has_rank;
 }
 
-static int by_size(const void *a, const void *b)
-{
-    return COMPARE((*(struct process *const *)a)->whole_bytes,
-                   (*(struct process *const *)b)->whole_bytes);
-}
+ORDER(by_size, struct process *, COMPARE((*x)->whole_bytes, (*y)->whole_bytes));
 
 static bool loads(struct process *process, const void *context)
 {
     struct run *run = process->run;
-    run->stacks.is_last_capture = process == run->processes.items[run->processes.count - 1];
+    run->stacks.is_last_capture = process == array_last(&run->processes);
     run->stacks.earlier_frame_count = run->stacks.frame_count;
     return capture_load(process, ((const struct load_options *)context)->with_events);
 }

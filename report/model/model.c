@@ -1,10 +1,9 @@
 #include "report/model/model.h"
 
 #include "report/base/memory.h"
+#include "report/base/words.h"
 #include "report/model/session.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 void process_deinit(struct process *process)
@@ -40,10 +39,7 @@ void process_deinit(struct process *process)
 void run_warn(struct run *run, const char *format, ...)
 {
     char line[8192];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    PRINT_ARGUMENTS(line, sizeof line, format);
     const char *warning = intern(&run->strings, line);
     array_for_each (earlier, &run->warnings)
         if (*earlier == warning)
@@ -122,11 +118,9 @@ const char *run_space_names(struct run *run)
     SCOPED struct table seen = {0};
     run_for_each_process (process, run) {
         array_for_each (space, &process->spaces) {
-            void **place = table_place_of(&seen, (uintptr_t)space->name);
             size_t used = strlen(names);
-            if (!*place)
+            if (table_add(&seen, (uintptr_t)space->name))
                 snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", space->name);
-            *place = space;
         }
     }
     return intern(&run->strings, *names ? names : "none");

@@ -1,12 +1,8 @@
 /* The records of common/capture/records.h. */
 #include "report/model/reader.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
-
-enum { MAX_BUILD_ID_BYTES = 64 };
 
 /* The next of a row of strings that each end with a NUL; NULL after the last. */
 static const char *next_string(struct reader *reader, struct capture_text *rest)
@@ -96,12 +92,10 @@ static void read_module(struct reader *reader, const struct capture_module *reco
 {
     if (!reader_has_room(reader, reader->modules.count, MAX_ITEMS, "modules"))
         return;
-    char build_id[2 * MAX_BUILD_ID_BYTES + 1] = "";
-    for (size_t i = 0; i < MIN(record->build_id.length, MAX_BUILD_ID_BYTES); i++)
-        snprintf(build_id + 2 * i, 3, "%02x", (unsigned char)record->build_id.bytes[i]);
-    array_push(&reader->modules,
-               intern_module(reader->run, reader_text(reader, record->path),
-                             intern(&reader->run->strings, build_id), record->is_program > 0));
+    const char *build_id =
+        build_id_text(reader->run, record->build_id.bytes, record->build_id.length);
+    array_push(&reader->modules, intern_module(reader->run, reader_text(reader, record->path),
+                                               build_id, record->is_program > 0));
 }
 
 static void read_location(struct reader *reader, const struct capture_location *record)
@@ -230,8 +224,7 @@ static void read_point(struct reader *reader, const struct capture_point *record
     };
     if (!space || !reader_has_room(reader, space->timeline.count, MAX_ITEMS, "points"))
         return;
-    while (space->timeline.count &&
-           space->timeline.items[space->timeline.count - 1].first_ns >= point.first_ns)
+    while (space->timeline.count && array_last(&space->timeline).first_ns >= point.first_ns)
         space->timeline.count--;
     array_push(&space->timeline, point);
 }
@@ -242,8 +235,7 @@ static void read_snapshot(struct reader *reader, const struct capture_snapshot *
     if (!space || !reader_has_room(reader, space->snapshots.count, MAX_ITEMS, "snapshots"))
         return;
     int64_t time_ns = known_time(reader, record->time_ns);
-    while (space->snapshots.count &&
-           space->snapshots.items[space->snapshots.count - 1].time_ns >= time_ns)
+    while (space->snapshots.count && array_last(&space->snapshots).time_ns >= time_ns)
         space->snapshot_sites.count = space->snapshots.items[--space->snapshots.count].first;
     array_push(&space->snapshots,
                {
@@ -267,7 +259,7 @@ static void read_snapshot_site(struct reader *reader, const struct capture_snaps
     struct holding held = read_holding(reader, record->bytes, record->blocks);
     int64_t site = reader_range(reader, record->site, 0, (int64_t)space->sites.count - 1, "site");
     array_push(&space->snapshot_sites, {held.bytes, held.blocks, site});
-    space->snapshots.items[space->snapshots.count - 1].count++;
+    array_last(&space->snapshots).count++;
 }
 
 void read_core_record(struct reader *reader, uint64_t type, const union capture_record *record)

@@ -4,13 +4,14 @@
 #include <sys/param.h>
 
 /* The item of an array that has this key, added if it is new. NULL after a fault. */
-#define KEYED(array, type, key, limit, what)                            \
-    ({                                                                  \
-        size_t index = reader_index(reader, type, key, (array)->count); \
-        bool has_room = reader_has_room(reader, index, limit, what);    \
-        if (has_room && index == (array)->count)                        \
-            array_push(array, {0});                                     \
-        has_room ? &(array)->items[index] : NULL;                       \
+#define KEYED(array, type, key, limit, what)                                              \
+    ({                                                                                    \
+        uint64_t checked = reader_range(reader, key, 0, INT64_MAX >> 8, "id");            \
+        size_t index = table_index(&reader->keys, checked << 8 | (type), (array)->count); \
+        bool has_room = reader_has_room(reader, index, limit, what);                      \
+        if (has_room && index == (array)->count)                                          \
+            array_push(array, {0});                                                       \
+        has_room ? &(array)->items[index] : NULL;                                         \
     })
 
 static void read_probe(struct reader *reader, const struct capture_probe *record)
@@ -174,20 +175,9 @@ void read_gpu_record(struct reader *reader, uint64_t type, const union capture_r
     }
 }
 
-static int by_ordinal(const void *a, const void *b)
-{
-    return COMPARE(((const struct device *)a)->ordinal, ((const struct device *)b)->ordinal);
-}
-
-static int by_id(const void *a, const void *b)
-{
-    return COMPARE(((const struct oom *)a)->id, ((const struct oom *)b)->id);
-}
-
-static int by_launches(const void *a, const void *b)
-{
-    return COMPARE(((const struct kernel *)b)->launches, ((const struct kernel *)a)->launches);
-}
+ORDER(by_ordinal, struct device, RISING(ordinal));
+ORDER(by_id, struct oom, RISING(id));
+ORDER(by_launches, struct kernel, FALLING(launches));
 
 void finish_gpu_records(struct reader *reader)
 {

@@ -46,7 +46,7 @@ static struct session_space *latest_space(struct reader *reader)
 {
     const struct session_file *session = reader->process->session;
     if (session && session->spaces.count)
-        return &session->spaces.items[session->spaces.count - 1];
+        return &array_last(&session->spaces);
     reader_fault(reader, "is corrupt: a session's figures follow no space");
     return NULL;
 }
@@ -72,8 +72,7 @@ static void read_session_survivors(struct reader *reader,
     if (!space)
         return;
     const struct space *owner = process_space(reader->process, space->space);
-    int64_t previous =
-        space->survivors.count ? space->survivors.items[space->survivors.count - 1].site + 1 : 0;
+    int64_t previous = space->survivors.count ? array_last(&space->survivors).site + 1 : 0;
     /* In rising order, and no more than the site holds, so that sums are as safe as the sites'. */
     int64_t site =
         reader_range(reader, record->site, previous, (int64_t)owner->sites.count - 1, "site");

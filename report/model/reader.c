@@ -1,8 +1,8 @@
 #include "report/model/reader.h"
 
+#include "report/base/words.h"
+
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 void reader_deinit(struct reader *reader)
 {
@@ -19,10 +19,7 @@ void reader_fault(struct reader *reader, const char *format, ...)
 {
     if (*reader->fault)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reader->fault, sizeof reader->fault, format, arguments);
-    va_end(arguments);
+    PRINT_ARGUMENTS(reader->fault, sizeof reader->fault, format);
 }
 
 int64_t reader_range(struct reader *reader, int64_t value, int64_t lowest, int64_t highest,
@@ -84,13 +81,4 @@ bool reader_has_room(struct reader *reader, size_t count, size_t limit, const ch
     if (count >= limit)
         reader_fault(reader, "has more %s than the limit of %zu", what, limit);
     return !*reader->fault;
-}
-
-size_t reader_index(struct reader *reader, enum record_type type, int64_t key, size_t count)
-{
-    key = reader_range(reader, key, 0, INT64_MAX >> 8, "id");
-    void **place = table_place_of(&reader->keys, (uint64_t)key << 8 | type);
-    if (!*place)
-        *place = (void *)(count + 1);
-    return (size_t)*place - 1;
 }

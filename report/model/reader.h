@@ -37,7 +37,7 @@ struct reader {
     ARRAY(struct numbered_location) locations;
     ARRAY(struct numbered_frame) frames;
     ARRAY(struct epochs) epochs; /* by space */
-    struct table keys;           /* see reader_index */
+    struct table keys;           /* of the records that have one; see KEYED in read_gpu.c */
     /* What later records belong to. Each is cleared when the next of its kind arrives. */
     struct site_epoch *site;
     struct space *snapshot_space;
@@ -64,8 +64,6 @@ const char *reader_optional_text(struct reader *reader, struct capture_text text
 const struct frame *reader_stack(struct reader *reader, int64_t number);
 /* Whether an array that holds `count` may take another item. */
 bool reader_has_room(struct reader *reader, size_t count, size_t limit, const char *what);
-/* The index of the record with this key, which is `count` if it is new. */
-size_t reader_index(struct reader *reader, enum record_type type, int64_t key, size_t count);
 
 /* A case of a switch on the type, which hands the record to read_NAME. */
 #define READ(NAME, name)                    \

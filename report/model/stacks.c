@@ -2,6 +2,18 @@
 
 #include "report/model/model.h"
 
+#include <sys/param.h>
+
+enum { MAX_BUILD_ID_BYTES = 64 };
+
+const char *build_id_text(struct run *run, const void *bytes, size_t length)
+{
+    char text[2 * MAX_BUILD_ID_BYTES + 1] = "";
+    for (size_t i = 0; i < MIN(length, MAX_BUILD_ID_BYTES); i++)
+        snprintf(text + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
+    return intern(&run->strings, text);
+}
+
 static bool module_matches(const void *item, const void *key)
 {
     const struct module *a = item, *b = key;

@@ -64,6 +64,8 @@ struct stacks {
 #define stack_for_each(frame, stack) \
     for (const struct frame *frame = (stack); frame; frame = frame->caller)
 
+/* A build id as modules have it. Interned. */
+const char *build_id_text(struct run *run, const void *bytes, size_t length);
 /* The strings are the run's interned ones. */
 struct module *intern_module(struct run *run, const char *path, const char *build_id,
                              bool is_program);

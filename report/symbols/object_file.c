@@ -7,14 +7,12 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
-enum { BUILD_ID_TEXT_BYTES = 129 };
 
 struct elf_file {
     Elf *elf;
@@ -67,29 +65,20 @@ static struct elf_file elf_file_open(char *path)
     return file;
 }
 
-static void format_build_id(const void *bytes, ssize_t length, char *text)
-{
-    *text = '\0';
-    for (ssize_t i = 0; i < MIN(length, BUILD_ID_TEXT_BYTES / 2); i++)
-        snprintf(text + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
-}
-
-static bool has_build_id(Elf *elf, const char *wanted)
+static bool has_build_id(struct run *run, Elf *elf, const char *wanted)
 {
     const void *bytes = NULL;
     ssize_t length = dwelf_elf_gnu_build_id(elf, &bytes);
-    char text[BUILD_ID_TEXT_BYTES];
-    format_build_id(bytes, length, text);
-    return strcmp(text, wanted) == 0;
+    return strcmp(build_id_text(run, bytes, MAX(length, 0)), wanted) == 0;
 }
 
-static struct elf_file open_by_build_id(const char *sysroot, const char *build_id)
+static struct elf_file open_by_build_id(struct run *run, const char *build_id)
 {
-    const char *roots[] = {sysroot, ""};
-    for (int i = 0; i < (*sysroot ? 2 : 1) && *build_id; i++) {
+    const char *roots[] = {run->sysroot, ""};
+    for (int i = 0; i < (*run->sysroot ? 2 : 1) && *build_id; i++) {
         struct elf_file file = elf_file_open(string_printf(
             "%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", roots[i], build_id, build_id + 2));
-        if (file.elf && has_build_id(file.elf, build_id))
+        if (file.elf && has_build_id(run, file.elf, build_id))
             return file;
         elf_file_close(&file);
     }
@@ -110,7 +99,7 @@ static void open_image(struct object_file *file, const char **directory_root)
         *directory_root =
             intern_bytes(&file->run->strings, candidate, path_name(candidate) - candidate);
         file->image = elf_file_open(candidate);
-        if (file->image.elf && !has_build_id(file->image.elf, file->module->build_id)) {
+        if (file->image.elf && !has_build_id(file->run, file->image.elf, file->module->build_id)) {
             file->has_changed = true;
             elf_file_close(&file->image);
         }
@@ -134,8 +123,8 @@ static struct elf_file open_by_debug_link(struct object_file *file, const char *
             place < 2 ? string_printf("%s%s%s", directory, place ? ".debug/" : "", name)
                       : string_printf("%s" DEBUG_ROOT "%.*s%s", file->run->sysroot,
                                       (int)(path_name(path) - path), path, name));
-        if (debug.elf &&
-            (*build_id ? has_build_id(debug.elf, build_id) : has_checksum(debug.elf, checksum)))
+        if (debug.elf && (*build_id ? has_build_id(file->run, debug.elf, build_id)
+                                    : has_checksum(debug.elf, checksum)))
             return debug;
         elf_file_close(&debug);
     }
@@ -150,17 +139,25 @@ static void open_shared_debug(struct object_file *file)
     ssize_t length = dwelf_dwarf_gnu_debugaltlink(file->dwarf, &name, &bytes);
     if (length <= 0)
         return;
-    char build_id[BUILD_ID_TEXT_BYTES];
-    format_build_id(bytes, length, build_id);
+    const char *build_id = build_id_text(file->run, bytes, length);
     file->shared_debug = elf_file_open(string_printf("%s/%s", file->run->sysroot, name));
-    if (!file->shared_debug.elf || !has_build_id(file->shared_debug.elf, build_id)) {
+    if (!file->shared_debug.elf || !has_build_id(file->run, file->shared_debug.elf, build_id)) {
         elf_file_close(&file->shared_debug);
-        file->shared_debug = open_by_build_id(file->run->sysroot, build_id);
+        file->shared_debug = open_by_build_id(file->run, build_id);
     }
     if (file->shared_debug.elf)
         file->shared_dwarf = dwarf_begin_elf(file->shared_debug.elf, DWARF_C_READ, NULL);
     if (file->shared_dwarf)
         dwarf_setalt(file->dwarf, file->shared_dwarf);
+}
+
+static void close_dwarf(struct object_file *file)
+{
+    debug_info_deinit(&file->info);
+    dwarf_end(file->dwarf);
+    dwarf_end(file->shared_dwarf);
+    elf_file_close(&file->shared_debug);
+    file->dwarf = file->shared_dwarf = NULL;
 }
 
 /* False if the file describes no code. */
@@ -172,11 +169,7 @@ static bool open_dwarf(struct object_file *file, Elf *elf)
     open_shared_debug(file);
     if (debug_info_init(&file->info, file->run, file->dwarf))
         return true;
-    debug_info_deinit(&file->info);
-    dwarf_end(file->dwarf);
-    dwarf_end(file->shared_dwarf);
-    elf_file_close(&file->shared_debug);
-    file->dwarf = file->shared_dwarf = NULL;
+    close_dwarf(file);
     return false;
 }
 
@@ -189,7 +182,7 @@ struct object_file *object_file_open(struct run *run, const struct module *modul
     const char *directory = "";
     open_image(file, &directory);
     if (!open_dwarf(file, file->image.elf)) {
-        file->debug = open_by_build_id(run->sysroot, module->build_id);
+        file->debug = open_by_build_id(run, module->build_id);
         if (!file->debug.elf && file->image.elf)
             file->debug = open_by_debug_link(file, directory);
         open_dwarf(file, file->debug.elf);
@@ -204,12 +197,9 @@ void object_file_close(struct object_file *file)
 {
     if (!file)
         return;
-    debug_info_deinit(&file->info);
-    dwarf_end(file->dwarf);
-    dwarf_end(file->shared_dwarf);
+    close_dwarf(file);
     elf_file_close(&file->image);
     elf_file_close(&file->debug);
-    elf_file_close(&file->shared_debug);
     free(file->functions.items);
     free(file);
 }

@@ -6,10 +6,7 @@
 
 #include "report/model/model.h"
 
-struct symbol_list {
-    struct symbol *items;
-    size_t count, capacity;
-};
+NAMED_ARRAY(symbol_list, struct symbol);
 
 /* Never NULL: a file that is missing or has changed answers no look-up. */
 struct object_file *object_file_open(struct run *run, const struct module *module);

@@ -2,11 +2,7 @@
 
 #include <sys/param.h>
 
-static int by_start(const void *a, const void *b)
-{
-    const struct range *x = a, *y = b;
-    return x->start != y->start ? COMPARE(x->start, y->start) : COMPARE(x->merit, y->merit);
-}
+ORDER(by_start, struct range, RISING(start) ?: RISING(merit));
 
 void ranges_sort(struct ranges *ranges)
 {

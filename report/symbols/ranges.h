@@ -13,10 +13,7 @@ struct range {
     const void *item;
 };
 
-struct ranges {
-    struct range *items;
-    size_t count, capacity;
-};
+NAMED_ARRAY(ranges, struct range);
 
 void ranges_sort(struct ranges *ranges);
 /* The item of the innermost range, or NULL. */

@@ -3,18 +3,16 @@
 
 #include "report/base/message.h"
 #include "report/base/unicode.h"
+#include "report/base/words.h"
 #include "report/commands/commands.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 enum { LINE_BYTES = 8192 };
 
-static void print_line(const char *verdict, const char *topic, const char *format,
-                       va_list arguments)
+static void print_line(const char *verdict, const char *topic, const char *line)
 {
-    char line[LINE_BYTES], shown[LINE_BYTES];
-    vsnprintf(line, sizeof line, format, arguments);
+    char shown[LINE_BYTES];
     printable_copy(line, sizeof shown, shown, sizeof shown);
     printf("%-8s %-12s %s\n", verdict, topic, shown);
     /* A broken driver may hang or crash the next examination. */
@@ -28,18 +26,16 @@ void diagnose(enum verdict verdict, const char *topic, const char *format, ...)
                                         [VERDICT_PROBLEM] = "PROBLEM",
                                         [VERDICT_UNKNOWN] = "unknown",
                                         [VERDICT_MISMATCH] = "MISMATCH"};
-    va_list arguments;
-    va_start(arguments, format);
-    print_line(names[verdict], topic, format, arguments);
-    va_end(arguments);
+    char line[LINE_BYTES];
+    PRINT_ARGUMENTS(line, sizeof line, format);
+    print_line(names[verdict], topic, line);
 }
 
 void prescribe(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    print_line("", "", format, arguments);
-    va_end(arguments);
+    char line[LINE_BYTES];
+    PRINT_ARGUMENTS(line, sizeof line, format);
+    print_line("", "", line);
 }
 
 int command_doctor(int argc, char **argv)

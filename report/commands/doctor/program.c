@@ -1,6 +1,7 @@
 /* Reads a program's file to tell whether the loader will preload us into it. */
 #include "report/commands/doctor/doctor.h"
 
+#include "common/arch/arch.h"
 #include "report/base/memory.h"
 #include "report/base/message.h"
 #include "report/base/words.h"
@@ -126,8 +127,8 @@ static void examine_elf(struct program *program, Elf *elf)
     GElf_Phdr first;
     if (!gelf_getehdr(elf, &header))
         return REFUSE(program, "is neither an ELF program nor a script that begins with #!");
-    if (header.e_machine != EM_X86_64 || gelf_getclass(elf) != ELFCLASS64)
-        return REFUSE(program, "is not a 64-bit x86 program");
+    if (header.e_machine != ARCH_ELF_MACHINE || gelf_getclass(elf) != ELFCLASS64)
+        return REFUSE(program, "is not a " ARCH_PROGRAM_WORDS " program");
     if (!gelf_getphdr(elf, 0, &first))
         return REFUSE(program, "is damaged, or an object file that is not linked yet");
     const char *loader = loader_of(elf);

@@ -3,7 +3,6 @@
 #include "report/base/unicode.h"
 #include "report/formats/text/page.h"
 
-#include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -30,10 +29,7 @@ __attribute__((format(printf, 3, 4))) static void line(struct screen *screen, co
         return;
     screen->rows_left--;
     char raw[4 * MAX_COLUMNS + 8], shown[sizeof raw];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(raw, sizeof raw, format, arguments);
-    va_end(arguments);
+    PRINT_ARGUMENTS(raw, sizeof raw, format);
     printable_copy(raw, MIN(screen->style.size.columns, MAX_COLUMNS), shown, sizeof shown);
     bool is_styled = look && screen->style.has_colour;
     fprintf(screen->out, "%s%s%s\n", is_styled ? look : "", shown, is_styled ? "\033[0m" : "");

@@ -1,6 +1,7 @@
 #include "report/commands/top/terminal.h"
 
 #include "report/base/memory.h"
+#include "report/base/message.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -60,8 +61,7 @@ static void pass_on(int number)
 
 bool terminal_open(struct terminal *terminal)
 {
-    const char *type = getenv("TERM");
-    if (!isatty(STDOUT_FILENO) || (type && strcmp(type, "dumb") == 0))
+    if (!is_capable_terminal(stdout))
         return false;
     sigset_t set = watched_signals();
     *terminal = (struct terminal){.signals = signalfd(-1, &set, SFD_CLOEXEC)};

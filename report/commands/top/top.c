@@ -64,8 +64,7 @@ static void refresh(struct watch *watch)
     free(watch->trouble);
     watch->trouble = NULL;
     if (!view_open(view, watch->path, watch->filters)) {
-        watch->trouble =
-            string_printf("%s", view->run.warnings.items[view->run.warnings.count - 1]);
+        watch->trouble = string_printf("%s", array_last(&view->run.warnings));
         discard(view);
         return;
     }

@@ -121,7 +121,7 @@ void view_follow(struct view *view, const struct choice *choice, const struct fi
     SCOPED struct reading change = space_read_change(
         space, filters->has_since ? filters->since_ns : process->last_ns - stretch_ns, now);
     rank(&view->growing, space, &change);
-    while (view->growing.count && view->growing.items[view->growing.count - 1].held.bytes < 0)
+    while (view->growing.count && array_last(&view->growing).held.bytes < 0)
         view->growing.count--;
     view->growth_ns = process->last_ns - change.time_ns;
     SCOPED struct growths growths = space_growth(space);

@@ -23,12 +23,9 @@ struct columns {
 
 static int64_t string_number(struct columns *columns, const char *interned)
 {
-    void **place = table_place_of(&columns->string_table, (uintptr_t)interned);
-    if (!*place) {
-        array_push(&columns->strings, interned);
-        *place = (void *)columns->strings.count;
-    }
-    return (intptr_t)*place - 1;
+    const char **kept =
+        array_keyed(&columns->strings, &columns->string_table, (uintptr_t)interned, interned);
+    return kept - columns->strings.items;
 }
 
 /* Calls on one line of source are one symbol. */
@@ -183,10 +180,7 @@ static void write_growing(struct part *part, const struct space *space)
     json_end_array(json);
 }
 
-static int by_id(const void *a, const void *b)
-{
-    return COMPARE(((const struct listed_site *)a)->id, ((const struct listed_site *)b)->id);
-}
+ORDER(by_id, struct listed_site, RISING(id));
 
 /* A site weighs the most that it is known to have held, or its share of all that was allocated if
  * that is more. The order of first use is kept, since neighbours then compress well. */

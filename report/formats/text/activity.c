@@ -16,17 +16,9 @@ struct scope_row {
     struct scope_usage usage;
 };
 
-struct scope_rows {
-    struct scope_row *items;
-    size_t count, capacity;
-};
+NAMED_ARRAY(scope_rows, struct scope_row);
 
-static int by_increase(const void *a, const void *b)
-{
-    const struct scope_row *x = a, *y = b;
-    int order = COMPARE(y->usage.peak_increase_bytes, x->usage.peak_increase_bytes);
-    return order ? order : COMPARE(x->scope, y->scope);
-}
+ORDER(by_increase, struct scope_row, FALLING(usage.peak_increase_bytes) ?: RISING(scope));
 
 /* Each scope before those inside it, and siblings in the order in which they first opened. */
 static int by_nesting(const void *a, const void *b, void *process)

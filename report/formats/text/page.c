@@ -4,7 +4,6 @@
 #include "report/base/unicode.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -45,10 +44,7 @@ static size_t line_length(const char *text, size_t columns)
 void page_print(struct page *page, enum emphasis emphasis, size_t indent, const char *format, ...)
 {
     char raw[4 * MAX_LINE_COLUMNS + 8], text[sizeof raw];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(raw, sizeof raw, format, arguments);
-    va_end(arguments);
+    PRINT_ARGUMENTS(raw, sizeof raw, format);
     printable_copy(raw, MAX_LINE_COLUMNS, text, sizeof text);
 
     static const char *const colours[] = {[STRONG] = "\033[1m", [ALARM] = "\033[1;31m"};

@@ -134,10 +134,7 @@ static void print_ranks(struct page *page)
                   size_words(spread.maximum_bytes).text, spread.largest_rank);
 }
 
-static int by_peak(const void *a, const void *b)
-{
-    return COMPARE(((const struct gpu *)b)->peak_bytes, ((const struct gpu *)a)->peak_bytes);
-}
+ORDER(by_peak, struct gpu, FALLING(peak_bytes));
 
 static void print_shared_gpus(struct page *page)
 {

@@ -9,10 +9,7 @@
 
 enum { USUAL_NOTES = 8 };
 
-struct notes {
-    const char **items;
-    size_t count, capacity;
-};
+NAMED_ARRAY(notes, const char *);
 
 static void add_note(struct page *page, struct notes *notes, const char *text)
 {
