@@ -1,12 +1,14 @@
 #include "report/analysis/breakdown.h"
 
-#include "report/analysis/category.h"
+#include "common/torch.h"
 #include "report/analysis/roles.h"
-#include "report/analysis/torch.h"
 #include "report/base/words.h"
 #include "report/symbols/symbols.h"
 
 #include <string.h>
+
+/* The owner of the device blocks that PyTorch's allocator asked for. */
+#define TORCH_SEGMENTS "torch tensors and cache"
 
 /* Libraries that are one owner, however many files they come in. */
 static const char *const families[] = {"libcublas", "libcudnn",    "libnccl",   "libnvinfer",

@@ -28,28 +28,30 @@ static bool admits(const struct filters *filters, enum space_kind kind, int devi
 bool filters_admit_space_name(const struct filters *filters, const char *name)
 {
     struct space_pattern space;
-    if (!space_pattern_parse(name, &space))
+    if (!filters->spaces.count || !space_pattern_parse(name, &space))
         return !filters->spaces.count;
     return admits(filters, space.kind, space.device, space.pool);
 }
 
-bool filters_admit_device(const struct filters *filters, int ordinal)
-{
-    return admits(filters, KIND_DEVICE, ordinal, NULL);
-}
-
 bool filters_admit_scope(const struct filters *filters, const struct process *process, int64_t id)
 {
-    const struct scope *scope = process_scope(process, id);
-    return !filters->scope || (scope && scope->is_selected);
+    return !filters->scope || process_selected_scope(process, id);
 }
 
-bool filters_admit_oom(const struct filters *filters, const struct process *process,
-                       const struct oom *oom)
+/* Once the scopes are selected. */
+static void select_records(struct process *process, const struct filters *filters)
 {
-    bool is_of_space = admits(filters, oom->kind, oom->device, oom->pool) ||
-                       (oom->kind == KIND_POOL && filters_admit_device(filters, oom->device));
-    return is_of_space && filters_admit_scope(filters, process, oom->scope);
+    array_for_each (device, &process->devices)
+        device->is_selected = admits(filters, KIND_DEVICE, device->ordinal, NULL);
+    array_for_each (oom, &process->ooms) {
+        bool is_of_space =
+            admits(filters, oom->kind, oom->device, oom->pool) ||
+            (oom->kind == KIND_POOL && admits(filters, KIND_DEVICE, oom->device, NULL));
+        oom->is_selected = is_of_space && filters_admit_scope(filters, process, oom->scope);
+    }
+    array_for_each (scope, &process->scopes)
+        array_for_each (usage, &scope->usage)
+            usage->is_selected = filters_admit_space_name(filters, usage->space);
 }
 
 static bool select_spaces(struct run *run, const struct filters *filters)
@@ -70,8 +72,7 @@ static bool select_scopes(struct run *run, const char *wanted)
     bool has_any = false;
     run_for_each_process (process, run) {
         array_for_each (scope, &process->scopes) {
-            const struct scope *parent = process_scope(process, scope->parent);
-            has_any |= scope->is_selected = (parent && parent->is_selected) ||
+            has_any |= scope->is_selected = process_selected_scope(process, scope->parent) ||
                                             strcmp(scope->label, wanted) == 0 ||
                                             strcmp(scope->path, wanted) == 0;
         }
@@ -108,6 +109,8 @@ bool run_open(struct run *run, const char *path, const struct filters *filters)
     if (!select_spaces(run, filters) || (filters->scope && !select_scopes(run, filters->scope)) ||
         !moment_exists(run, filters))
         return false;
+    run_for_each_process (process, run)
+        select_records(process, filters);
     if (filters->ignored.count)
         ignore_sites(run, filters);
     return true;
@@ -127,9 +130,14 @@ void run_discard(struct run *run)
     run_deinit(run);
 }
 
+size_t filters_rows(const struct filters *filters, size_t usual)
+{
+    return filters->top ? filters->top : usual;
+}
+
 struct moment filters_until(const struct filters *filters)
 {
-    return filters->has_at ? filters->at : (struct moment){.kind = MOMENT_END};
+    return filters->has_at ? filters->at : AT_END;
 }
 
 struct reading filters_read(const struct filters *filters, const struct space *space)

@@ -1,7 +1,7 @@
 /* The filters that every command shares, and a run opened through them. One thread.
  *
- * They show in the model: run->processes holds only the chosen processes, and spaces, scopes and
- * sites have is_selected or is_ignored. `top`, `at` and `since_ns` are for each format to apply. */
+ * They show in the model: run->processes holds only the chosen processes, and its other records
+ * have is_selected or is_ignored. `top`, `at` and `since_ns` are for the view to apply. */
 #pragma once
 
 #include "report/analysis/moment.h"
@@ -34,6 +34,8 @@ void run_close(struct run *run);
 /* Only frees it. */
 void run_discard(struct run *run);
 
+/* --top, or else `usual`. */
+size_t filters_rows(const struct filters *filters, size_t usual);
 /* Where --since ends: at --at, else at the end. */
 struct moment filters_until(const struct filters *filters);
 /* What the filters ask of a space: what it allocated in --scope, else its change with --since, else
@@ -46,9 +48,6 @@ bool filters_lack_log(const struct filters *filters, const struct space *space,
 bool filters_admit_scope(const struct filters *filters, const struct process *process, int64_t id);
 /* Whether --space admits a space by its name, which may be a sum such as "device". */
 bool filters_admit_space_name(const struct filters *filters, const char *name);
-bool filters_admit_oom(const struct filters *filters, const struct process *process,
-                       const struct oom *oom);
-bool filters_admit_device(const struct filters *filters, int ordinal);
 /* Warns of each of the `unused` filters that was given. */
 void filters_warn_of_unused(const struct filters *filters, unsigned unused, const char *format,
                             struct run *run);

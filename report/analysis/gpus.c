@@ -135,37 +135,47 @@ static void find_peak(struct gpu *gpu, struct curves *curves)
     free(curves->items);
 }
 
-struct gpus run_gpus(const struct run *run, const struct filters *filters)
+struct gpus run_gpus(const struct run *run, bool with_peaks)
 {
     struct gpus gpus = {0};
     SCOPED ARRAY(struct curves) users = {0};
     SCOPED struct table numbers = {0};
     run_for_each_process (process, run) {
         array_for_each (device, &process->devices) {
-            if (!filters_admit_device(filters, device->ordinal))
+            if (!device->is_selected)
                 continue;
             /* Processes can number one GPU differently; the ordinal is a last resort. */
             uint64_t identity = device->uuid ? (uintptr_t)device->uuid : (uint64_t)device->ordinal;
-            void **number = table_place_of(&numbers, hash_add((uintptr_t)process->host, identity));
-            if (!*number) {
+            size_t number =
+                table_index(&numbers, hash_add((uintptr_t)process->host, identity), gpus.count);
+            if (number == gpus.count) {
                 array_push(&gpus, {.host = process->host,
                                    .uuid = device->uuid,
                                    .name = device->name,
                                    .ordinal = device->ordinal,
                                    .capacity_bytes = device->capacity_bytes});
                 array_push(&users, {0});
-                *number = (void *)gpus.count;
             }
             const struct space *space =
                 process_find_space(process, KIND_DEVICE, device->ordinal, NULL);
-            if (space && space_peak(space))
-                array_push(&users.items[(size_t)*number - 1], {.space = space});
+            if (space && process->ended == ENDED_RUNNING)
+                gpus.items[number].held_bytes += space->live.bytes;
+            if (with_peaks && space && space_peak(space))
+                array_push(&users.items[number], {.space = space});
         }
     }
-    for (size_t i = 0; i < gpus.count; i++) {
+    for (size_t i = 0; with_peaks && i < gpus.count; i++) {
         progress_show("finding each GPU's peak", i, gpus.count);
         find_peak(&gpus.items[i], &users.items[i]);
     }
     progress_clear();
     return gpus;
+}
+
+bool gpus_span_hosts(const struct gpus *gpus)
+{
+    array_for_each (gpu, gpus)
+        if (gpu->host != gpus->items->host)
+            return true;
+    return false;
 }

@@ -1,12 +1,14 @@
 /* Each physical GPU of a run, and its peak over all processes at one instant. One thread. */
 #pragma once
 
-#include "report/analysis/filters.h"
+#include "report/model/model.h"
 
 struct gpu {
     const char *host, *uuid, *name; /* the last two may be NULL */
     int ordinal;                    /* as its first process numbers it */
     int64_t capacity_bytes;
+    int64_t held_bytes; /* now: a process that has ended holds nothing, whatever it left unfreed */
+    /* The rest is found only `with_peaks`. */
     size_t processes; /* that held memory on it */
     int64_t peak_bytes, peak_time_ns;
     bool peak_is_exact; /* else an upper bound, whose time is unknown */
@@ -15,5 +17,6 @@ struct gpu {
 /* Declare it SCOPED. */
 NAMED_ARRAY(gpus, struct gpu);
 
-/* It may read event logs, so ask once. */
-struct gpus run_gpus(const struct run *run, const struct filters *filters);
+/* Those of the selected devices. Their peaks may take reading event logs, so ask once. */
+struct gpus run_gpus(const struct run *run, bool with_peaks);
+bool gpus_span_hosts(const struct gpus *gpus);

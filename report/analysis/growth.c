@@ -2,6 +2,8 @@
  * second half. A warm-up has levelled off by then, and the floor of a busy site does not move. */
 #include "report/analysis/growth.h"
 
+#include "common/invariant.h"
+
 #include <sys/param.h>
 
 enum {
@@ -98,7 +100,10 @@ static bool measure(const struct history *history, const struct series *series,
     growth->held_bytes = series->bytes[highest];
     growth->bytes = growth->held_bytes - level(history, series, start);
     int64_t noise_bytes = history->space->is_sampled ? LEAST_SAMPLES * process->sample_bytes : 0;
-    return growth->bytes >= MAX(LEAST_BYTES, noise_bytes) && growth->until_ns > growth->since_ns;
+    if (growth->bytes < MAX(LEAST_BYTES, noise_bytes) || growth->until_ns <= growth->since_ns)
+        return false;
+    growth->per_second = bytes_per_second(growth->bytes, growth->until_ns - growth->since_ns);
+    return true;
 }
 
 ORDER(by_bytes, struct growth, FALLING(bytes));
@@ -140,8 +145,8 @@ struct growths space_growth(const struct space *space)
     return growths;
 }
 
-int64_t growth_per_second(const struct growth *growth)
+int64_t bytes_per_second(int64_t bytes, int64_t lasted_ns)
 {
-    double rate = (double)growth->bytes * 1e9 / (double)(growth->until_ns - growth->since_ns);
-    return (int64_t)MIN(rate, 0x1p62);
+    INVARIANT(lasted_ns > 0);
+    return (int64_t)MIN((double)bytes * 1e9 / (double)lasted_ns, 0x1p62);
 }

@@ -6,8 +6,8 @@
 struct growth {
     const struct site *site;
     int64_t since_ns, until_ns;
-    int64_t bytes;      /* gained between the two */
-    int64_t held_bytes; /* at until_ns */
+    int64_t bytes, per_second; /* gained between the two */
+    int64_t held_bytes;        /* at until_ns */
 };
 
 /* Largest first. Declare it SCOPED. */
@@ -15,4 +15,5 @@ NAMED_ARRAY(growths, struct growth);
 
 /* Leaves out ignored sites. */
 struct growths space_growth(const struct space *space);
-int64_t growth_per_second(const struct growth *growth);
+/* `lasted_ns` is above 0. */
+int64_t bytes_per_second(int64_t bytes, int64_t lasted_ns);

@@ -30,6 +30,5 @@ void site_history_deinit(struct site_history *history);
 /* Declare it SCOPED. */
 NAMED_ARRAY(timeline, struct point);
 
-/* Joins neighbouring points until there are at most `most`, and keeps their maxima; 0 joins none.
- */
+/* Joins neighbouring points until at most `most` are left, keeping their maxima; 0 joins none. */
 struct timeline space_timeline(const struct space *space, size_t most);

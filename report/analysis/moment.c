@@ -88,11 +88,9 @@ static void add_event(const struct event *event, void *context)
     struct replay *replay = context;
     if (event->time_ns < replay->since_ns || event->time_ns > replay->until_ns)
         return;
-    if (replay->is_of_scopes) {
-        const struct scope *scope = process_scope(event->space->process, event->scope);
-        if (event->is_free || !scope || !scope->is_selected)
-            return;
-    }
+    if (replay->is_of_scopes &&
+        (event->is_free || !process_selected_scope(event->space->process, event->scope)))
+        return;
     event_apply(event, &replay->reading.sites[event->site - event->space->sites.items]);
     replay->reading.bytes += event_change(event);
 }

@@ -15,6 +15,8 @@ struct moment {
     int64_t time_ns; /* for MOMENT_TIME */
 };
 
+#define AT_END ((struct moment){.kind = MOMENT_END})
+
 /* Stands for the bytes of a reading whose sites are not on record. */
 #define SMALLER_SITES "smaller sites"
 
@@ -49,3 +51,9 @@ struct reading space_read_totals(const struct space *space);
 struct reading space_read_scopes(const struct space *space, int64_t since_ns, struct moment until);
 /* What the sites that --ignore leaves out contribute. */
 int64_t reading_ignored_bytes(const struct space *space, const struct reading *reading);
+
+/* A site that reads 0 where the smaller ones are not on record may have held something. */
+static inline struct holding holding_if_known(struct holding held, int64_t omitted_bytes)
+{
+    return held.bytes || !omitted_bytes ? held : (struct holding){UNKNOWN, UNKNOWN};
+}

@@ -3,13 +3,10 @@
 #include "common/torch.h"
 #include "report/analysis/breakdown.h"
 
-#include <string.h>
-
 static bool has_segments(const struct space *space)
 {
     array_for_each (site, &space->sites)
-        if (site->allocations &&
-            strcmp(stack_owner(space->process->run, site->stack), TORCH_SEGMENTS) == 0)
+        if (site->allocations && is_torch_segment(space->process->run, site->stack))
             return true;
     return false;
 }

@@ -3,8 +3,5 @@
 
 #include "report/model/model.h"
 
-/* The owner of the device blocks that PyTorch's allocator asked for. */
-#define TORCH_SEGMENTS "torch tensors and cache"
-
 /* Adds a note to each process in which PyTorch took device memory but reported no tensor. */
 void torch_add_notes(struct run *run);

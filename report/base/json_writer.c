@@ -93,6 +93,14 @@ void json_int(struct json *json, const char *key, int64_t value)
         write_number(json, key, value < 0 ? "-" : "", value < 0 ? -value : value);
 }
 
+void json_int_array(struct json *json, const char *key, const int64_t *values, size_t count)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < count; i++)
+        json_int(json, NULL, values[i]);
+    json_end_array(json);
+}
+
 void json_unsigned(struct json *json, const char *key, uint64_t value)
 {
     write_number(json, key, "", value);

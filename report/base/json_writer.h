@@ -24,6 +24,11 @@ void json_bool(struct json *json, const char *key, bool value);
 void json_int(struct json *json, const char *key, int64_t value);
 /* For addresses and requested sizes, which can take all 64 bits. */
 void json_unsigned(struct json *json, const char *key, uint64_t value);
+/* An array of numbers. */
+#define json_ints(json, key, ...)                             \
+    json_int_array(json, key, (const int64_t[]){__VA_ARGS__}, \
+                   sizeof(const int64_t[]){__VA_ARGS__} / sizeof(int64_t))
+void json_int_array(struct json *json, const char *key, const int64_t *values, size_t count);
 /* NULL gives null. */
 void json_string(struct json *json, const char *key, const char *value);
 /* `text` is a value that is JSON already. */

@@ -75,6 +75,14 @@ struct words share_words(int64_t part, int64_t whole)
     return words_printf("%.0f%%", percent > 99 && part < whole ? 99 : percent);
 }
 
+struct words name_words(const char *name)
+{
+    struct words words = words_printf("%s", name);
+    for (char *gap; (gap = strchr(words.text, '_'));)
+        *gap = ' ';
+    return words;
+}
+
 bool starts_with(const char *string, const char *prefix)
 {
     return strncmp(string, prefix, strlen(prefix)) == 0;

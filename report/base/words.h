@@ -28,6 +28,8 @@ struct words count_words(int64_t count);      /* 1,234 */
 /* "1 block", "2 blocks", "2 processes", "2 copies". */
 struct words counted_words(int64_t count, const char *noun);
 struct words share_words(int64_t part, int64_t whole); /* 31%, <1% */
+/* "double free" for double_free. */
+struct words name_words(const char *name);
 
 bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);

@@ -2,15 +2,12 @@
 #include "report/commands/commands.h"
 
 #include "common/units.h"
-#include "report/analysis/budget.h"
-#include "report/base/message.h"
 #include "report/commands/options.h"
 #include "report/formats/text/page.h"
+#include "report/view/budget.h"
 
 #include <string.h>
 #include <sys/param.h>
-
-enum { USUAL_SITES = 5, MAX_FINDINGS = 8 };
 
 struct request {
     ARRAY(struct budget) budgets;
@@ -47,164 +44,27 @@ static const struct usage usage = {
                  parse_max_live}},
 };
 
-/* One budget's check, over all processes. */
-struct audit {
-    struct page *page;
-    const struct budget *budget;
-    int64_t measured, highest_bytes, findings;
-    bool is_sampled;
-    enum exit_status status;
-};
-
-static struct phrase figure_phrase(const struct audit *audit, const char *space)
-{
-    const struct filters *filters = audit->page->filters;
-    const char *figure = audit->budget->is_on_peak ? "peak"
-                         : filters->scope          ? "net change"
-                         : filters->has_since      ? "growth"
-                                                   : "still held";
-    return phrase_of("%s %s%s", space, figure, scope_phrase(filters->scope).text);
-}
-
-/* False once there have been too many to print. */
-static bool add_finding(struct audit *audit, enum exit_status status)
-{
-    audit->status = MAX(audit->status, status);
-    return ++audit->findings <= MAX_FINDINGS;
-}
-
-static void report_unmeasured(struct audit *audit, const struct process *process,
-                              const char *reason)
-{
-    if (add_finding(audit, STATUS_ERROR))
-        run_warn(audit->page->run, "cannot check %s in %s (%s): %s",
-                 figure_phrase(audit, audit->budget->space).text, command_phrase(process, 30).text,
-                 process_phrase(process).text, reason);
-}
-
-/* True if the figure is over the budget, and has been printed. */
-static bool judge(struct audit *audit, const struct process *process, const char *space,
-                  struct bounds figure)
+static void print_audit(struct page *page, const struct audit *audit)
 {
     int64_t budget_bytes = audit->budget->bytes;
-    audit->highest_bytes =
-        audit->measured++ ? MAX(audit->highest_bytes, figure.high_bytes) : figure.high_bytes;
-    if (figure.high_bytes <= budget_bytes)
-        return false;
-    if (figure.low_bytes <= budget_bytes) {
-        report_unmeasured(audit, process,
-                          audit->budget->is_on_peak
-                              ? "the peak without the ignored sites needs GPUMEMTRACE_EVENTS=all"
-                              : "that moment is not on record");
-        return false;
+    array_for_each (breach, &audit->breaches) {
+        const struct process *process = breach->space->process;
+        int64_t bytes = breach->figure.low_bytes;
+        page_heading(page, ALARM, "Over budget: %s is %s%s, %s over %s, in %s (%s)",
+                     audited_phrase(audit, breach->space->name).text,
+                     bytes < breach->figure.high_bytes ? "at least " : "", size_words(bytes).text,
+                     size_words(bytes - budget_bytes).text, size_words(budget_bytes).text,
+                     command_phrase(process, 24).text, process_phrase(process).text);
+        if (breach->is_of_scope)
+            page_line(page, "Allocated in the scope:");
+        page_table(page, &breach->sites);
     }
-    if (!add_finding(audit, STATUS_OVER_BUDGET))
-        return false;
-    page_heading(audit->page, ALARM, "Over budget: %s is %s%s, %s over %s, in %s (%s)",
-                 figure_phrase(audit, space).text,
-                 figure.low_bytes < figure.high_bytes ? "at least " : "",
-                 size_words(figure.low_bytes).text,
-                 size_words(figure.low_bytes - budget_bytes).text, size_words(budget_bytes).text,
-                 command_phrase(process, 24).text, process_phrase(process).text);
-    return true;
-}
-
-static void print_responsible_sites(const struct audit *audit, const struct space *space)
-{
-    const struct filters *filters = audit->page->filters;
-    bool is_growth = !audit->budget->is_on_peak && filters->has_since;
-    SCOPED struct reading reading = filters->scope || is_growth ? filters_read(filters, space)
-                                    : audit->budget->is_on_peak
-                                        ? space_read_mark(space, MARK_PEAK)
-                                        : space_read(space, filters_until(filters));
-    if (filters->scope && reading.sites)
-        page_line(audit->page, "Allocated in the scope:");
-    page_sites(audit->page, space, &reading, is_growth ? RANKING_OF_CHANGES : RANKING_OF_LEVELS,
-               page_rows(audit->page, USUAL_SITES));
-}
-
-static void audit_scopes(struct audit *audit, const struct space *space)
-{
-    const struct process *process = space->process;
-    array_for_each (scope, &process->scopes) {
-        const struct scope *parent = process_scope(process, scope->parent);
-        if (!scope->is_selected || (parent && parent->is_selected))
-            continue;
-        array_for_each (used, &scope->usage) {
-            int64_t bytes = audit->budget->is_on_peak ? used->peak_bytes : used->delta_bytes;
-            if (used->space == space->name && bytes != UNKNOWN &&
-                judge(audit, process, space->name, (struct bounds){bytes, bytes}))
-                print_responsible_sites(audit, space);
-        }
-    }
-}
-
-static void audit_space(struct audit *audit, const struct space *space)
-{
-    const struct filters *filters = audit->page->filters;
-    audit->is_sampled |= space->is_sampled;
-    if (filters->scope) {
-        audit_scopes(audit, space);
-        return;
-    }
-    /* An exec frees all that the image held. */
-    if (!audit->budget->is_on_peak && space->process->ended == ENDED_EXEC)
-        return;
-    struct bounds figure =
-        audit->budget->is_on_peak ? space_peak_bounds(space) : space_live_bounds(space, filters);
-    if (judge(audit, space->process, space->name, figure))
-        print_responsible_sites(audit, space);
-}
-
-static bool is_budgeted(const struct budget *budget, const struct space *space)
-{
-    return space_pattern_matches(&budget->pattern, space->kind, space->device, space->pool);
-}
-
-/* Why no figure was held against a budget. */
-static struct phrase absence_phrase(struct page *page, const struct budget *budget)
-{
-    bool is_seen = false, is_selected = false;
-    run_for_each_process (process, page->run) {
-        array_for_each (space, &process->spaces) {
-            is_seen |= is_budgeted(budget, space);
-            is_selected |= is_budgeted(budget, space) && space->is_selected;
-        }
-    }
-    if (!is_seen)
-        return phrase_of("that space was never seen; this run has: %s", run_space_names(page->run));
-    if (!is_selected)
-        return phrase_of("--space leaves that space out");
-    return phrase_of(page->filters->scope ? "that space was never seen in the scope"
-                                          : "only programs that ended in exec used that space");
-}
-
-static enum exit_status audit_budget(struct page *page, const struct budget *budget)
-{
-    struct audit audit = {.page = page, .budget = budget};
-    run_for_each_process (process, page->run) {
-        const char *obstacle = budget_obstacle(budget, process);
-        if (obstacle)
-            report_unmeasured(&audit, process, obstacle);
-        array_for_each (space, &process->spaces)
-            if (space->is_selected && is_budgeted(budget, space))
-                audit_space(&audit, space);
-    }
-    struct phrase figure = figure_phrase(&audit, budget->space);
-    bool is_whole = !page->run->has_unreadable_capture && !page->run->has_missing_updates;
-    if (!audit.measured || !is_whole) {
-        run_warn(page->run, "cannot check %s: %s", figure.text,
-                 is_whole ? absence_phrase(page, budget).text : "not every capture is whole");
-        return STATUS_ERROR;
-    }
-    if (audit.findings > MAX_FINDINGS)
-        page_line(page, "and %s",
-                  counted_words(audit.findings - MAX_FINDINGS, "more finding").text);
-    if (audit.status == STATUS_FINE)
-        page_heading(page, PLAIN, "Within budget: %s is at most %s%s, of %s", figure.text,
-                     size_words(audit.highest_bytes).text, sampled_remark(audit.is_sampled),
-                     size_words(budget->bytes).text);
-    return audit.status;
+    page_more(page, audit->untold, 0, "more finding");
+    if (audit->status == STATUS_FINE)
+        page_heading(page, PLAIN, "Within budget: %s is at most %s%s, of %s",
+                     audited_phrase(audit, audit->budget->space).text,
+                     size_words(audit->highest_bytes).text, sampled_remark(audit->is_sampled),
+                     size_words(budget_bytes).text);
 }
 
 /* NULL if the filters suit the budgets. */
@@ -231,8 +91,10 @@ static enum exit_status check_run(const char *path, const struct request *reques
     struct page page = page_begin(stdout, &run, filters);
     enum exit_status status = STATUS_FINE;
     array_for_each (budget, &request->budgets) {
-        enum exit_status verdict = audit_budget(&page, budget);
-        status = MAX(status, verdict);
+        struct audit audit = audit_budget(&run, budget, filters);
+        print_audit(&page, &audit);
+        status = MAX(status, audit.status);
+        audit_deinit(&audit);
     }
     fflush(stdout);
     return status;

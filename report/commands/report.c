@@ -6,6 +6,7 @@
 #include "report/base/words.h"
 #include "report/commands/options.h"
 #include "report/formats/formats.h"
+#include "report/view/findings.h"
 
 #include <errno.h>
 #include <string.h>
@@ -83,6 +84,8 @@ static bool write_report(const struct request *request, struct run *run,
         filters_warn_of_unused(filters, request->format->unused_filters, request->format->name,
                                run);
         request->format->write(output.stream, run, filters);
+        if (flags & FORMAT_LACKS_NOTES)
+            warn_of_caveats(run);
         progress_clear();
         if (output_close(&output))
             return true;

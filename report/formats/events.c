@@ -3,8 +3,7 @@
 
 #include "report/base/message.h"
 #include "report/base/words.h"
-#include "report/formats/json/parts.h"
-#include "report/formats/sites.h"
+#include "report/formats/json_rows.h"
 #include "report/model/events.h"
 
 #include <inttypes.h>
@@ -39,13 +38,11 @@ static void write_event(const struct event *event, void *context)
     json_int(json, "pid", process->pid);
     json_int(json, "rank", process->rank);
     json_int(json, "thread", event->thread);
-    json_string(json, "kind", space_kind_name(event->space->kind));
-    json_int(json, "device", device_or_unknown(event->space->device));
-    json_string(json, "pool", event->space->pool);
+    json_cells(json, space_name_row(event->space));
     json_unsigned(json, "address", event->address);
     json_int(json, "bytes", event->bytes);
     json_string(json, "scope", process_scope_path(process, event->scope));
-    json_stack(json, "stack", event->stack);
+    json_cell(json, STACK("stack", event->stack));
     json_end_object(json);
     json_end_line(json);
 }
@@ -76,5 +73,4 @@ void write_events(FILE *out, struct run *run, const struct filters *filters)
     if (!has_log)
         run_warn(run, "no events: those of host memory are logged only with "
                       "GPUMEMTRACE_EVENTS=all");
-    warn_of_caveats(run);
 }

@@ -3,8 +3,8 @@
 
 #include "report/analysis/fold.h"
 #include "report/base/message.h"
-#include "report/formats/labels.h"
-#include "report/formats/sites.h"
+#include "report/view/phrases.h"
+#include "report/view/sites.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -59,9 +59,8 @@ static void add_space(struct folding *folding, const struct space *space,
                       const struct filters *filters)
 {
     const char *process = process_label(space->process);
-    SCOPED struct reading reading = filters_read(filters, space);
-    warn_of_reading(space, &reading, filters);
-    SCOPED struct listed_sites sites = list_sites(space, &reading, filters->top);
+    int64_t unlisted_bytes;
+    SCOPED struct listed_sites sites = list_weighed_sites(space, filters, &unlisted_bytes);
     SCOPED struct folded_stack stack = {0};
     /* Readers take no negative figure, so --since lists only the sites that gained. */
     for (size_t i = 0; i < sites.count && sites.items[i].weight > 0; i++) {
@@ -74,7 +73,6 @@ static void add_space(struct folding *folding, const struct space *space,
             add_frame(folding, NO_STACK);
         end_line(folding, sites.items[i].weight);
     }
-    int64_t unlisted_bytes = reading_unlisted_bytes(space, &reading);
     if (unlisted_bytes > 0) {
         begin_line(folding, space, process);
         add_frame(folding, SMALLER_SITES);
@@ -107,7 +105,6 @@ void write_folded(FILE *out, struct run *run, const struct filters *filters)
         else
             fprintf(out, "%s %" PRId64 "\n", line->frames, line->bytes);
     }
-    warn_of_caveats(run);
     free(folding.lines.items);
     free(folding.text.items);
     free(folding.printables.slots);

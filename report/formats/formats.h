@@ -1,4 +1,4 @@
-/* The formats of `gpumemtrace report`. Each is one function that renders the model. One thread. */
+/* The formats of `gpumemtrace report`. Each is one function that renders the view. One thread. */
 #pragma once
 
 #include "report/analysis/filters.h"
@@ -9,6 +9,7 @@ enum format_flag {
     FORMAT_READS_EVENTS = 1, /* it shows the stacks of events */
     FORMAT_NEEDS_FILE = 2,   /* or a pipe; it is never written to a terminal */
     FORMAT_IS_SHARED = 4,    /* a new file is for other users' programs to read */
+    FORMAT_LACKS_NOTES = 8,  /* it has no place for them, so they become warnings */
 };
 
 /* X(name, flags, unused filters, job) declares write_NAME. The first is the default. */
@@ -17,12 +18,13 @@ enum format_flag {
     X(text, 0, 0, "who holds the memory, for a terminal") \
     X(json, 0, 0, "every figure, with whole stacks") \
     X(html, FORMAT_NEEDS_FILE, 0, "one page with a timeline and a flame graph") \
-    X(pprof, FORMAT_NEEDS_FILE, 0, "a profile for go tool pprof") \
-    X(folded, 0, 0, "folded stacks, for flame graph tools") \
-    X(perfetto, 0, FILTER_TOP | FILTER_IGNORE | FILTER_AT | FILTER_SINCE, \
+    X(pprof, FORMAT_NEEDS_FILE | FORMAT_LACKS_NOTES, 0, "a profile for go tool pprof") \
+    X(folded, FORMAT_LACKS_NOTES, 0, "folded stacks, for flame graph tools") \
+    X(perfetto, FORMAT_LACKS_NOTES, FILTER_TOP | FILTER_IGNORE | FILTER_AT | FILTER_SINCE, \
       "a trace with counters and scopes, for ui.perfetto.dev") \
-    X(events, FORMAT_READS_EVENTS, FILTER_TOP, "the event log, as JSON Lines") \
-    X(prometheus, FORMAT_IS_SHARED, \
+    X(events, FORMAT_READS_EVENTS | FORMAT_LACKS_NOTES, FILTER_TOP, \
+      "the event log, as JSON Lines") \
+    X(prometheus, FORMAT_IS_SHARED | FORMAT_LACKS_NOTES, \
       FILTER_SCOPE | FILTER_TOP | FILTER_IGNORE | FILTER_AT | FILTER_SINCE, \
       "the latest figures, for a textfile collector")
 // clang-format on

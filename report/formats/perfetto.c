@@ -4,9 +4,8 @@
 
 #include "report/analysis/fold.h"
 #include "report/base/message.h"
-#include "report/formats/json/parts.h"
-#include "report/formats/labels.h"
-#include "report/formats/sites.h"
+#include "report/formats/json_rows.h"
+#include "report/view/phrases.h"
 
 #include <inttypes.h>
 
@@ -15,7 +14,6 @@ enum { PID_LIMIT = 1 << 22 };
 
 struct trace {
     struct json json;
-    const struct filters *filters;
     const struct process *process;
     /* Added to its ids, where another host's process or an earlier image has the same pid. */
     int64_t id_shift;
@@ -85,7 +83,7 @@ static void write_oom(struct trace *trace, const struct oom *oom)
     static const struct summary_style style = {.least_frames = 3, .columns = 200};
     struct json *json = &trace->json;
     begin_instant(trace, "out of memory", oom->time_ns);
-    json_requested_bytes(json, oom);
+    json_cell(json, requested_cell(oom));
     if (oom->device != NO_DEVICE)
         json_int(json, "device", oom->device);
     json_bool(json, "recovered", oom->is_recovered);
@@ -120,11 +118,9 @@ static void write_scopes(struct trace *trace)
 {
     const struct process *process = trace->process;
     SCOPED ARRAY(struct scope_span) spans = {0}, open = {0};
-    array_for_each (span, &process->scope_spans) {
-        const struct scope *scope = process_scope(process, span->scope);
-        if (scope && scope->is_selected)
+    array_for_each (span, &process->scope_spans)
+        if (process_selected_scope(process, span->scope))
             array_push(&spans, *span);
-    }
     array_sort(&spans, by_thread_and_nesting);
     array_for_each (span, &spans) {
         while (open.count && (array_last(&open).thread != span->thread ||
@@ -148,14 +144,15 @@ static void write_process(struct trace *trace)
         if (space->is_selected)
             write_space(trace, space);
     array_for_each (oom, &process->ooms)
-        if (filters_admit_oom(trace->filters, process, oom))
+        if (oom->is_selected)
             write_oom(trace, oom);
     write_scopes(trace);
 }
 
 void write_perfetto(FILE *out, struct run *run, const struct filters *filters)
 {
-    struct trace trace = {.json = {.out = out}, .filters = filters};
+    (void)filters;
+    struct trace trace = {.json = {.out = out}};
     SCOPED struct table uses = {0};
     size_t written = 0;
     json_begin_object(&trace.json, NULL);
@@ -171,5 +168,4 @@ void write_perfetto(FILE *out, struct run *run, const struct filters *filters)
     json_end_array(&trace.json);
     json_end_object(&trace.json);
     json_end_line(&trace.json);
-    warn_of_caveats(run);
 }

@@ -4,8 +4,8 @@
 #include "report/analysis/fold.h"
 #include "report/base/gzip.h"
 #include "report/base/message.h"
-#include "report/formats/labels.h"
-#include "report/formats/sites.h"
+#include "report/view/phrases.h"
+#include "report/view/sites.h"
 
 #include <string.h>
 
@@ -210,15 +210,13 @@ static void add_sample(struct profile *profile, struct bytes *sample, const stru
 
 static void add_space(struct profile *profile, const struct space *space)
 {
-    SCOPED struct reading reading = filters_read(profile->filters, space);
-    warn_of_reading(space, &reading, profile->filters);
-    SCOPED struct listed_sites sites = list_sites(space, &reading, profile->filters->top);
+    int64_t unlisted_bytes;
+    SCOPED struct listed_sites sites = list_weighed_sites(space, profile->filters, &unlisted_bytes);
     SCOPED struct bytes sample = space_labels(profile, space);
     array_for_each (listed, &sites) {
         progress_show("naming sites", listed - sites.items, sites.count);
         add_sample(profile, &sample, &space->sites.items[listed->id], listed->weight, NO_STACK);
     }
-    int64_t unlisted_bytes = reading_unlisted_bytes(space, &reading);
     if (unlisted_bytes)
         add_sample(profile, &sample, &(struct site){0}, unlisted_bytes, SMALLER_SITES);
 }
@@ -238,7 +236,6 @@ void write_pprof(FILE *out, struct run *run, const struct filters *filters)
                 add_space(&profile, space);
     SCOPED struct bytes packed = gzip(profile.message.items, profile.message.count);
     fwrite(packed.items, 1, packed.count, out);
-    warn_of_caveats(run);
     free(profile.message.items);
     free(profile.strings.slots);
     free(profile.functions.slots);

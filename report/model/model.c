@@ -75,6 +75,12 @@ const struct scope *process_scope(const struct process *process, int64_t id)
     return id > 0 && (size_t)id <= process->scopes.count ? &process->scopes.items[id - 1] : NULL;
 }
 
+const struct scope *process_selected_scope(const struct process *process, int64_t id)
+{
+    const struct scope *scope = process_scope(process, id);
+    return scope && scope->is_selected ? scope : NULL;
+}
+
 const char *process_scope_path(const struct process *process, int64_t id)
 {
     const struct scope *scope = process_scope(process, id);

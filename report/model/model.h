@@ -1,4 +1,4 @@
-/* The model: one run, as loaded from its captures by load.h. Every format renders this. One thread.
+/* The model: one run, as loaded from its captures by load.h. One thread.
  *
  *   run -> processes -> spaces -> sites -> stack
  *                    -> devices, contexts, ooms, errors, kernels, scopes
@@ -71,11 +71,13 @@ struct space {
     ARRAY(struct snapshot_site) snapshot_sites;
 };
 
+/* It has every figure of its record, so that a new one needs no line here. */
 struct device {
-    int ordinal;             /* the process's own */
-    const char *uuid, *name; /* NULL if unknown */
-    int64_t capacity_bytes, limit_bytes, generation, imported_bytes, imported_peak_bytes;
-    int64_t unexplained_growth_bytes, unexplained_growth_since_ns;
+    int ordinal;      /* the process's own; use it, not the record's `device` */
+    bool is_selected; /* by --space */
+#define OPTIONAL_TEXT(name) const char *name; /* NULL if unknown */
+    DEVICE_FIELDS(CAPTURE_INT_MEMBER, OPTIONAL_TEXT)
+#undef OPTIONAL_TEXT
 };
 
 struct context {
@@ -100,7 +102,8 @@ struct oom {
     uint64_t requested_bytes;
     int64_t live_bytes, free_bytes, reserved_bytes, largest_gap_bytes;
     bool is_recovered;
-    int mark; /* what every space held then; NO_MARK if a later one took it over */
+    bool is_selected; /* by --space and --scope */
+    int mark;         /* what every space held then; NO_MARK if a later one took it over */
     const struct frame *stack;
     ARRAY(struct oom_block) largest_blocks;
 };
@@ -120,6 +123,7 @@ struct kernel {
 struct scope_usage {
     const char *space;
     int64_t peak_bytes, peak_increase_bytes, delta_bytes;
+    bool is_selected; /* by --space */
 };
 
 /* All the scopes with one nested path. */
@@ -208,6 +212,8 @@ const struct space *process_find_space(const struct process *process, enum space
 const struct device *process_device(const struct process *process, int ordinal);
 const struct scope *process_scope(const struct process *process, int64_t id);
 const char *process_scope_path(const struct process *process, int64_t id);
+/* NULL also for one that --scope leaves out. */
+const struct scope *process_selected_scope(const struct process *process, int64_t id);
 /* The last out-of-memory that was not recovered. */
 const struct oom *process_fatal_oom(const struct process *process);
 

@@ -25,21 +25,16 @@ static void read_device(struct reader *reader, const struct capture_device *reco
         KEYED(&reader->process->devices, RECORD_DEVICE, record->device, MAX_DEVICES, "devices");
     if (!device)
         return;
-    *device = (struct device){
-        .ordinal = reader_device(reader, record->device),
-        .uuid = reader_optional_text(reader, record->uuid),
-        .name = reader_optional_text(reader, record->name),
-        .capacity_bytes = record->capacity_bytes,
-        .limit_bytes = record->limit_bytes,
-        .generation = record->generation,
-        .imported_bytes = record->imported_bytes,
-        .imported_peak_bytes = record->imported_peak_bytes,
-        .unexplained_growth_bytes = record->unexplained_growth_bytes,
-        .unexplained_growth_since_ns =
-            record->unexplained_growth_bytes > 0
-                ? reader_time(reader, record->unexplained_growth_since_ns)
-                : UNKNOWN,
-    };
+    device->ordinal = reader_device(reader, record->device);
+#define INT(name) device->name = record->name;
+#define TEXT(name) device->name = reader_optional_text(reader, record->name);
+    DEVICE_FIELDS(INT, TEXT)
+#undef TEXT
+#undef INT
+    device->unexplained_growth_since_ns =
+        record->unexplained_growth_bytes > 0
+            ? reader_time(reader, record->unexplained_growth_since_ns)
+            : UNKNOWN;
 }
 
 static void read_context(struct reader *reader, const struct capture_context *record)

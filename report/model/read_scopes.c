@@ -45,7 +45,7 @@ static void read_scope_usage(struct reader *reader, const struct capture_scope_u
         reader_fault(reader, "is corrupt: a scope's usage follows no scope");
     else if (reader_has_room(reader, scope->usage.count, 2 * MAX_SPACES, "spaces in one scope"))
         array_push(&scope->usage, {reader_text(reader, record->space), record->peak_bytes,
-                                   record->peak_increase_bytes, record->delta_bytes});
+                                   record->peak_increase_bytes, record->delta_bytes, true});
 }
 
 static void read_scope_span(struct reader *reader, const struct capture_scope_span *record)

@@ -36,7 +36,7 @@ struct location {
         size_t count;
     } symbols;
     bool is_named_by_file; /* else by the run directory's names, or not at all */
-    const char *json;      /* remembered by formats/json/ */
+    const char *json;      /* remembered by formats/json_rows.c */
 };
 
 enum stack_end { STACK_WHOLE, STACK_CUT, STACK_AT_DEPTH };

@@ -106,8 +106,7 @@ static struct claim judge_use(const struct figures *figures, int64_t used_bytes)
 void claims_judge(const struct process *process, const struct figures *figures,
                   struct claim claims[CLAIM_COUNT])
 {
-    SCOPED struct breakdown at_end =
-        device_breakdown(process, 0, (struct moment){.kind = MOMENT_END});
+    SCOPED struct breakdown at_end = device_breakdown(process, 0, AT_END);
     const struct claim judged[CLAIM_COUNT] = {
         judge_ledger(process, figures, &at_end),
         compare("peak", space_peak(space_or_empty(process, KIND_DEVICE, 0)),

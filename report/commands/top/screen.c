@@ -1,7 +1,7 @@
 #include "report/commands/top/screen.h"
 
 #include "report/base/unicode.h"
-#include "report/formats/text/page.h"
+#include "report/view/phrases.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -40,27 +40,23 @@ static void blank(struct screen *screen)
     line(screen, NULL, "%s", "");
 }
 
-static void show_gpu(struct screen *screen, const struct gpu_use *gpu, bool names_host)
+static void show_gpu(struct screen *screen, const struct gpu *gpu, bool names_host)
 {
-    const struct device *device = gpu->device;
-    int64_t capacity = device->capacity_bytes;
+    int64_t capacity = gpu->capacity_bytes;
     double share = capacity > 0 ? (double)gpu->held_bytes / (double)capacity : 0;
     char bar[BAR_COLUMNS + 1] = "";
     for (int column = 0; column < BAR_COLUMNS; column++)
         bar[column] = column + 0.5 < share * BAR_COLUMNS ? '#' : '.';
     line(screen, share * 100 >= NEARLY_FULL_PERCENT ? RED : NULL,
-         "GPU %-2d [%s] %4s %10s of %s  %s%s%s", device->ordinal, bar,
+         "GPU %-2d [%s] %4s %10s of %s  %s%s%s", gpu->ordinal, bar,
          capacity > 0 ? share_words(gpu->held_bytes, capacity).text : "",
-         size_words(gpu->held_bytes).text, size_words(capacity).text,
-         device->name ? device->name : "", names_host ? " on " : "",
-         names_host ? gpu->process->host : "");
+         size_words(gpu->held_bytes).text, size_words(capacity).text, gpu->name ? gpu->name : "",
+         names_host ? " on " : "", names_host ? gpu->host : "");
 }
 
-static void show_gpus(struct screen *screen, const struct view *view, size_t rows)
+static void show_gpus(struct screen *screen, const struct live_view *view, size_t rows)
 {
-    bool has_hosts = false;
-    array_for_each (gpu, &view->gpus)
-        has_hosts |= gpu->process->host != view->gpus.items[0].process->host;
+    bool has_hosts = gpus_span_hosts(&view->gpus);
     size_t count = view->gpus.count, shown = count > rows ? rows - 1 : count;
     for (size_t i = 0; i < shown; i++)
         show_gpu(screen, &view->gpus.items[i], has_hosts);
@@ -74,7 +70,7 @@ static struct phrase level_phrase(const struct space *space, int64_t bytes)
 }
 
 /* The rows scroll to keep the chosen one in the middle. */
-static void show_spaces(struct screen *screen, const struct view *view, size_t rows)
+static void show_spaces(struct screen *screen, const struct live_view *view, size_t rows)
 {
     size_t count = view->spaces.count, shown = MIN(count, rows);
     size_t first = MIN(view->chosen - MIN(view->chosen, shown / 2), count - shown);
@@ -109,10 +105,11 @@ static void show_probe(struct screen *screen, const struct process *process)
     const struct oom *oom = process_fatal_oom(process);
     if (oom)
         line(screen, RED, "Out of memory at %s, when %s: %s", time_words(oom->time_ns).text,
-             oom_phrase(oom).text, stack_summary(process->run, oom->stack, page_site_style));
+             oom_phrase(oom).text, stack_summary(process->run, oom->stack, TABLE_STYLE));
 }
 
-static void show_sites(struct screen *screen, const struct view *view, const struct space *space)
+static void show_sites(struct screen *screen, const struct live_view *view,
+                       const struct space *space)
 {
     /* Each list may take what the other leaves of its half. */
     size_t rows = screen->rows_left - MIN(screen->rows_left, 2 * LIST_HEADING_ROWS);
@@ -133,25 +130,21 @@ static void show_sites(struct screen *screen, const struct view *view, const str
     line(screen, BOLD, "Fastest growing, over the last %s%s", time_words(view->growth_ns).text,
          growing ? "" : ": none");
     for (size_t i = 0; i < growing && view->growth_ns > 0; i++) {
-        const struct ranked *row = &view->growing.items[i];
-        double rate = (double)row->held.bytes * 1e9 / (double)view->growth_ns;
-        bool is_steady = false;
-        array_for_each (summary, &view->steady)
-            is_steady |= *summary == row->summary;
-        line(screen, is_steady ? RED : NULL, "%12s %11s/s  %s%s",
-             change_words(row->held.bytes).text, size_words((int64_t)MIN(rate, 0x1p62)).text,
-             is_steady ? "steady: " : "", row->summary);
+        const struct gain *gain = &view->growing.items[i];
+        line(screen, gain->is_steady ? RED : NULL, "%12s %11s/s  %s%s",
+             change_words(gain->bytes).text, size_words(gain->per_second).text,
+             gain->is_steady ? "steady: " : "", gain->summary);
     }
 }
 
-static void show_view(struct screen *screen, const struct view *view)
+static void show_view(struct screen *screen, const struct live_view *view)
 {
     const struct run *run = &view->run;
     const struct space *space = view->spaces.count ? view->spaces.items[view->chosen] : NULL;
     const struct process *process = space ? space->process : run->processes.items[0];
     struct phrase rest =
         phrase_of(" (%s) %s", process_phrase(process).text, ending_phrase(process).text);
-    int room = (int)MIN(screen->style.size.columns, PAGE_COLUMNS) - (int)strlen(rest.text);
+    int room = (int)MIN(screen->style.size.columns, PHRASE_COLUMNS) - (int)strlen(rest.text);
     line(screen, BOLD, "%s%s", command_phrase(process, MAX(room, 12)).text, rest.text);
     if (screen->style.trouble)
         line(screen, RED, "Not updating: %s", screen->style.trouble);
@@ -172,7 +165,7 @@ static void show_view(struct screen *screen, const struct view *view)
     }
 }
 
-char *screen_render(const struct view *view, struct screen_style style)
+char *screen_render(const struct live_view *view, struct screen_style style)
 {
     char *text;
     size_t length;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/commands/top/terminal.h"
-#include "report/commands/top/view.h"
+#include "report/view/live.h"
 
 struct screen_style {
     struct terminal_size size;
@@ -13,4 +13,4 @@ struct screen_style {
 };
 
 /* Free the result. No line is wider than the size, nor are there more lines. */
-char *screen_render(const struct view *view, struct screen_style style);
+char *screen_render(const struct live_view *view, struct screen_style style);

@@ -29,7 +29,7 @@ static const struct usage usage = {
 struct watch {
     const char *path;
     const struct filters *filters;
-    struct view *view;
+    struct live_view *view;
     struct choice choice;
     char *trouble;
     struct timespec modified; /* the run directory, when it was last read */
@@ -40,9 +40,9 @@ static int64_t now_ms(void)
     return (int64_t)(system_clock_ns(CLOCK_MONOTONIC) / 1000000);
 }
 
-static void discard(struct view *view)
+static void discard(struct live_view *view)
 {
-    view_deinit(view);
+    live_view_deinit(view);
     free(view);
 }
 
@@ -60,15 +60,15 @@ static bool may_have_changed(struct watch *watch)
 /* The last good view stays if the run can no longer be read. */
 static void refresh(struct watch *watch)
 {
-    struct view *view = allocate(1, sizeof *view);
+    struct live_view *view = allocate(1, sizeof *view);
     free(watch->trouble);
     watch->trouble = NULL;
-    if (!view_open(view, watch->path, watch->filters)) {
+    if (!live_view_open(view, watch->path, watch->filters)) {
         watch->trouble = string_printf("%s", array_last(&view->run.warnings));
         discard(view);
         return;
     }
-    view_follow(view, &watch->choice, watch->filters);
+    live_view_follow(view, &watch->choice, watch->filters);
     discard(watch->view);
     watch->view = view;
 }
@@ -85,8 +85,8 @@ static void watch_live(struct watch *watch, struct terminal *terminal)
     int64_t due_ms = now_ms() + REFRESH_MS;
     for (enum input input = INPUT_REDRAW; input != INPUT_QUIT;) {
         if (input == INPUT_UP || input == INPUT_DOWN) {
-            view_choose(watch->view, input == INPUT_UP ? -1 : 1, &watch->choice);
-            view_follow(watch->view, &watch->choice, watch->filters);
+            live_view_choose(watch->view, input == INPUT_UP ? -1 : 1, &watch->choice);
+            live_view_follow(watch->view, &watch->choice, watch->filters);
         }
         int64_t start_ms = now_ms();
         if (start_ms >= due_ms) {
@@ -103,7 +103,7 @@ static void watch_live(struct watch *watch, struct terminal *terminal)
 
 static bool show(struct watch *watch)
 {
-    view_follow(watch->view, &watch->choice, watch->filters);
+    live_view_follow(watch->view, &watch->choice, watch->filters);
     progress_disable();
     struct terminal terminal;
     if (terminal_open(&terminal)) {
@@ -131,7 +131,7 @@ int command_top(int argc, char **argv)
         return STATUS_ERROR;
     }
     watch.view = allocate(1, sizeof *watch.view);
-    bool is_fine = view_open(watch.view, watch.path, &filters) && show(&watch) &&
+    bool is_fine = live_view_open(watch.view, watch.path, &filters) && show(&watch) &&
                    !watch.view->run.has_unreadable_capture;
     array_for_each (warning, &watch.view->run.warnings)
         complain("%s", *warning);

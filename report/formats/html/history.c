@@ -9,14 +9,9 @@ static void write_timeline(struct part *part, const struct space *space)
     struct json *json = &part->json;
     SCOPED struct timeline timeline = space_timeline(space, part->detail);
     json_begin_array(json, "timeline");
-    array_for_each (point, &timeline) {
-        json_begin_array(json, NULL);
-        json_int(json, NULL, point->first_ns);
-        json_int(json, NULL, point->last_ns);
-        json_int(json, NULL, point->high_bytes);
-        json_int(json, NULL, point->last_bytes);
-        json_end_array(json);
-    }
+    array_for_each (point, &timeline)
+        json_ints(json, NULL, point->first_ns, point->last_ns, point->high_bytes,
+                  point->last_bytes);
     json_end_array(json);
 }
 

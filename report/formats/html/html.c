@@ -88,9 +88,7 @@ static size_t useful_detail(const struct run *run)
 {
     size_t detail = LEAST_DETAIL;
     run_for_each_process (process, run) {
-        detail = MAX(detail, MAX(process->scope_spans.count, process->scopes.count));
-        detail = MAX(detail, MAX(process->kernels.count, process->errors.count));
-        detail = MAX(detail, MAX(process->ooms.count, process->contexts.count));
+        detail = MAX(detail, MAX(process->scope_spans.count, longest_table(process)));
         array_for_each (space, &process->spaces)
             detail = MAX(MAX(detail, space->sites.count),
                          MAX(space->timeline.count, space->snapshots.count));

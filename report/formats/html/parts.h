@@ -3,9 +3,8 @@
 #pragma once
 
 #include "report/analysis/fold.h"
-#include "report/base/json_writer.h"
-#include "report/formats/labels.h"
-#include "report/formats/sites.h"
+#include "report/formats/json_rows.h"
+#include "report/view/phrases.h"
 
 /* `detail` is the most sites, points, moments or rows of any other kind that a part may hold. */
 struct part {
@@ -19,6 +18,8 @@ struct part {
 void write_run_part(struct part *part);
 void write_process_part(struct part *part, const struct process *process);
 void write_space_part(struct part *part, const struct space *space);
+/* The most rows that a table in a process's part would have. */
+size_t longest_table(const struct process *process);
 
 /* The members "timeline" and "history" of a space. Sites are numbered by their place in `sites`. */
 void write_history(struct part *part, const struct space *space, const struct listed_sites *sites);
@@ -33,4 +34,26 @@ static inline const char *part_summary(struct part *part, const struct frame *st
 {
     return stack_summary(part->run, stack,
                          (struct summary_style){.least_frames = 3, .columns = 90});
+}
+
+/* A row as the page takes it: texts are printable, a stack is only its summary, and no device is
+ * NO_DEVICE. */
+static inline struct row for_page(struct part *part, struct row row)
+{
+    for (struct cell *cell = row.cells; cell < row.cells + MAX_CELLS; cell++) {
+        if (cell->type == CELL_STACK)
+            *cell = TEXT(cell->key, cell->stack ? part_summary(part, cell->stack) : NULL);
+        if (cell->type == CELL_TEXT && cell->text)
+            cell->text = printable(part->run, cell->text);
+        if (cell->type == CELL_DEVICE)
+            cell->type = CELL_NUMBER;
+    }
+    return row;
+}
+
+/* Begins an object with a row's cells, for the caller to add to and end. */
+static inline void part_begin_row(struct part *part, const char *key, struct row row)
+{
+    json_begin_object(&part->json, key);
+    json_cells(&part->json, for_page(part, row));
 }

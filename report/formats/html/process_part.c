@@ -1,20 +1,14 @@
-/* What the page shows of a process apart from its spaces. A stack here is only its summary. */
+/* What the page shows of a process apart from its spaces. */
 #include "report/formats/html/parts.h"
 
-#include "report/analysis/breakdown.h"
-#include "report/formats/json/parts.h"
 #include "report/symbols/symbols.h"
+#include "report/view/devices.h"
 
 #include <sys/param.h>
 
 /* The first items of an array, as many as the detail allows. */
 #define KEPT(array, part) \
     (&(typeof(*(array))){.items = (array)->items, .count = MIN((array)->count, (part)->detail)})
-
-static void write_site(struct part *part, const char *key, const struct frame *stack)
-{
-    part_text(part, key, stack ? part_summary(part, stack) : NULL);
-}
 
 static void write_breakdown(struct part *part, const struct process *process, int device,
                             struct moment moment)
@@ -23,17 +17,13 @@ static void write_breakdown(struct part *part, const struct process *process, in
     SCOPED struct breakdown breakdown = device_breakdown(process, device, moment);
     if (breakdown.held_bytes == UNKNOWN)
         return;
-    json_begin_object(json, moment_name(moment));
+    part_begin_row(part, moment_name(moment), breakdown_row(&breakdown));
     json_int(json, "time_ns", breakdown.time_ns);
-    json_int(json, "used_bytes", breakdown.used_bytes);
-    json_bool(json, "used_estimated", breakdown.is_used_estimated);
-    json_int(json, "spilled_bytes", breakdown.spilled_bytes);
     json_begin_array(json, "shares");
     array_for_each (share, &breakdown.shares) {
-        json_begin_object(json, NULL);
-        part_text(part, "owner", share->owner);
-        json_int(json, "bytes", share->bytes);
-        json_bool(json, "measured", share->is_measured);
+        if (!share_is_shown(share))
+            continue;
+        part_begin_row(part, NULL, share_row(share));
         json_bool(json, "held", share->is_held);
         json_end_object(json);
     }
@@ -46,14 +36,8 @@ static void write_devices(struct part *part, const struct process *process)
     struct json *json = &part->json;
     json_begin_array(json, "devices");
     array_for_each (device, &process->devices) {
-        json_begin_object(json, NULL);
-        json_int(json, "device", device->ordinal);
-        part_text(part, "name", device->name);
-        json_int(json, "capacity_bytes", device->capacity_bytes);
-        json_int(json, "limit_bytes", device->limit_bytes);
-        json_int(json, "imported_peak_bytes", device->imported_peak_bytes);
-        json_int(json, "unexplained_growth_bytes", device->unexplained_growth_bytes);
-        json_int(json, "unexplained_growth_since_ns", device->unexplained_growth_since_ns);
+        part_begin_row(part, NULL, device_row(device));
+        json_cells(json, for_page(part, device_use_row(device)));
         json_begin_object(json, "breakdowns");
         for (enum moment_kind kind = 0; kind < MOMENT_TIME; kind++)
             write_breakdown(part, process, device->ordinal, (struct moment){.kind = kind});
@@ -63,26 +47,8 @@ static void write_devices(struct part *part, const struct process *process)
     json_end_array(json);
     json_begin_array(json, "contexts");
     array_for_each (context, KEPT(&process->contexts, part)) {
-        json_begin_object(json, NULL);
+        part_begin_row(part, NULL, context_row(context));
         json_int(json, "device", context->device);
-        json_int(json, "created_ns", context->created_ns);
-        json_int(json, "destroyed_ns", context->destroyed_ns);
-        json_int(json, "bytes", context->bytes);
-        write_site(part, "site", context->stack);
-        json_end_object(json);
-    }
-    json_end_array(json);
-}
-
-static void write_largest_blocks(struct part *part, const struct oom *oom)
-{
-    struct json *json = &part->json;
-    json_begin_array(json, "largest_blocks");
-    array_for_each (block, &oom->largest_blocks) {
-        json_begin_object(json, NULL);
-        json_int(json, "bytes", block->bytes);
-        json_int(json, "age_ns", oom_block_age(oom, block));
-        write_site(part, "site", block->stack);
         json_end_object(json);
     }
     json_end_array(json);
@@ -95,39 +61,13 @@ static void write_ooms(struct part *part, const struct process *process)
     json_begin_array(json, "ooms");
     array_for_each (oom, &process->ooms) {
         bool is_kept = oom == fatal || (size_t)(oom - process->ooms.items) < part->detail;
-        if (!is_kept || !filters_admit_oom(part->filters, process, oom))
+        if (!is_kept || !oom->is_selected)
             continue;
-        json_begin_object(json, NULL);
-        json_int(json, "time_ns", oom->time_ns);
-        json_string(json, "kind", space_kind_name(oom->kind));
-        json_int(json, "device", oom->device);
-        part_text(part, "asker", oom->pool ? oom->pool : oom->call);
-        json_requested_bytes(json, oom);
-        json_int(json, "free_bytes", oom->free_bytes);
-        json_int(json, "largest_gap_bytes", oom->largest_gap_bytes);
-        json_bool(json, "recovered", oom->is_recovered);
+        part_begin_row(part, NULL, oom_row(process, oom));
         json_bool(json, "fatal", oom == fatal);
-        part_text(part, "scope", process_scope_path(process, oom->scope));
-        write_site(part, "site", oom->stack);
         if (oom == fatal)
-            write_largest_blocks(part, oom);
-        json_end_object(json);
-    }
-    json_end_array(json);
-}
-
-static void write_errors(struct part *part, const struct process *process)
-{
-    struct json *json = &part->json;
-    json_begin_array(json, "errors");
-    array_for_each (error, KEPT(&process->errors, part)) {
-        json_begin_object(json, NULL);
-        json_string(json, "kind", error_kind_name(error->kind));
-        json_int(json, "count", error->count);
-        json_int(json, "time_ns", error->time_ns);
-        write_site(part, "site", error->stack);
-        write_site(part, "allocation_site", error->allocation_stack);
-        write_site(part, "free_site", error->free_stack);
+            json_rows(json, "largest_blocks", block, &oom->largest_blocks,
+                      for_page(part, oom_block_row(process, oom, block)));
         json_end_object(json);
     }
     json_end_array(json);
@@ -141,7 +81,7 @@ static void write_activity(struct part *part, const struct process *process)
         json_begin_object(json, NULL);
         part_text(part, "name", demangle(part->run, kernel->name));
         json_int(json, "launches", kernel->launches);
-        json_int(json, "total_ns", kernel->timed_launches > 0 ? kernel->total_ns : UNKNOWN);
+        json_int(json, "total_ns", kernel->total_ns);
         json_end_object(json);
     }
     json_end_array(json);
@@ -156,30 +96,18 @@ static void write_activity(struct part *part, const struct process *process)
         json_end_object(json);
     }
     json_end_array(json);
-    json_begin_object(json, "probe");
-#define INT(name) json_int(json, #name, process->probe.name);
-    PROBE_FIELDS(INT, )
-#undef INT
-    json_end_object(json);
+    json_row(json, "probe", probe_row(&process->probe));
 }
 
 static void write_scope(struct part *part, const struct scope *scope)
 {
     struct json *json = &part->json;
-    json_begin_object(json, NULL);
-    part_text(part, "label", scope->label);
-    part_text(part, "path", scope->path);
-    json_bool(json, "selected", scope->is_selected);
+    part_begin_row(part, NULL, scope_row(scope));
     json_int(json, "depth", scope->depth);
-    json_int(json, "count", scope->count);
-    json_int(json, "total_ns", scope->total_ns);
     json_begin_array(json, "usage");
-    array_for_each (usage, &scope->usage) {
-        json_begin_object(json, NULL);
-        part_text(part, "space", usage->space);
-        json_int(json, "peak_bytes", usage->peak_bytes);
-        json_int(json, "peak_increase_bytes", usage->peak_increase_bytes);
-        json_int(json, "delta_bytes", usage->delta_bytes);
+    for (size_t i = 0; scope->is_selected && i < scope->usage.count; i++) {
+        part_begin_row(part, NULL, usage_row(&scope->usage.items[i]));
+        part_text(part, "space", scope->usage.items[i].space);
         json_end_object(json);
     }
     json_end_array(json);
@@ -198,17 +126,16 @@ static void write_scopes(struct part *part, const struct process *process)
     size_t count = process->scope_spans.count;
     for (size_t i = 0; i < count; i += stride_for(count, part->detail)) {
         const struct scope_span *span = &process->scope_spans.items[i];
-        const struct scope *scope = process_scope(process, span->scope);
-        if (!scope || !scope->is_selected ||
-            (size_t)(scope - process->scopes.items) >= part->detail)
-            continue;
-        json_begin_array(json, NULL);
-        json_int(json, NULL, scope - process->scopes.items);
-        json_int(json, NULL, span->start_ns);
-        json_int(json, NULL, span->end_ns - span->start_ns);
-        json_end_array(json);
+        if (process_selected_scope(process, span->scope) && (size_t)span->scope <= part->detail)
+            json_ints(json, NULL, span->scope - 1, span->start_ns, span->end_ns - span->start_ns);
     }
     json_end_array(json);
+}
+
+size_t longest_table(const struct process *process)
+{
+    return MAX(MAX(MAX(process->scopes.count, process->kernels.count), process->contexts.count),
+               MAX(process->errors.count, process->ooms.count));
 }
 
 void write_process_part(struct part *part, const struct process *process)
@@ -222,13 +149,13 @@ void write_process_part(struct part *part, const struct process *process)
     json_begin_array(json, "notes");
     array_for_each (note, &process->notes)
         part_text(part, NULL, *note);
-    if (MAX(MAX(MAX(process->scopes.count, process->kernels.count), process->contexts.count),
-            MAX(process->errors.count, process->ooms.count)) > part->detail)
+    if (longest_table(process) > part->detail)
         json_string(json, NULL, "Long tables are cut to keep this page small; --pid gives more.");
     json_end_array(json);
     write_devices(part, process);
     write_ooms(part, process);
-    write_errors(part, process);
+    json_rows(json, "errors", error, KEPT(&process->errors, part),
+              for_page(part, error_row(error)));
     write_activity(part, process);
     write_scopes(part, process);
     json_end_object(json);

@@ -2,13 +2,13 @@
  * the moments that have a name. Sites beyond the detail count only in the totals. */
 #include "report/formats/html/parts.h"
 
-#include "report/analysis/breakdown.h"
 #include "report/analysis/category.h"
-#include "report/analysis/growth.h"
 #include "report/analysis/roles.h"
 #include "report/base/message.h"
 
 #include <sys/param.h>
+
+enum { MOST_GROWING = 20 };
 
 typedef ARRAY(int64_t) column;
 
@@ -64,21 +64,9 @@ static int64_t stack_node(struct columns *columns, const struct frame *stack)
     return node;
 }
 
-static const char *site_owner(const struct space *space, const struct site *site)
-{
-    const char *category = space->pool ? site_tag_category(site_category(space, site)) : NULL;
-    if (category)
-        return category;
-    return space->pool ? site_tag_category(TAG_OTHER)
-                       : stack_owner(space->process->run, site->stack);
-}
-
 static void write_column(struct json *json, const char *key, column *values)
 {
-    json_begin_array(json, key);
-    array_for_each (value, values)
-        json_int(json, NULL, *value);
-    json_end_array(json);
+    json_int_array(json, key, values->items, values->count);
     free(values->items);
 }
 
@@ -114,7 +102,7 @@ static void write_sites(struct part *part, const struct space *space,
     write_column(json, "site_node_step", &columns.site_node_step);
     write_column(json, "site_summary", &columns.site_summary);
     write_column(json, "site_owner", &columns.site_owner);
-    json_bool(json, "owners_inferred", space->pool && categories_are_inferred(space));
+    json_bool(json, "owners_inferred", categories_are_inferred(space));
     free((void *)columns.strings.items);
     free(columns.string_table.slots);
     free(columns.symbol_table.slots);
@@ -162,59 +150,18 @@ static void write_marks(struct part *part, const struct space *space,
     json_end_object(&part->json);
 }
 
-static void write_growing(struct part *part, const struct space *space)
-{
-    enum { MOST_GROWING = 20 };
-    struct json *json = &part->json;
-    SCOPED struct growths growths = space_growth(space);
-    growths.count = MIN(growths.count, MOST_GROWING);
-    json_begin_array(json, "growing");
-    array_for_each (growth, &growths) {
-        json_begin_object(json, NULL);
-        part_text(part, "site", part_summary(part, growth->site->stack));
-        json_int(json, "since_ns", growth->since_ns);
-        json_int(json, "growth_bytes", growth->bytes);
-        json_int(json, "bytes_per_second", growth_per_second(growth));
-        json_end_object(json);
-    }
-    json_end_array(json);
-}
-
-ORDER(by_id, struct listed_site, RISING(id));
-
-/* A site weighs the most that it is known to have held, or its share of all that was allocated if
- * that is more. The order of first use is kept, since neighbours then compress well. */
-static struct listed_sites choose_sites(const struct part *part, const struct space *space)
-{
-    SCOPED struct reading most = space_read(space, (struct moment){.kind = MOMENT_END});
-    SCOPED struct reading at_oom = space_read(space, (struct moment){.kind = MOMENT_OOM});
-    double scale = space->total_bytes ? (double)space_peak(space) / (double)space->total_bytes : 0;
-    for (size_t id = 0; id < space->sites.count; id++) {
-        const struct site *site = &space->sites.items[id];
-        int64_t *bytes = &most.sites[id].bytes;
-        *bytes = MAX(*bytes, (int64_t)MIN(scale * (double)site->total_bytes, 0x1p62));
-        *bytes = MAX(*bytes, MAX(site->at_peak.bytes, at_oom.sites ? at_oom.sites[id].bytes : 0));
-    }
-    array_for_each (entry, &space->snapshot_sites)
-        most.sites[entry->site].bytes = MAX(most.sites[entry->site].bytes, entry->bytes);
-    size_t top = part->filters->top;
-    struct listed_sites sites =
-        list_sites(space, &most, top ? MIN(top, part->detail) : part->detail);
-    array_sort(&sites, by_id);
-    return sites;
-}
-
 void write_space_part(struct part *part, const struct space *space)
 {
     struct json *json = &part->json;
-    SCOPED struct listed_sites sites = choose_sites(part, space);
+    /* In the order of first use, neighbours compress well. */
+    SCOPED struct listed_sites sites =
+        list_large_sites(space, MIN(filters_rows(part->filters, part->detail), part->detail));
     json_begin_object(json, NULL);
-    json_int(json, "allocations", space->allocations);
-    json_int(json, "frees", space->frees);
-    json_int(json, "live_blocks", space->live.blocks);
     write_sites(part, space, &sites);
     write_marks(part, space, &sites);
-    write_growing(part, space);
+    SCOPED struct growths growths = space_growth(space);
+    growths.count = MIN(growths.count, MOST_GROWING);
+    json_rows(json, "growing", growth, &growths, for_page(part, growth_row(growth)));
     write_history(part, space, &sites);
     json_end_object(json);
 }

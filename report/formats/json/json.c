@@ -1,14 +1,11 @@
 /* The JSON report; docs/json.md describes it. */
 #include "report/formats/formats.h"
 
-#include "report/analysis/gpus.h"
-#include "report/analysis/leader.h"
 #include "report/analysis/stack_quality.h"
 #include "report/base/message.h"
-#include "report/base/words.h"
 #include "report/formats/json/parts.h"
+#include "report/view/standing.h"
 
-#include <string.h>
 #include <unistd.h>
 
 enum { SCHEMA = 1, MANY_SITES = 100000 };
@@ -19,25 +16,6 @@ static void write_strings(struct json *json, const char *key, const char *const 
     json_begin_array(json, key);
     for (size_t i = 0; i < count; i++)
         json_string(json, NULL, items[i]);
-    json_end_array(json);
-}
-
-static void write_gpus(struct json *json, const struct run *run, const struct filters *filters)
-{
-    SCOPED struct gpus gpus = run_gpus(run, filters);
-    json_begin_array(json, "devices");
-    array_for_each (gpu, &gpus) {
-        json_begin_object(json, NULL);
-        json_string(json, "host", gpu->host);
-        json_string(json, "uuid", gpu->uuid);
-        json_string(json, "name", gpu->name);
-        json_int(json, "capacity_bytes", gpu->capacity_bytes);
-        json_int(json, "processes", (int64_t)gpu->processes);
-        json_int(json, "peak_bytes", gpu->peak_bytes);
-        json_int(json, "peak_time_ns", gpu->peak_time_ns);
-        json_bool(json, "peak_is_exact", gpu->peak_is_exact);
-        json_end_object(json);
-    }
     json_end_array(json);
 }
 
@@ -58,23 +36,14 @@ static void write_ranks(struct json *json, const struct run *run)
     json_end_object(json);
 }
 
-static void write_scope(struct json *json, const struct scope *scope, const struct filters *filters)
+static void write_scope(struct json *json, const struct scope *scope)
 {
     json_begin_object(json, NULL);
-    json_string(json, "label", scope->label);
-    json_string(json, "path", scope->path);
-    json_int(json, "count", scope->count);
-    json_int(json, "total_ns", scope->total_ns);
+    json_cells(json, scope_row(scope));
     json_begin_object(json, "usage");
-    array_for_each (usage, &scope->usage) {
-        if (!filters_admit_space_name(filters, usage->space))
-            continue;
-        json_begin_object(json, usage->space);
-        json_int(json, "peak_bytes", usage->peak_bytes);
-        json_int(json, "peak_increase_bytes", usage->peak_increase_bytes);
-        json_int(json, "delta_bytes", usage->delta_bytes);
-        json_end_object(json);
-    }
+    array_for_each (usage, &scope->usage)
+        if (usage->is_selected)
+            json_row(json, usage->space, usage_row(usage));
     json_end_object(json);
     json_end_object(json);
 }
@@ -83,8 +52,8 @@ static void write_scope_spans(struct json *json, const struct process *process)
 {
     json_begin_array(json, "scope_spans");
     array_for_each (span, &process->scope_spans) {
-        const struct scope *scope = process_scope(process, span->scope);
-        if (!scope || !scope->is_selected)
+        const struct scope *scope = process_selected_scope(process, span->scope);
+        if (!scope)
             continue;
         json_begin_object(json, NULL);
         json_string(json, "path", scope->path);
@@ -98,15 +67,13 @@ static void write_scope_spans(struct json *json, const struct process *process)
 
 static void write_caveats(struct json *json, const struct process *process)
 {
-    json_bool(json, "complete", process->is_complete);
     write_strings(json, "notes", process->notes.items, process->notes.count);
     json_begin_array(json, "unmeasured_kinds");
     for (int kind = 0; kind < KIND_COUNT; kind++)
         if (process->unmeasured_kinds & 1U << kind)
             json_string(json, NULL, space_kind_name(kind));
     json_end_array(json);
-    struct stack_quality quality = {0};
-    stack_quality_add(&quality, process);
+    struct stack_quality quality = process_stack_quality(process);
     json_begin_object(json, "stacks");
     json_int(json, "allocations", quality.allocations);
     json_int(json, "cut", quality.cut);
@@ -125,18 +92,14 @@ static void write_process(struct json *json, const struct process *process,
     json_bool(json, "root", process->is_root);
     write_strings(json, "command", process->command.items, process->command.count);
     write_strings(json, "settings", process->settings.items, process->settings.count);
-    json_int(json, "exit_status", process->exit_status);
-    json_int(json, "signal", process->signal);
-    json_string(json, "ended", ended_name(process->ended));
-    json_int(json, "start_ns", process->start_ns);
-    json_int(json, "end_ns", process->last_ns);
+    json_cells(json, process_row(process));
     write_caveats(json, process);
     json_gpu_members(json, process, filters);
     json_session(json, process);
     json_begin_array(json, "scopes");
     array_for_each (scope, &process->scopes)
         if (scope->is_selected)
-            write_scope(json, scope, filters);
+            write_scope(json, scope);
     json_end_array(json);
     write_scope_spans(json, process);
     json_begin_array(json, "spaces");
@@ -170,7 +133,8 @@ void write_json(FILE *out, struct run *run, const struct filters *filters)
     json_int(&json, "schema", SCHEMA);
     json_string(&json, "run_id", run->id);
     json_int(&json, "start_unix_ns", run->start_realtime_ns);
-    write_gpus(&json, run, filters);
+    SCOPED struct gpus gpus = run_gpus(run, true);
+    json_rows(&json, "devices", gpu, &gpus, gpu_row(gpu));
     write_ranks(&json, run);
     json_begin_array(&json, "processes");
     run_for_each_process (process, run)

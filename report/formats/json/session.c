@@ -29,7 +29,7 @@ static void write_survivors(struct json *json, const struct space *space,
         json_begin_object(json, NULL);
         json_int(json, "bytes", survivors->held.bytes);
         json_int(json, "blocks", survivors->held.blocks);
-        json_stack(json, "stack", site->stack);
+        json_cell(json, STACK("stack", site->stack));
         json_end_object(json);
     }
     json_end_array(json);
@@ -52,9 +52,7 @@ void json_session(struct json *json, const struct process *process)
         if (!space->is_selected)
             continue;
         json_begin_object(json, NULL);
-        json_string(json, "kind", space_kind_name(space->kind));
-        json_int(json, "device", device_or_unknown(space->device));
-        json_string(json, "pool", space->pool);
+        json_cells(json, space_name_row(space));
         json_int(json, "start_bytes", figures->start_bytes);
         json_int(json, "mean_lifetime_ns", figures->mean_lifetime_ns);
         json_int(json, "short_lived_blocks", figures->short_lived_blocks);

@@ -1,91 +1,37 @@
 /* Scopes, kernels, transfers and the probe state. */
 #include "report/formats/text/sections.h"
 
-#include "report/analysis/category.h"
 #include "report/symbols/short_name.h"
 #include "report/symbols/symbols.h"
+#include "report/view/devices.h"
+#include "report/view/scopes.h"
 
 #include <inttypes.h>
-#include <string.h>
-#include <sys/param.h>
 
 enum { USUAL_SCOPES = 10, USUAL_KERNELS = 4 };
 
-struct scope_row {
-    const struct scope *scope;
-    struct scope_usage usage;
-};
-
-NAMED_ARRAY(scope_rows, struct scope_row);
-
-ORDER(by_increase, struct scope_row, FALLING(usage.peak_increase_bytes) ?: RISING(scope));
-
-/* Each scope before those inside it, and siblings in the order in which they first opened. */
-static int by_nesting(const void *a, const void *b, void *process)
+static void print_scope_table(struct page *page, const struct scope_table *table)
 {
-    const struct scope *x = ((const struct scope_row *)a)->scope;
-    const struct scope *y = ((const struct scope_row *)b)->scope;
-    int by_depth = COMPARE(x->depth, y->depth);
-    while (x->parent != y->parent) {
-        if (x->depth >= y->depth)
-            x = process_scope(process, x->parent);
-        else
-            y = process_scope(process, y->parent);
-    }
-    return x == y ? by_depth : COMPARE(x, y);
-}
-
-static bool print_scope_table(struct page *page, const struct process *process, const char *space)
-{
-    SCOPED struct scope_rows rows = {0};
-    array_for_each (scope, &process->scopes)
-        array_for_each (usage, &scope->usage)
-            if (scope->is_selected && strcmp(usage->space, space) == 0 && usage->peak_bytes > 0)
-                array_push(&rows, {scope, *usage});
-    if (!rows.count)
-        return false;
-    size_t count = rows.count;
-    array_sort(&rows, by_increase);
-    rows.count = MIN(count, page_rows(page, USUAL_SCOPES));
-    qsort_r(rows.items, rows.count, sizeof *rows.items, by_nesting, (void *)process);
-
-    bool is_sampled = strcmp(space, "host") == 0 && process->host_mode == HOST_SAMPLED;
-    page_heading(page, STRONG, "Scopes, %s%s", space, sampled_remark(is_sampled));
+    page_heading(page, STRONG, "Scopes, %s%s", table->space, sampled_remark(table->is_sampled));
     page_print(page, PLAIN, 0, "%11s %14s %12s %10s  path", "peak", "peak increase", "net change",
                "times");
-    array_for_each (row, &rows)
+    array_for_each (row, &table->rows)
         page_print(page, PLAIN, 54, "%11s %14s %12s %10s  %s",
                    size_words(row->usage.peak_bytes).text,
                    change_words(row->usage.peak_increase_bytes).text,
                    change_words(row->usage.delta_bytes).text, count_words(row->scope->count).text,
                    phrase_fit(row->scope->path, 90, false).text);
-    if (count > rows.count)
+    if (table->others)
         page_line(page, "and %s with smaller increases",
-                  counted_words((int64_t)(count - rows.count), "scope").text);
-    return true;
+                  counted_words((int64_t)table->others, "scope").text);
 }
 
 void print_scopes(struct page *page, const struct process *process)
 {
-    if (!process->scopes.count)
-        return;
-    /* The full report has room for one table: that of the most telling space. */
-    static const char *const favourites[] = {"pool:" TORCH_POOL, "device"};
-    bool wants_all = page->filters->scope || page->filters->spaces.count;
-    for (size_t i = 0; !wants_all && i < COUNT_OF(favourites); i++)
-        if (print_scope_table(page, process, favourites[i]))
-            return;
-    SCOPED struct table shown = {0};
-    for (int wants_gpu = 1; wants_gpu >= 0; wants_gpu--) {
-        array_for_each (space, &process->spaces) {
-            void **place = table_place_of(&shown, (uintptr_t)space->name);
-            if (*place || !space->is_selected || space_is_gpu(space) != wants_gpu)
-                continue;
-            *place = page;
-            if (print_scope_table(page, process, space->name) && !wants_all)
-                return;
-        }
-    }
+    struct scope_tables tables = process_scope_tables(process, page->filters, USUAL_SCOPES);
+    array_for_each (table, &tables)
+        print_scope_table(page, table);
+    scope_tables_deinit(&tables);
 }
 
 static struct phrase shape_phrase(const int64_t shape[3])
@@ -113,12 +59,6 @@ static void print_kernel(struct page *page, const struct kernel *kernel)
 
 static void print_transfers(struct page *page, const struct process *process)
 {
-    static const char *const directions[TRANSFER_DIRECTION_COUNT] = {
-        [TRANSFER_HOST_TO_DEVICE] = "host to device",
-        [TRANSFER_DEVICE_TO_HOST] = "device to host",
-        [TRANSFER_DEVICE_TO_DEVICE] = "device to device",
-        [TRANSFER_HOST_TO_HOST] = "host to host",
-    };
     size_t count = 0;
     for (int direction = 0; direction < TRANSFER_DIRECTION_COUNT; direction++) {
         const struct capture_transfer *transfer = &process->transfers[direction];
@@ -127,7 +67,8 @@ static void print_transfers(struct page *page, const struct process *process)
         if (!count++)
             page_heading(page, STRONG, "Transfers");
         page_print(page, PLAIN, 0, "%11s  %s, in %s", size_words(transfer->bytes).text,
-                   directions[direction], counted_words(transfer->copies, "copy").text);
+                   name_words(transfer_direction_name(direction)).text,
+                   counted_words(transfer->copies, "copy").text);
     }
 }
 
@@ -143,20 +84,17 @@ void print_kernels(struct page *page, const struct process *process)
                                      counted_words(probe->graph_launches, "graph launch").text)
                                .text
                          : "");
-    size_t rows = page_rows(page, USUAL_KERNELS);
+    size_t rows = filters_rows(page->filters, USUAL_KERNELS);
     for (size_t i = 0; i < process->kernels.count && i < rows; i++)
         print_kernel(page, &process->kernels.items[i]);
-    if (process->kernels.count > rows)
-        page_line(page, "and %s",
-                  counted_words((int64_t)(process->kernels.count - rows), "more kernel").text);
+    page_more(page, process->kernels.count, rows, "more kernel");
     print_transfers(page, process);
 }
 
 void print_probe(struct page *page, const struct process *process)
 {
     const struct capture_probe *probe = &process->probe;
-    if (!process->devices.count && probe->allocations_total <= 0 && probe->oom_total <= 0 &&
-        probe->kernels_total <= 0) {
+    if (!process_used_cuda(process)) {
         page_heading(page, PLAIN, "No use of CUDA was seen.");
         return;
     }

@@ -1,7 +1,7 @@
 /* Each GPU's memory by owner. */
 #include "report/formats/text/sections.h"
 
-#include <string.h>
+#include "report/view/devices.h"
 
 enum { USUAL_OWNERS = 6, USUAL_CONTEXTS = 2, OWNER_COLUMN = 13 };
 
@@ -21,9 +21,10 @@ static void print_total(struct page *page, const struct breakdown *breakdown)
     print_share(page, breakdown->used_bytes, label.text);
 }
 
-void print_shares(struct page *page, const struct breakdown *breakdown)
+void print_shares(struct page *page, const struct process *process,
+                  const struct breakdown *breakdown)
 {
-    size_t owners = 0, rows = page_rows(page, USUAL_OWNERS);
+    size_t owners = 0, rows = filters_rows(page->filters, USUAL_OWNERS);
     int64_t other_bytes = 0;
     array_for_each (share, &breakdown->shares) {
         if (share->is_held && owners++ < rows)
@@ -36,10 +37,10 @@ void print_shares(struct page *page, const struct breakdown *breakdown)
 
     struct phrase unknown = {""};
     array_for_each (share, &breakdown->shares) {
-        if (share->is_held || (share->is_measured && !share->bytes))
+        if (share->is_held || !share_is_shown(share))
             continue;
         if (share->bytes == UNKNOWN)
-            phrase_add(&unknown, "%s%s", *unknown.text ? ", " : "", share->owner);
+            phrase_list(&unknown, share->owner);
         else
             print_share(
                 page, share->bytes,
@@ -49,34 +50,30 @@ void print_shares(struct page *page, const struct breakdown *breakdown)
         print_share(page, UNKNOWN, unknown.text);
     if (breakdown->used_bytes != UNKNOWN)
         print_total(page, breakdown);
-    if (breakdown->spilled_bytes)
-        page_print(
-            page, ALARM, PAGE_INDENT,
-            "   At least %s did not fit, and spilled into system memory, which is far slower",
-            size_words(breakdown->spilled_bytes).text);
+    page_findings(
+        page, (struct subject){ABOUT_BREAKDOWN, page->filters, process, .breakdown = breakdown});
 }
 
 static void print_contexts(struct page *page, const struct process *process, int device)
 {
-    size_t count = 0, rows = page_rows(page, USUAL_CONTEXTS);
+    size_t count = 0, rows = filters_rows(page->filters, USUAL_CONTEXTS);
     array_for_each (context, &process->contexts)
         if (context->device == device && count++ < rows)
             page_stack(
                 page,
                 phrase_of("   Context made at %s by ", time_words(context->created_ns).text).text,
                 context->stack);
-    if (count > rows)
-        page_line(page, "and %s", counted_words((int64_t)(count - rows), "later context").text);
+    page_more(page, count, rows, "later context");
 }
 
 static struct phrase level_phrase(const struct page *page, const struct process *process,
-                                  const struct device *device, const struct breakdown *breakdown)
+                                  const struct device *device, const struct device_story *story)
 {
     struct moment moment = page->filters->at;
-    if (moment.kind == MOMENT_PEAK && !breakdown->held_bytes)
-        return phrase_of("no allocations%s", process->devices.count > 1 && process->contexts.count
-                                                 ? "; is its context a stray one?"
-                                                 : "");
+    const struct breakdown *breakdown = &story->breakdown;
+    if (story->is_idle)
+        return phrase_of("no allocations%s",
+                         story->may_be_stray ? "; is its context a stray one?" : "");
     /* The sum of the rows below, where that is known. */
     bool has_total = breakdown->used_bytes != UNKNOWN;
     struct phrase phrase =
@@ -94,47 +91,21 @@ static struct phrase level_phrase(const struct page *page, const struct process 
     return phrase;
 }
 
-static bool has_context(const struct process *process, int device)
-{
-    array_for_each (context, &process->contexts)
-        if (context->device == device)
-            return true;
-    return false;
-}
-
 static void print_device(struct page *page, const struct process *process,
                          const struct device *device)
 {
-    const struct space *space = process_find_space(process, KIND_DEVICE, device->ordinal, NULL);
-    bool has_allocations = space && space_peak(space);
-    if (!has_allocations && !has_context(process, device->ordinal) &&
-        device->imported_peak_bytes <= 0)
-        return;
-    SCOPED struct breakdown breakdown = device_breakdown(process, device->ordinal,
-                                                         has_allocations || page->filters->has_at
-                                                             ? page->filters->at
-                                                             : (struct moment){.kind = MOMENT_END});
+    SCOPED struct device_story story = device_story(process, device, page->filters);
     page_heading(page, STRONG, "GPU %d%s%s: %s", device->ordinal, device->name ? ", " : "",
                  device->name ? phrase_fit(device->name, 40, false).text : "",
-                 level_phrase(page, process, device, &breakdown).text);
-    print_shares(page, &breakdown);
-    if (device->limit_bytes > 0)
-        page_line(page, "A limit, such as MPS sets, allows this process only %s of this GPU",
-                  size_words(device->limit_bytes).text);
-    if (device->imported_peak_bytes > 0)
-        page_line(page, "Imported, and charged to the exporter: %s at most, %s at the end",
-                  size_words(device->imported_peak_bytes).text,
-                  size_words(device->imported_bytes).text);
-    if (device->unexplained_growth_bytes > 0)
-        page_print(page, ALARM, PAGE_INDENT, "   Unexplained memory keeps growing: %s since %s",
-                   change_words(device->unexplained_growth_bytes).text,
-                   time_words(device->unexplained_growth_since_ns).text);
+                 level_phrase(page, process, device, &story).text);
+    print_shares(page, process, &story.breakdown);
+    page_findings(page, (struct subject){ABOUT_DEVICE, page->filters, process, .device = device});
     print_contexts(page, process, device->ordinal);
 }
 
 void print_devices(struct page *page, const struct process *process)
 {
     array_for_each (device, &process->devices)
-        if (filters_admit_device(page->filters, device->ordinal))
+        if (device->is_selected && device_was_used(process, device))
             print_device(page, process, device);
 }

@@ -9,12 +9,6 @@
 
 enum { MAX_LINE_COLUMNS = 6 * PAGE_COLUMNS, BLOCKS_COLUMNS = 12, SITE_COLUMN = 32 };
 
-const struct summary_style page_site_style = {.least_frames = 3,
-                                              .columns = PAGE_COLUMNS - SITE_COLUMN};
-
-const enum space_kind kinds_by_interest[KIND_COUNT] = {KIND_POOL,   KIND_DEVICE, KIND_MANAGED,
-                                                       KIND_PINNED, KIND_HOST,   KIND_MMAP};
-
 struct page page_begin(FILE *out, struct run *run, const struct filters *filters)
 {
     return (struct page){out, run, filters, stream_takes_colour(out), false};
@@ -71,89 +65,89 @@ void page_space(struct page *page)
 void page_stack(struct page *page, const char *lead, const struct frame *stack)
 {
     size_t indent = printable_width(lead);
-    struct summary_style style = {page_site_style.least_frames,
+    struct summary_style style = {TABLE_STYLE.least_frames,
                                   PAGE_COLUMNS - MIN(indent, PAGE_COLUMNS), false};
     page_print(page, PLAIN, indent + 2, "%s%s", lead, stack_summary(page->run, stack, style));
 }
 
-size_t page_rows(const struct page *page, size_t usual)
+void page_more(struct page *page, size_t count, size_t shown, const char *noun)
 {
-    return page->filters->top ? page->filters->top : usual;
+    if (count > shown)
+        page_line(page, "and %s", counted_words((int64_t)(count - shown), noun).text);
 }
 
-static struct phrase blocks_phrase(int64_t blocks, enum ranking_form form)
+void page_finding(struct page *page, const struct finding *finding)
+{
+    if (finding->is_alarming)
+        page_print(page, ALARM, PAGE_INDENT, "   %s", finding->text);
+    else
+        page_line(page, "%s", finding->text);
+}
+
+void page_findings(struct page *page, struct subject subject)
+{
+    SCOPED struct findings findings = subject_findings(subject);
+    array_for_each (finding, &findings)
+        page_finding(page, finding);
+}
+
+static struct phrase blocks_phrase(int64_t blocks, enum table_form form)
 {
     if (blocks == UNKNOWN)
         return phrase_of("or more");
-    return phrase_of("%s%s", form == RANKING_OF_CHANGES && blocks > 0 ? "+" : "",
+    return phrase_of("%s%s", form == TABLE_OF_CHANGES && blocks > 0 ? "+" : "",
                      counted_words(blocks, "block").text);
 }
 
-static struct phrase figures_phrase(int64_t bytes, enum ranking_form form, int64_t whole_bytes)
+static struct phrase figures_phrase(const struct site_table *table, int64_t bytes)
 {
-    if (form == RANKING_OF_CHANGES)
+    if (table->form == TABLE_OF_CHANGES)
         return phrase_of("%13s   ", change_words(bytes).text);
-    return phrase_of("%11s %4s", size_words(bytes).text, share_words(bytes, whole_bytes).text);
+    return phrase_of("%11s %4s", size_words(bytes).text,
+                     share_words(bytes, table->whole_bytes).text);
 }
 
-static void print_rows(struct page *page, const struct ranked *rows, size_t count,
-                       enum ranking_form form, int64_t whole_bytes)
+static void print_rows(struct page *page, const struct site_table *table, size_t first, size_t end)
 {
     int width = BLOCKS_COLUMNS;
-    for (size_t i = 0; i < count; i++)
-        width = MAX(width, (int)strlen(blocks_phrase(rows[i].held.blocks, form).text));
-    for (const struct ranked *row = rows; row < rows + count; row++) {
-        struct phrase blocks = blocks_phrase(row->held.blocks, form);
+    for (size_t i = first; i < end; i++)
+        width = MAX(width,
+                    (int)strlen(blocks_phrase(table->rows.items[i].held.blocks, table->form).text));
+    for (size_t i = first; i < end; i++) {
+        const struct ranked *row = &table->rows.items[i];
+        struct phrase blocks = blocks_phrase(row->held.blocks, table->form);
         if (row->held.blocks == UNKNOWN || !ends_with(blocks.text, "s"))
             phrase_add(&blocks, " ");
         page_print(page, PLAIN, SITE_COLUMN + width - BLOCKS_COLUMNS + 2, "%s  %*s  %s%s",
-                   figures_phrase(row->held.bytes, form, whole_bytes).text, width, blocks.text,
-                   row->summary, row->is_estimated ? " (size estimated)" : "");
+                   figures_phrase(table, row->held.bytes).text, width, blocks.text, row->summary,
+                   row->is_estimated ? " (size estimated)" : "");
     }
 }
 
-void page_ranking(struct page *page, const struct ranking *ranking, enum ranking_form form,
-                  int64_t whole_bytes, size_t rows)
+static void print_rest(struct page *page, const struct site_table *table, int64_t bytes,
+                       const char *sites)
 {
-    if (!ranking->count)
-        return;
-    /* Gains come first and losses last; both ends are worth showing. */
-    size_t gains = 0;
-    while (gains < ranking->count && ranking->items[gains].held.bytes > 0)
-        gains++;
-    size_t first = MIN(gains, rows), last = MIN(ranking->count - gains, rows);
-    /* Sites too small to matter give way, unless their number was asked for. */
-    while (!page->filters->top && form == RANKING_OF_LEVELS && gains > rows && first > 3 &&
-           ranking->items[first - 1].held.bytes < whole_bytes / 200)
-        first--;
-    size_t others = ranking->count - first - last;
-    if (others == 1 && !page->filters->top) {
-        first++;
-        others = 0;
-    }
-    print_rows(page, ranking->items, first, form, whole_bytes);
-    int64_t other_bytes = 0;
-    for (size_t i = first; i < first + others; i++)
-        other_bytes += ranking->items[i].held.bytes;
-    if (others)
-        page_print(page, PLAIN, SITE_COLUMN, "%s  %*s  in %s",
-                   figures_phrase(other_bytes, form, whole_bytes).text, BLOCKS_COLUMNS, "",
-                   counted_words((int64_t)others, "other site").text);
-    print_rows(page, ranking->items + first + others, last, form, whole_bytes);
+    page_print(page, PLAIN, SITE_COLUMN, "%s  %*s  in %s", figures_phrase(table, bytes).text,
+               BLOCKS_COLUMNS, "", sites);
+}
+
+void page_table(struct page *page, const struct site_table *table)
+{
+    print_rows(page, table, 0, table->gains);
+    if (table->others)
+        print_rest(page, table, table->other_bytes,
+                   counted_words((int64_t)table->others, "other site").text);
+    print_rows(page, table, table->gains, table->rows.count);
+    if (table->ignored_bytes)
+        print_rest(page, table, table->ignored_bytes, "sites left out by --ignore");
+    if (table->omitted_bytes)
+        page_line(page, "Sites that held %s or less then are not on record.",
+                  size_words(table->omitted_bytes).text);
 }
 
 void page_sites(struct page *page, const struct space *space, const struct reading *reading,
-                enum ranking_form form, size_t rows)
+                enum table_form form, size_t usual)
 {
-    SCOPED struct ranking ranking = {0};
-    ranking_add(&ranking, space, reading, page_site_style);
-    ranking_finish(&ranking);
-    page_ranking(page, &ranking, form, reading->bytes, rows);
-    int64_t ignored_bytes = reading_ignored_bytes(space, reading);
-    if (ignored_bytes)
-        page_print(page, PLAIN, SITE_COLUMN, "%s  %*s  in sites left out by --ignore",
-                   figures_phrase(ignored_bytes, form, reading->bytes).text, BLOCKS_COLUMNS, "");
-    if (reading->omitted_bytes)
-        page_line(page, "Sites that held %s or less then are not on record.",
-                  size_words(reading->omitted_bytes).text);
+    SCOPED struct site_table table = reading_table(space, reading, form, page->filters, usual);
+    page_table(page, &table);
 }

@@ -2,10 +2,9 @@
  * printed here is escaped for a terminal. One thread. */
 #pragma once
 
-#include "report/analysis/filters.h"
-#include "report/analysis/ranking.h"
-#include "report/base/words.h"
-#include "report/formats/phrases.h"
+#include "report/view/findings.h"
+#include "report/view/phrases.h"
+#include "report/view/ranking.h"
 
 #include <stdio.h>
 
@@ -17,9 +16,6 @@ struct page {
     const struct filters *filters;
     bool has_colour, has_lines;
 };
-
-/* The order in which kinds are shown. */
-extern const enum space_kind kinds_by_interest[KIND_COUNT];
 
 struct page page_begin(FILE *out, struct run *run, const struct filters *filters);
 
@@ -36,16 +32,12 @@ __attribute__((format(printf, 4, 5))) void page_print(struct page *page, enum em
 void page_space(struct page *page);
 /* `lead`, then as much of a stack as fits. */
 void page_stack(struct page *page, const char *lead, const struct frame *stack);
+/* "and 3 more sites", for the `noun` "more site"; nothing unless `count` is above `shown`. */
+void page_more(struct page *page, size_t count, size_t shown, const char *noun);
+void page_finding(struct page *page, const struct finding *finding);
+void page_findings(struct page *page, struct subject subject);
 
-/* --top, or else `usual`. */
-size_t page_rows(const struct page *page, size_t usual);
-/* The style that fills a row of page_ranking. */
-extern const struct summary_style page_site_style;
-
-enum ranking_form { RANKING_OF_LEVELS, RANKING_OF_CHANGES };
-/* The first rows of a finished ranking, and one line for the rest. Shares are of `whole_bytes`. */
-void page_ranking(struct page *page, const struct ranking *ranking, enum ranking_form form,
-                  int64_t whole_bytes, size_t rows);
-/* The same for one reading, with what it leaves out. */
+void page_table(struct page *page, const struct site_table *table);
+/* The table of a reading, with --top rows or else about `usual`. */
 void page_sites(struct page *page, const struct space *space, const struct reading *reading,
-                enum ranking_form form, size_t rows);
+                enum table_form form, size_t usual);

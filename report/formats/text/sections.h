@@ -1,7 +1,6 @@
 /* The sections of the text report. Each prints nothing where it has nothing to say. One thread. */
 #pragma once
 
-#include "report/analysis/breakdown.h"
 #include "report/formats/text/page.h"
 
 /* processes.c. Prints the headline and the tree, and returns the process that the rest is about. */
@@ -9,7 +8,8 @@ const struct process *print_processes(struct page *page);
 
 /* devices.c */
 void print_devices(struct page *page, const struct process *process);
-void print_shares(struct page *page, const struct breakdown *breakdown);
+void print_shares(struct page *page, const struct process *process,
+                  const struct breakdown *breakdown);
 
 /* failures.c */
 void print_ooms(struct page *page, const struct process *process);

@@ -37,7 +37,7 @@ static void print_survivors(struct page *page, const struct space *space,
     }
     page_line(page, "Allocated in the window and still live: %s",
               figures->survivors.count ? size_words(reading.bytes).text : "nothing");
-    page_sites(page, space, &reading, RANKING_OF_LEVELS, page_rows(page, 2 * USUAL_ROWS));
+    page_sites(page, space, &reading, TABLE_OF_LEVELS, 2 * USUAL_ROWS);
 }
 
 static void print_allocations(struct page *page, const struct session_file *session,
@@ -47,7 +47,7 @@ static void print_allocations(struct page *page, const struct session_file *sess
     page_line(page, "Allocated: %s in %s; %s", size_words(space->total_bytes).text,
               counted_words(space->allocations, "block").text,
               counted_words(space->frees, "free").text);
-    page_sites(page, space, &totals, RANKING_OF_LEVELS, page_rows(page, USUAL_ROWS));
+    page_sites(page, space, &totals, TABLE_OF_LEVELS, USUAL_ROWS);
     print_survivors(page, space, figures);
     if (figures->mean_lifetime_ns != UNKNOWN)
         page_line(page, "Mean lifetime of those freed: %s; %s lived less than %s",
@@ -68,7 +68,7 @@ static void print_space(struct page *page, const struct session_file *session,
                  change_words(space->live.bytes - figures->start_bytes).text);
     if (space_peak(space))
         page_line(page, "Held at the peak:");
-    page_sites(page, space, &peak, RANKING_OF_LEVELS, page_rows(page, USUAL_ROWS));
+    page_sites(page, space, &peak, TABLE_OF_LEVELS, USUAL_ROWS);
     if (space->allocations)
         print_allocations(page, session, space, figures);
     else

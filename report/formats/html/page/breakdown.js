@@ -51,9 +51,8 @@ export class Breakdown {
     const source = device.breakdowns[name].used_estimated
       ? "estimated from an earlier count"
       : "as the driver counts it";
-    const shown = shares.filter((share) => !share.measured || share.bytes !== 0);
-    const colour = (share) => shareColour(share, shown);
-    const known = shown.filter((share) => share.bytes > 0);
+    const colour = (share) => shareColour(share, shares);
+    const known = shares.filter((share) => share.bytes > 0);
     const whole = Math.max(device.capacity_bytes, known.reduce((sum, { bytes }) => sum + bytes, 0));
     const piece = (share) =>
       html("span", {
@@ -71,7 +70,7 @@ export class Breakdown {
       html(
         "ul",
         {},
-        shown.map((share) => line(owner(share), share.bytes)),
+        shares.map((share) => line(owner(share), share.bytes)),
         line(`In use, ${source}`, usedBytes, "sum"),
         line("Capacity", device.capacity_bytes, "quiet"),
         device.limit_bytes > 0 && line("Limit of this process", device.limit_bytes, "quiet"),

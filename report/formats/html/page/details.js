@@ -10,7 +10,7 @@ const figure = (title, key, words) =>
 const size = (title, key) => figure(title, key, sizeWords);
 const count = (title, key) => figure(title, key, countWords);
 const time = (title, key) => figure(title, key, timeWords);
-const site = (title, key = "site") => ({
+const site = (title, key = "stack") => ({
   ...textColumn(title, (row) => row[key], "code"),
   words: summaryElements,
 });
@@ -26,7 +26,7 @@ function card(title, rows, columns, kind = "") {
 }
 
 function spaceCards(process, space) {
-  const scopes = process.scopes.filter((scope) => scope.selected).flatMap((scope) =>
+  const scopes = process.scopes.flatMap((scope) =>
     scope.usage.filter((usage) => usage.space === space.name).map((usage) => ({
       ...scope,
       ...usage,
@@ -57,8 +57,8 @@ function failureCards({ ooms, errors }) {
       count("Count", "count"),
       time("At", "time_ns"),
       site("Site"),
-      site("Allocated by", "allocation_site"),
-      site("Freed by", "free_site"),
+      site("Allocated by", "allocation_stack"),
+      site("Freed by", "free_stack"),
     ], "wide"),
     card("Out of memory", ooms, [
       site("Site"),
@@ -81,15 +81,6 @@ function failureCards({ ooms, errors }) {
 }
 
 function activityCards({ kernels, transfers, contexts, probe, devices }) {
-  const fields = [
-    "allocations_total",
-    "oom_total",
-    "max_generation_observed",
-    "kernels_in_flight",
-    "kernels_total",
-    "vram_free_bytes",
-    "vram_total_bytes",
-  ];
   const probeWords = (value, field) => (field.endsWith("_bytes") ? sizeWords : countWords)(value);
   const isTimed = kernels.some((kernel) => kernel.total_ns !== null);
   return [
@@ -113,7 +104,7 @@ function activityCards({ kernels, transfers, contexts, probe, devices }) {
       count("Copies", "copies"),
       size("Bytes", "bytes"),
     ]),
-    card("Probe", devices.length ? fields : [], [
+    card("Probe", devices.length ? Object.keys(probe) : [], [
       textColumn("Field", (field) => field, "code"),
       figureColumn("Value", (field) => probe[field], probeWords),
     ]),

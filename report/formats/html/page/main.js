@@ -14,19 +14,7 @@ import { peakWords } from "words.js";
 
 const { document, matchMedia } = globalThis;
 
-const KIND_ORDER = ["device", "pool", "managed", "pinned", "host", "mmap"];
-
-const byKind = (a, b) =>
-  KIND_ORDER.indexOf(a.kind) - KIND_ORDER.indexOf(b.kind) || a.device - b.device;
-
-/** The fullest device, or PyTorch's pool on it, which knows the tensors. Else the first space. */
-function leadingSpace(spaces) {
-  const used = spaces.filter((space) => space.peak_bytes > 0);
-  const device = used.filter((space) => space.kind === "device")
-    .sort((a, b) => b.peak_bytes - a.peak_bytes)[0];
-  const tensors = used.find((space) => space.pool === "torch" && space.device === device?.device);
-  return tensors ?? device ?? used[0] ?? spaces[0];
-}
+const leads = (entry) => entry.leads;
 
 /** The cards of one space. */
 class View {
@@ -73,8 +61,8 @@ class Report {
   /** Without `spaceEntry`, it stays on the same space if that process has one. */
   async open(processEntry, spaceEntry) {
     const { run } = this;
-    const spaces = processEntry.spaces.sort(byKind);
-    spaceEntry ??= spaces.find((each) => each.name === this.chosenName) ?? leadingSpace(spaces);
+    const { spaces } = processEntry;
+    spaceEntry ??= spaces.find((each) => each.name === this.chosenName) ?? spaces.find(leads);
     const request = this.request = {};
     byId("report").ariaBusy = true;
     const [processPart, spacePart] = await Promise.all([
@@ -83,7 +71,7 @@ class Report {
     ]);
     if (request !== this.request) return;
 
-    const process = { ...processEntry, ...processPart };
+    const process = { ...processEntry, ...processPart, running: processEntry.ended === "running" };
     const space = spaceEntry ? new Space(spaceEntry, spacePart, process) : null;
     byId("processes").value = run.processes.indexOf(processEntry);
     showHeading(process);
@@ -125,6 +113,4 @@ addEventListener("unhandledrejection", ({ reason }) => {
   setChildren(byId("alerts"), alertBox("grave", `This report cannot be shown: ${reason}`));
 });
 byId("theme").onclick = toggleTheme;
-readPart(0).then((run) =>
-  new Report(run).open(run.processes.find((process) => process.part === run.leader))
-);
+readPart(0).then((run) => new Report(run).open(run.processes.find(leads)));

@@ -104,7 +104,7 @@ export class Sites {
 
   #site(row) {
     const summary = this.space.strings[row];
-    const isGrowing = this.space.growing.some((growth) => growth.site === summary);
+    const isGrowing = this.space.growing.some((growth) => growth.stack === summary);
     const badge = isGrowing && html("span", { class: "badge" }, "growing");
     const details = html("details", {}, html("summary", {}, summaryElements(summary), badge));
     details.addEventListener("toggle", () => details.append(...this.#stacks(row)), { once: true });

@@ -29,11 +29,11 @@ function oomAlert(oom) {
   return alertBox(
     "grave",
     html("strong", {}, `Out of memory at ${timeWords(oom.time_ns)}${scopeWords(oom.scope)}: `),
-    oom.asker ?? "the program",
+    oom.pool ?? oom.call ?? "the program",
     oom.requested_bytes === null ? " failed" : ` asked for ${sizeWords(oom.requested_bytes)}`,
     oom.free_bytes !== null && `; ${sizeWords(oom.free_bytes)} free`,
     gap !== null && `; the largest gap in its cache was ${sizeWords(gap)}`,
-    html("p", { class: "code" }, summaryElements(oom.site)),
+    html("p", { class: "code" }, summaryElements(oom.stack)),
   );
 }
 
@@ -73,7 +73,7 @@ export function showFigures(space, process) {
       { class: "growing" },
       html("dt", {}, "Still growing"),
       html("dd", { class: "figure" }, `${changeWords(growth.bytes_per_second)}/s`),
-      html("dd", { class: "name" }, quiet(splitSummary(growth.site)[0])),
+      html("dd", { class: "name" }, quiet(splitSummary(growth.stack)[0])),
     ),
   );
 }

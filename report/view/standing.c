@@ -1,10 +1,14 @@
-#include "report/analysis/leader.h"
+#include "report/view/standing.h"
 
-#include <string.h>
+#include "common/invariant.h"
+#include "report/analysis/growth.h"
+
+#include <inttypes.h>
 #include <sys/param.h>
 
 /* A process that never used a GPU is a helper below this share of the largest host peak. */
 enum { HELPER_RATIO = 10 };
+enum { HELPERS_NAMED = 4 };
 
 int64_t process_peak(const struct process *process, enum space_kind kind)
 {
@@ -35,21 +39,40 @@ bool process_has_failed(const struct process *process)
     return process_fatal_oom(process) || process->ended == ENDED_KILLED || process->exit_status > 0;
 }
 
+static bool is_growing(const struct process *process)
+{
+    array_for_each (space, &process->spaces) {
+        SCOPED struct growths growths =
+            space->is_selected ? space_growth(space) : (struct growths){0};
+        if (growths.count)
+            return true;
+    }
+    return false;
+}
+
+struct phrase process_outcome(const struct process *process)
+{
+    struct phrase phrase = phrase_of("%s", ended_name(process->ended));
+    if (process->signal > 0)
+        phrase = phrase_of("signal %" PRId64, process->signal);
+    else if (process->ended == ENDED_EXIT && process->exit_status != UNKNOWN)
+        phrase_add(&phrase, " %" PRId64, process->exit_status);
+    if (process_fatal_oom(process))
+        phrase_list(&phrase, "out of memory");
+    if (process->errors.count)
+        phrase_list(&phrase, "errors");
+    if (is_growing(process))
+        phrase_list(&phrase, "growing");
+    return phrase;
+}
+
 static bool used_gpu(const struct process *process)
 {
     return process_gpu_peak(process) || process->contexts.count || process->ooms.count ||
            process->errors.count;
 }
 
-static int by_size(const void *a, const void *b)
-{
-    const struct process *x = *(const struct process *const *)a;
-    const struct process *y = *(const struct process *const *)b;
-    int order = COMPARE(process_gpu_peak(y), process_gpu_peak(x));
-    order = order ? order : COMPARE(used_gpu(y), used_gpu(x));
-    order = order ? order : COMPARE(host_peak(y), host_peak(x));
-    return order ? order : COMPARE(x->start_ns, y->start_ns);
-}
+ORDER(by_size, const struct process *, COMPARE(process_gpu_peak(*y), process_gpu_peak(*x)) ?: COMPARE(used_gpu(*y), used_gpu(*x)) ?: COMPARE(host_peak(*y), host_peak(*x)) ?: COMPARE((*x)->start_ns, (*y)->start_ns));
 
 /* An out-of-memory that ended its process comes first, as the others often die of it sooner than
  * that process does. One that the program survived comes after every other failure. */
@@ -66,23 +89,40 @@ static bool fails_before(const struct process *a, const struct process *b)
     return classes[0] != classes[1] ? classes[0] < classes[1] : times[0] < times[1];
 }
 
+static const struct process *sole_root(const struct run *run)
+{
+    const struct process *root = NULL;
+    run_for_each_process (process, run) {
+        bool is_same = root && root->pid == process->pid && root->host == process->host;
+        if (root && process->is_root && !is_same)
+            return NULL;
+        root = process->is_root || is_same ? process : root;
+    }
+    return root;
+}
+
+bool standing_is_major(const struct standing *standing, const struct process *process)
+{
+    int64_t largest = standing->largest_host_bytes;
+    bool is_large = largest ? host_peak(process) >= largest / HELPER_RATIO : !standing->by_gpu;
+    /* A wrapper that only passed on to the next image is no match for that image. */
+    if (process->ended == ENDED_EXEC)
+        is_large = largest && host_peak(process) == largest;
+    return used_gpu(process) || is_large ||
+           (standing->major.count && process == *standing->major.items);
+}
+
 struct standing run_standing(const struct run *run)
 {
+    INVARIANT(run->processes.count);
     struct standing standing = {0};
-    int64_t largest_host = 0;
     run_for_each_process (process, run) {
         standing.by_gpu |= used_gpu(process);
-        largest_host = MAX(largest_host, host_peak(process));
+        standing.largest_host_bytes = MAX(standing.largest_host_bytes, host_peak(process));
     }
-    run_for_each_process (process, run) {
-        bool is_large =
-            largest_host ? host_peak(process) >= largest_host / HELPER_RATIO : !standing.by_gpu;
-        /* A wrapper that only passed on to the next image is no match for that image. */
-        if (process->ended == ENDED_EXEC)
-            is_large = largest_host && host_peak(process) == largest_host;
-        if (used_gpu(process) || is_large)
+    run_for_each_process (process, run)
+        if (standing_is_major(&standing, process))
             array_push(&standing.major, process);
-    }
     if (!standing.major.count)
         array_push(&standing.major, array_last(&run->processes));
     array_sort(&standing.major, by_size);
@@ -98,7 +138,39 @@ struct standing run_standing(const struct run *run)
             first[0] = first[-1];
         *first = leader;
     }
+    standing.head = sole_root(run) ?: standing.major.items[0];
     return standing;
+}
+
+struct helpers run_helpers(struct run *run, const struct standing *standing)
+{
+    struct helpers helpers = {0};
+    SCOPED struct table seen = {0};
+    int named = 0;
+    run_for_each_process (process, run) {
+        if (standing_is_major(standing, process))
+            continue;
+        helpers.count++;
+        helpers.host_peak_bytes = MAX(helpers.host_peak_bytes, process_peak(process, KIND_HOST));
+        const char *name = process->command.count ? path_name(*process->command.items) : "?";
+        if (table_add(&seen, (uintptr_t)intern(&run->strings, name)) && named++ <= HELPERS_NAMED)
+            phrase_add(&helpers.names, "%s%s", named > 1 ? ", " : "",
+                       named > HELPERS_NAMED ? "..." : phrase_fit(name, 16, false).text);
+    }
+    INVARIANT(helpers.count + standing->major.count == run->processes.count);
+    return helpers;
+}
+
+ORDER(by_sharing, struct gpu, COMPARE(y->processes > 1, x->processes > 1) ?: FALLING(peak_bytes));
+
+struct gpus run_shared_gpus(const struct run *run, bool *spans_hosts)
+{
+    struct gpus gpus = run_gpus(run, true);
+    *spans_hosts = gpus_span_hosts(&gpus);
+    array_sort(&gpus, by_sharing);
+    while (gpus.count && array_last(&gpus).processes < 2)
+        gpus.count--;
+    return gpus;
 }
 
 struct rank_peak {

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "report/analysis/filters.h"
+#include "report/base/words.h"
 
 enum { PHRASE_COLUMNS = 100 };
+
+/* One line of valid UTF-8: control characters and invalid bytes become \xNN. Interned. */
+const char *printable(struct run *run, const char *text);
 
 /* A phrase that is made of users' text. Returned by value, like struct words. */
 struct phrase {
@@ -13,12 +17,16 @@ struct phrase {
 __attribute__((format(printf, 1, 2))) struct phrase phrase_of(const char *format, ...);
 __attribute__((format(printf, 2, 3))) void phrase_add(struct phrase *phrase, const char *format,
                                                       ...);
+/* Adds an item to a list, after a comma if it is not the first. */
+void phrase_list(struct phrase *list, const char *item);
 /* Cut to `columns`, and filled to them if `is_padded`. */
 struct phrase phrase_fit(const char *text, size_t columns, bool is_padded);
 /* "python train.py --fast", with the program's directory left out. */
 struct phrase command_phrase(const struct process *process, size_t columns);
 /* "pid 4242" or "rank 1, pid 4242". */
 struct phrase process_phrase(const struct process *process);
+/* "python train.py (rank 0, pid 4242)", with a long command cut. Printable, and interned. */
+const char *process_label(const struct process *process);
 /* "GPU 0", "Pool torch on GPU 0", "Host". */
 struct phrase space_phrase(const struct space *space);
 /* ", in "step/backward"", or nothing for NULL. */

@@ -1,11 +1,20 @@
-#include "report/formats/phrases.h"
+#include "report/view/phrases.h"
 
 #include "report/base/unicode.h"
-#include "report/base/words.h"
 
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+
+enum { LABEL_COMMAND_COLUMNS = 60, MAX_BYTES_PER_COLUMN = 4 };
+
+const char *printable(struct run *run, const char *text)
+{
+    size_t columns = printable_width(text), size = (columns + 4) * MAX_BYTES_PER_COLUMN;
+    SCOPED char *copy = allocate(size, 1);
+    printable_copy(text, columns, copy, size);
+    return intern(&run->strings, copy);
+}
 
 struct phrase phrase_of(const char *format, ...)
 {
@@ -18,6 +27,11 @@ void phrase_add(struct phrase *phrase, const char *format, ...)
 {
     size_t used = strlen(phrase->text);
     PRINT_ARGUMENTS(phrase->text + used, sizeof phrase->text - used, format);
+}
+
+void phrase_list(struct phrase *list, const char *item)
+{
+    phrase_add(list, "%s%s", *list->text ? ", " : "", item);
 }
 
 struct phrase phrase_fit(const char *text, size_t columns, bool is_padded)
@@ -49,6 +63,13 @@ struct phrase process_phrase(const struct process *process)
     if (process->rank == UNKNOWN)
         return phrase_of("pid %" PRId64, process->pid);
     return phrase_of("rank %" PRId64 ", pid %" PRId64, process->rank, process->pid);
+}
+
+const char *process_label(const struct process *process)
+{
+    struct phrase label = phrase_of("%s (%s)", command_phrase(process, LABEL_COMMAND_COLUMNS).text,
+                                    process_phrase(process).text);
+    return intern(&process->run->strings, label.text);
 }
 
 struct phrase space_phrase(const struct space *space)

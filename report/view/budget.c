@@ -1,0 +1,215 @@
+#include "report/view/budget.h"
+
+#include "common/invariant.h"
+#include "report/model/events.h"
+
+#include <sys/param.h>
+
+/* Below this many samples, an estimate says little about a budget. */
+enum { LEAST_SAMPLES = 16 };
+enum { USUAL_SITES = 5, MAX_FINDINGS = 8 };
+
+/* Of the sites that are not ignored. */
+struct level {
+    int64_t bytes, peak_bytes;
+};
+
+static void follow_level(const struct event *event, void *context)
+{
+    struct level *level = context;
+    level->bytes += event->site->is_ignored ? 0 : event_change(event);
+    level->peak_bytes = MAX(level->peak_bytes, level->bytes);
+}
+
+/* The highest level of the sites that are not ignored. An ignored site may have been the larger
+ * part of the peak, and the others may have been higher at another time; taking it off the peak
+ * would give only a lower bound. */
+static struct bounds space_peak_bounds(const struct space *space)
+{
+    int64_t at_peak = 0, live = 0, total = 0;
+    bool has_ignored = false;
+    array_for_each (site, &space->sites) {
+        has_ignored |= site->is_ignored;
+        if (site->is_ignored)
+            continue;
+        at_peak += site->at_peak.bytes;
+        live += site->live.bytes;
+        total += site->total_bytes;
+    }
+    struct level level = {0};
+    if (has_ignored && events_replay(space, follow_level, &level))
+        return (struct bounds){level.peak_bytes, level.peak_bytes};
+    int64_t low = MAX(at_peak, live);
+    return (struct bounds){low, MAX(low, MIN(total, space_peak(space)))};
+}
+
+/* What those sites hold at the end; or at --at; or gained, with --since. */
+static struct bounds space_live_bounds(const struct space *space, const struct filters *filters)
+{
+    SCOPED struct reading reading = filters->has_since ? filters_read(filters, space)
+                                                       : space_read(space, filters_until(filters));
+    if (!reading.sites)
+        return (struct bounds){0, INT64_MAX};
+    int64_t bytes = reading.bytes - reading_ignored_bytes(space, &reading);
+    return (struct bounds){bytes, bytes};
+}
+
+/* NULL if the process's figures can be trusted for this budget, else the reason. */
+static const char *budget_obstacle(const struct budget *budget, const struct process *process)
+{
+    bool is_host = budget->pattern.kind == KIND_HOST;
+    if (process->ended == ENDED_RUNNING)
+        return "it is still running";
+    if (process->has_failed)
+        return "its tracking stopped early";
+    if (process->ended == ENDED_KILLED)
+        return "it was killed, or its capture is cut short";
+    if (!process->is_complete)
+        return "its capture is incomplete";
+    if (process->unmeasured_kinds & 1U << budget->pattern.kind)
+        return "some of that memory went unobserved; its report's notes say why";
+    if (is_host && process->host_mode == HOST_OFF)
+        return "host memory was not tracked";
+    if (is_host && process->host_mode == HOST_SAMPLED &&
+        budget->bytes / LEAST_SAMPLES < process->sample_bytes)
+        return "the budget is too small for sampled figures";
+    return NULL;
+}
+
+struct phrase audited_phrase(const struct audit *audit, const char *space)
+{
+    const struct filters *filters = audit->filters;
+    const char *figure = audit->budget->is_on_peak ? "peak"
+                         : filters->scope          ? "net change"
+                         : filters->has_since      ? "growth"
+                                                   : "still held";
+    return phrase_of("%s %s%s", space, figure, scope_phrase(filters->scope).text);
+}
+
+/* False once there have been too many to tell. */
+static bool add_finding(struct audit *audit, enum exit_status status)
+{
+    audit->status = MAX(audit->status, status);
+    return ++audit->findings <= MAX_FINDINGS;
+}
+
+static void report_unmeasured(struct audit *audit, const struct process *process,
+                              const char *reason)
+{
+    if (add_finding(audit, STATUS_ERROR))
+        run_warn(process->run, "cannot check %s in %s (%s): %s",
+                 audited_phrase(audit, audit->budget->space).text, command_phrase(process, 30).text,
+                 process_phrase(process).text, reason);
+}
+
+static void add_breach(struct audit *audit, const struct space *space, struct bounds figure)
+{
+    const struct filters *filters = audit->filters;
+    bool is_growth = !audit->budget->is_on_peak && filters->has_since;
+    SCOPED struct reading reading = filters->scope || is_growth ? filters_read(filters, space)
+                                    : audit->budget->is_on_peak
+                                        ? space_read_mark(space, MARK_PEAK)
+                                        : space_read(space, filters_until(filters));
+    enum table_form form = is_growth ? TABLE_OF_CHANGES : TABLE_OF_LEVELS;
+    array_push(&audit->breaches, {reading_table(space, &reading, form, filters, USUAL_SITES),
+                                  filters->scope && reading.sites, space, figure});
+}
+
+static void judge(struct audit *audit, const struct space *space, struct bounds figure)
+{
+    INVARIANT(figure.low_bytes <= figure.high_bytes);
+    audit->highest_bytes =
+        audit->measured++ ? MAX(audit->highest_bytes, figure.high_bytes) : figure.high_bytes;
+    if (figure.high_bytes <= audit->budget->bytes)
+        return;
+    if (figure.low_bytes <= audit->budget->bytes)
+        report_unmeasured(audit, space->process,
+                          audit->budget->is_on_peak
+                              ? "the peak without the ignored sites needs GPUMEMTRACE_EVENTS=all"
+                              : "that moment is not on record");
+    else if (add_finding(audit, STATUS_OVER_BUDGET))
+        add_breach(audit, space, figure);
+}
+
+static void audit_scopes(struct audit *audit, const struct space *space)
+{
+    const struct process *process = space->process;
+    array_for_each (scope, &process->scopes) {
+        if (!scope->is_selected || process_selected_scope(process, scope->parent))
+            continue;
+        array_for_each (used, &scope->usage) {
+            int64_t bytes = audit->budget->is_on_peak ? used->peak_bytes : used->delta_bytes;
+            if (used->space == space->name && bytes != UNKNOWN)
+                judge(audit, space, (struct bounds){bytes, bytes});
+        }
+    }
+}
+
+static void audit_space(struct audit *audit, const struct space *space)
+{
+    const struct filters *filters = audit->filters;
+    audit->is_sampled |= space->is_sampled;
+    if (filters->scope) {
+        audit_scopes(audit, space);
+        return;
+    }
+    /* An exec frees all that the image held. */
+    if (!audit->budget->is_on_peak && space->process->ended == ENDED_EXEC)
+        return;
+    judge(audit, space,
+          audit->budget->is_on_peak ? space_peak_bounds(space) : space_live_bounds(space, filters));
+}
+
+static bool is_budgeted(const struct budget *budget, const struct space *space)
+{
+    return space_pattern_matches(&budget->pattern, space->kind, space->device, space->pool);
+}
+
+/* Why no figure was held against a budget. */
+static struct phrase absence_phrase(const struct audit *audit, struct run *run)
+{
+    const struct budget *budget = audit->budget;
+    bool is_seen = false, is_selected = false;
+    run_for_each_process (process, run) {
+        array_for_each (space, &process->spaces) {
+            is_seen |= is_budgeted(budget, space);
+            is_selected |= is_budgeted(budget, space) && space->is_selected;
+        }
+    }
+    if (!is_seen)
+        return phrase_of("that space was never seen; this run has: %s", run_space_names(run));
+    if (!is_selected)
+        return phrase_of("--space leaves that space out");
+    return phrase_of(audit->filters->scope ? "that space was never seen in the scope"
+                                           : "only programs that ended in exec used that space");
+}
+
+struct audit audit_budget(struct run *run, const struct budget *budget,
+                          const struct filters *filters)
+{
+    struct audit audit = {.budget = budget, .filters = filters};
+    run_for_each_process (process, run) {
+        const char *obstacle = budget_obstacle(budget, process);
+        if (obstacle)
+            report_unmeasured(&audit, process, obstacle);
+        array_for_each (space, &process->spaces)
+            if (space->is_selected && is_budgeted(budget, space))
+                audit_space(&audit, space);
+    }
+    bool is_whole = !run->has_unreadable_capture && !run->has_missing_updates;
+    if (audit.measured && is_whole) {
+        audit.untold = audit.findings - MIN(audit.findings, MAX_FINDINGS);
+    } else {
+        run_warn(run, "cannot check %s: %s", audited_phrase(&audit, budget->space).text,
+                 is_whole ? absence_phrase(&audit, run).text : "not every capture is whole");
+        audit.status = STATUS_ERROR;
+    }
+    return audit;
+}
+
+void audit_deinit(struct audit *audit)
+{
+    array_for_each (breach, &audit->breaches)
+        free(breach->sites.rows.items);
+    free(audit->breaches.items);
+}

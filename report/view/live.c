@@ -1,0 +1,120 @@
+#include "report/view/live.h"
+
+#include "report/analysis/growth.h"
+#include "report/symbols/symbols.h"
+#include "report/view/standing.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* Growth is read over the last 10 s; over half of a younger run; and over a sixteenth of a long
+ * one, whose snapshots lie far apart. */
+#define USUAL_GROWTH_NS INT64_C(10000000000)
+enum { LONG_RUN_PARTS = 16 };
+
+static const struct summary_style site_style = {.least_frames = 3, .columns = 100};
+
+bool live_view_open(struct live_view *view, const char *path, const struct filters *filters)
+{
+    *view = (struct live_view){0};
+    if (!run_open(&view->run, path, filters))
+        return false;
+    SCOPED struct standing standing = run_standing(&view->run);
+    view->gpus = run_gpus(&view->run, false);
+    /* In order of start, so that rows keep their places. */
+    run_for_each_process (process, &view->run) {
+        view->is_running |= process->ended == ENDED_RUNNING;
+        if (!standing_is_major(&standing, process))
+            continue;
+        SCOPED struct space_menu menu = process_space_menu(process, false);
+        const struct space *leading = menu_leading_space(&menu, false);
+        array_for_each (space, &menu) {
+            if (*space == leading && process == standing.major.items[0])
+                view->chosen = view->spaces.count;
+            array_push(&view->spaces, *space);
+        }
+    }
+    return true;
+}
+
+void live_view_deinit(struct live_view *view)
+{
+    run_discard(&view->run);
+    free(view->gpus.items);
+    free((void *)view->spaces.items);
+    free(view->largest.items);
+    free(view->growing.items);
+}
+
+static void rank(struct ranking *ranking, const struct space *space, const struct reading *reading)
+{
+    ranking->count = 0;
+    ranking_add(ranking, space, reading, site_style);
+    ranking_finish(ranking);
+}
+
+static void list_gains(struct live_view *view, const struct space *space,
+                       const struct reading *change)
+{
+    SCOPED struct ranking changes = {0};
+    rank(&changes, space, change);
+    SCOPED struct growths growths = space_growth(space);
+    SCOPED struct table steady = {0};
+    array_for_each (growth, &growths)
+        table_add(&steady, (uintptr_t)stack_summary(&view->run, growth->site->stack, site_style));
+    view->growth_ns = space->process->last_ns - change->time_ns;
+    view->growing.count = 0;
+    array_for_each (row, &changes)
+        if (row->held.bytes > 0)
+            array_push(
+                &view->growing,
+                {row->summary, row->held.bytes,
+                 view->growth_ns > 0 ? bytes_per_second(row->held.bytes, view->growth_ns) : UNKNOWN,
+                 *table_place_of(&steady, (uintptr_t)row->summary)});
+}
+
+static bool is_chosen(const struct space *space, const struct choice *choice)
+{
+    return choice->space && space->process->pid == choice->pid && space->device == choice->device &&
+           strcmp(space->process->host, choice->host) == 0 &&
+           strcmp(space->name, choice->space) == 0;
+}
+
+void live_view_follow(struct live_view *view, const struct choice *choice,
+                      const struct filters *filters)
+{
+    if (!view->spaces.count)
+        return;
+    array_for_each (space, &view->spaces)
+        if (is_chosen(*space, choice))
+            view->chosen = space - view->spaces.items;
+    const struct space *space = view->spaces.items[view->chosen];
+    const struct process *process = space->process;
+    SCOPED struct reading held = space_read(space, AT_END);
+    rank(&view->largest, space, &held);
+
+    int64_t lasted_ns = process->last_ns - process->start_ns;
+    int64_t stretch_ns = MIN(MAX(USUAL_GROWTH_NS, lasted_ns / LONG_RUN_PARTS), lasted_ns / 2);
+    SCOPED struct reading change = space_read_change(
+        space, filters->has_since ? filters->since_ns : process->last_ns - stretch_ns, AT_END);
+    list_gains(view, space, &change);
+    /* The next reading then need not open the program's files. */
+    symbols_save(&view->run);
+}
+
+void live_view_choose(const struct live_view *view, int step, struct choice *choice)
+{
+    size_t place = view->chosen + step;
+    if (place >= view->spaces.count)
+        return;
+    const struct space *space = view->spaces.items[place];
+    choice_deinit(choice);
+    *choice = (struct choice){space->process->pid, string_printf("%s", space->process->host),
+                              string_printf("%s", space->name), space->device};
+}
+
+void choice_deinit(struct choice *choice)
+{
+    free(choice->host);
+    free(choice->space);
+}

@@ -1,0 +1,92 @@
+#include "report/view/ranking.h"
+
+#include "common/invariant.h"
+#include "report/base/message.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* Past its first few rows, a table drops those below this share of the whole. */
+enum { LEAST_ROWS = 3, SMALL_SHARE = 200 };
+
+void ranking_add(struct ranking *ranking, const struct space *space, const struct reading *reading,
+                 struct summary_style style)
+{
+    for (size_t i = 0; reading->sites && i < space->sites.count; i++) {
+        const struct site *site = &space->sites.items[i];
+        if (!reading->sites[i].bytes || site->is_ignored)
+            continue;
+        progress_show("naming sites", i, space->sites.count);
+        array_push(ranking, {stack_summary(space->process->run, site->stack, style),
+                             reading->sites[i], site->tag == TAG_ESTIMATED});
+    }
+    progress_clear();
+}
+
+ORDER(by_bytes, struct ranked, FALLING(held.bytes) ?: strcmp(x->summary, y->summary));
+
+void ranking_finish(struct ranking *ranking)
+{
+    SCOPED struct table merged = {0};
+    size_t kept = 0;
+    array_for_each (row, ranking) {
+        void **place = table_place_of(&merged, (uintptr_t)row->summary);
+        struct ranked *same = *place;
+        if (!same) {
+            ranking->items[kept] = *row;
+            *place = &ranking->items[kept++];
+            continue;
+        }
+        bool is_counted = same->held.blocks != UNKNOWN && row->held.blocks != UNKNOWN;
+        same->held.blocks = is_counted ? same->held.blocks + row->held.blocks : UNKNOWN;
+        same->held.bytes += row->held.bytes;
+        same->is_estimated |= row->is_estimated;
+    }
+    ranking->count = 0;
+    for (size_t i = 0; i < kept; i++)
+        if (ranking->items[i].held.bytes)
+            ranking->items[ranking->count++] = ranking->items[i];
+    array_sort(ranking, by_bytes);
+}
+
+struct site_table ranking_table(struct ranking ranking, enum table_form form, int64_t whole_bytes,
+                                const struct filters *filters, size_t usual)
+{
+    /* Gains come first and losses last; both ends are worth showing. */
+    size_t rows = filters_rows(filters, usual), gains = 0;
+    while (gains < ranking.count && ranking.items[gains].held.bytes > 0)
+        gains++;
+    size_t first = MIN(gains, rows), last = MIN(ranking.count - gains, rows);
+    /* Sites too small to matter give way, unless their number was asked for. */
+    while (!filters->top && form == TABLE_OF_LEVELS && gains > rows && first > LEAST_ROWS &&
+           ranking.items[first - 1].held.bytes < whole_bytes / SMALL_SHARE)
+        first--;
+    /* A line for one other site may as well name it. */
+    first += ranking.count - first - last == 1 && !filters->top;
+
+    struct site_table table = {.gains = first,
+                               .form = form,
+                               .others = ranking.count - first - last,
+                               .whole_bytes = whole_bytes};
+    for (size_t i = 0; i < ranking.count; i++) {
+        if (i >= first && i < first + table.others)
+            table.other_bytes += ranking.items[i].held.bytes;
+        else
+            array_push(&table.rows, ranking.items[i]);
+    }
+    INVARIANT(table.rows.count == first + last);
+    free(ranking.items);
+    return table;
+}
+
+struct site_table reading_table(const struct space *space, const struct reading *reading,
+                                enum table_form form, const struct filters *filters, size_t usual)
+{
+    struct ranking ranking = {0};
+    ranking_add(&ranking, space, reading, TABLE_STYLE);
+    ranking_finish(&ranking);
+    struct site_table table = ranking_table(ranking, form, reading->bytes, filters, usual);
+    table.ignored_bytes = reading_ignored_bytes(space, reading);
+    table.omitted_bytes = reading->omitted_bytes;
+    return table;
+}

@@ -1,0 +1,44 @@
+/* The sites of a reading, largest first, with those that read the same merged, and the table
+ * that shows the first of them. One thread. */
+#pragma once
+
+#include "report/analysis/filters.h"
+#include "report/analysis/fold.h"
+
+struct ranked {
+    const char *summary; /* see stack_summary */
+    struct holding held; /* blocks may be unknown */
+    bool is_estimated;   /* the driver gave no size for some of it */
+};
+
+/* Declare it SCOPED. */
+NAMED_ARRAY(ranking, struct ranked);
+
+/* Adds a space's sites that hold something and are not ignored. Several spaces, even of several
+ * processes, can go into one ranking. */
+void ranking_add(struct ranking *ranking, const struct space *space, const struct reading *reading,
+                 struct summary_style style);
+/* Merges and sorts what was added. */
+void ranking_finish(struct ranking *ranking);
+
+/* The summaries of a table fill what its figures leave of a line of 100 columns. */
+#define TABLE_STYLE ((struct summary_style){.least_frames = 3, .columns = 68})
+
+enum table_form { TABLE_OF_LEVELS, TABLE_OF_CHANGES };
+
+/* Declare it SCOPED. */
+struct site_table {
+    struct ranking rows; /* the largest gains, then the largest losses */
+    size_t gains;
+    enum table_form form;
+    size_t others; /* the rows that are left out between the two */
+    int64_t other_bytes;
+    int64_t whole_bytes, ignored_bytes, omitted_bytes; /* of the reading */
+};
+
+/* Takes over a finished ranking, and keeps --top rows at each end, or else about `usual`. */
+struct site_table ranking_table(struct ranking ranking, enum table_form form, int64_t whole_bytes,
+                                const struct filters *filters, size_t usual);
+/* The same for one reading, with what it leaves out. */
+struct site_table reading_table(const struct space *space, const struct reading *reading,
+                                enum table_form form, const struct filters *filters, size_t usual);

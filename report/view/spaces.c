@@ -1,0 +1,95 @@
+#include "report/view/spaces.h"
+
+#include "common/torch.h"
+#include "report/analysis/breakdown.h"
+#include "report/view/standing.h"
+
+const enum space_kind kinds_by_interest[KIND_COUNT] = {KIND_POOL,   KIND_DEVICE, KIND_MANAGED,
+                                                       KIND_PINNED, KIND_HOST,   KIND_MMAP};
+
+static const int menu_places[KIND_COUNT] = {[KIND_DEVICE] = 0, [KIND_POOL] = 1, [KIND_MANAGED] = 2,
+                                            [KIND_PINNED] = 3, [KIND_HOST] = 4, [KIND_MMAP] = 5};
+
+#define BY_KIND COMPARE(menu_places[(*x)->kind], menu_places[(*y)->kind])
+ORDER(by_first_use, const struct space *, BY_KIND ?: COMPARE(*x, *y));
+ORDER(by_device, const struct space *, BY_KIND ?: COMPARE((*x)->device, (*y)->device) ?: COMPARE(*x, *y));
+
+struct space_menu process_space_menu(const struct process *process, bool is_by_device)
+{
+    struct space_menu menu = {0};
+    array_for_each (space, &process->spaces)
+        if (space->is_selected)
+            array_push(&menu, space);
+    array_sort(&menu, is_by_device ? by_device : by_first_use);
+    return menu;
+}
+
+/* NULL unless it is a device space with a pool of tensors. */
+static const struct space *tensors_of(const struct space *space)
+{
+    return space->kind == KIND_DEVICE
+               ? process_find_space(space->process, KIND_POOL, space->device, TORCH_POOL)
+               : NULL;
+}
+
+const struct space *menu_leading_space(const struct space_menu *menu, bool needs_peak)
+{
+    const struct space *best = NULL;
+    array_for_each (place, menu) {
+        const struct space *space = *place;
+        if (needs_peak && !space_peak(space))
+            continue;
+        if (!best || space == tensors_of(best) ||
+            (space->kind == KIND_DEVICE && space_peak(space) > space_peak(best)))
+            best = space;
+    }
+    return best || !menu->count ? best : menu->items[0];
+}
+
+bool space_has_listed_tensors(const struct space *space)
+{
+    const struct space *pool = tensors_of(space);
+    return pool && pool->is_selected;
+}
+
+bool reading_drop_segments(const struct space *space, struct reading *reading)
+{
+    if (!space_has_listed_tensors(space) || !reading->sites)
+        return false;
+    bool has_dropped = false;
+    for (size_t i = 0; i < space->sites.count; i++) {
+        if (reading->sites[i].bytes &&
+            is_torch_segment(space->process->run, space->sites.items[i].stack)) {
+            reading->bytes -= reading->sites[i].bytes;
+            reading->sites[i] = (struct holding){0};
+            has_dropped = true;
+        }
+    }
+    return has_dropped;
+}
+
+enum leftover space_leftover(const struct space *space)
+{
+    if (!space->live.bytes)
+        return LEFT_NOTHING;
+    array_for_each (site, &space->sites)
+        if (site->live.bytes != site->at_peak.bytes)
+            return LEFT_OTHER_SITES;
+    /* Its peak is shown without the segments. */
+    return space_has_listed_tensors(space) ? LEFT_OTHER_SITES : LEFT_THE_PEAK;
+}
+
+bool host_space_is_main(const struct space *space)
+{
+    bool is_minor =
+        space->kind == KIND_MMAP && space_peak(space) < process_peak(space->process, KIND_HOST);
+    return !is_minor && !process_gpu_peak(space->process);
+}
+
+bool space_has_interpreter_leftovers(const struct space *space)
+{
+    array_for_each (site, &space->sites)
+        if (site->stack && site->stack->has_python)
+            return space->kind != KIND_PINNED;
+    return false;
+}
