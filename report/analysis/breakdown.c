@@ -152,17 +152,25 @@ static void add_driver_figures(struct breakdown *breakdown, const struct process
 static const struct breakdown unknown_breakdown = {
     .time_ns = UNKNOWN, .polled_ns = UNKNOWN, .held_bytes = UNKNOWN, .used_bytes = UNKNOWN};
 
-static struct breakdown at_mark(const struct process *process, int device, enum mark_id mark)
+/* `mark` is one of the ledger's. For `moment`, it is BREAKDOWN_AT_END or NO_MARK. */
+static struct breakdown take_breakdown(const struct process *process, int device, int mark,
+                                       struct moment moment)
 {
     struct breakdown breakdown = unknown_breakdown;
     breakdown.held_bytes = 0;
     const struct space *space = process_find_space(process, KIND_DEVICE, device, NULL);
     const struct space *torch = process_find_space(process, KIND_POOL, device, TORCH_POOL);
     if (space) {
-        SCOPED struct reading reading = space_read_mark(space, mark);
-        enum mark_id pool_mark = mark == MARK_PEAK ? MARK_DEVICE_PEAK : mark;
-        add_ledger(&breakdown, space, &reading,
-                   torch ? torch->marks[pool_mark].held.bytes : UNKNOWN);
+        SCOPED struct reading reading =
+            mark >= 0 ? space_read_mark(space, mark) : space_read(space, moment);
+        int64_t tensor_bytes = UNKNOWN;
+        if (torch && mark >= 0) {
+            tensor_bytes = torch->marks[mark == MARK_PEAK ? MARK_DEVICE_PEAK : mark].held.bytes;
+        } else if (torch) {
+            SCOPED struct reading tensors = space_read(torch, moment);
+            tensor_bytes = tensors.time_ns == reading.time_ns ? tensors.bytes : UNKNOWN;
+        }
+        add_ledger(&breakdown, space, &reading, tensor_bytes);
     }
     add_driver_figures(&breakdown, process, device, mark);
     return breakdown;
@@ -172,32 +180,20 @@ struct breakdown oom_breakdown(const struct process *process, const struct oom *
 {
     if (oom->mark == NO_MARK || oom->device == NO_DEVICE)
         return unknown_breakdown;
-    struct breakdown breakdown = at_mark(process, oom->device, oom->mark);
+    struct breakdown breakdown =
+        take_breakdown(process, oom->device, oom->mark, (struct moment){.kind = MOMENT_OOM});
     breakdown.time_ns = oom->time_ns;
     return breakdown;
 }
 
 struct breakdown device_breakdown(const struct process *process, int device, struct moment moment)
 {
-    if (moment.kind == MOMENT_PEAK)
-        return at_mark(process, device, MARK_PEAK);
-    if (moment.kind == MOMENT_OOM) {
-        const struct oom *oom = process_fatal_oom(process);
-        return oom && oom->mark != NO_MARK ? at_mark(process, device, oom->mark)
-                                           : unknown_breakdown;
-    }
-    struct breakdown breakdown = unknown_breakdown;
-    breakdown.held_bytes = 0;
-    const struct space *space = process_find_space(process, KIND_DEVICE, device, NULL);
-    const struct space *torch = process_find_space(process, KIND_POOL, device, TORCH_POOL);
-    if (space) {
-        SCOPED struct reading reading = space_read(space, moment), tensors = {.bytes = UNKNOWN};
-        if (torch)
-            tensors = space_read(torch, moment);
-        add_ledger(&breakdown, space, &reading,
-                   tensors.time_ns == reading.time_ns ? tensors.bytes : UNKNOWN);
-    }
-    add_driver_figures(&breakdown, process, device,
-                       moment.kind == MOMENT_END ? BREAKDOWN_AT_END : NO_MARK);
-    return breakdown;
+    const struct oom *oom = moment.kind == MOMENT_OOM ? process_fatal_oom(process) : NULL;
+    const int marks[] = {[MOMENT_PEAK] = MARK_PEAK,
+                         [MOMENT_END] = BREAKDOWN_AT_END,
+                         [MOMENT_OOM] = oom ? oom->mark : NO_MARK,
+                         [MOMENT_TIME] = NO_MARK};
+    if (moment.kind == MOMENT_OOM && marks[MOMENT_OOM] == NO_MARK)
+        return unknown_breakdown;
+    return take_breakdown(process, device, marks[moment.kind], moment);
 }

@@ -22,18 +22,20 @@ const char *symbol_name(struct symbol *symbol)
     return intern(&location->run->strings, name);
 }
 
+/* `line` may be 0. */
+static const char *label_with(struct symbol *symbol, int line)
+{
+    if (!symbol->file)
+        return symbol_name(symbol);
+    const char *name = symbol_name(symbol), *file = path_name(symbol->file);
+    SCOPED char *label =
+        line ? string_printf("%s (%s:%d)", name, file, line) : string_printf("%s (%s)", name, file);
+    return intern(&symbol->location->run->strings, label);
+}
+
 const char *symbol_label(struct symbol *symbol)
 {
-    if (!symbol->label && symbol->file) {
-        SCOPED char *label =
-            symbol->line ? string_printf("%s (%s:%d)", symbol_name(symbol), path_name(symbol->file),
-                                         symbol->line)
-                         : string_printf("%s (%s)", symbol_name(symbol), path_name(symbol->file));
-        symbol->label = intern(&symbol->location->run->strings, label);
-    } else if (!symbol->label) {
-        symbol->label = symbol_name(symbol);
-    }
-    return symbol->label;
+    return symbol->label ?: (symbol->label = label_with(symbol, symbol->line));
 }
 
 static const char *portable_label(struct symbol *symbol)
@@ -41,10 +43,7 @@ static const char *portable_label(struct symbol *symbol)
     struct location *location = symbol->location;
     if (!symbol->function)
         return location->module ? module_stem(location->run, location->module) : "generated code";
-    if (!symbol->file)
-        return symbol_name(symbol);
-    SCOPED char *label = string_printf("%s (%s)", symbol_name(symbol), path_name(symbol->file));
-    return intern(&location->run->strings, label);
+    return label_with(symbol, 0);
 }
 
 static enum role location_role(const struct location *location)

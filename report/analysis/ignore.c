@@ -8,40 +8,31 @@
 
 /* A pattern is plain text or a glob, and may match any part. Both are tried, as C++ names hold the
  * characters of globs. */
-static bool text_matches(const struct filters *filters, const char *text)
+static bool text_matches(const char *pattern, const char *text)
 {
-    array_for_each (pattern, &filters->ignored) {
-        if (!text || strstr(text, *pattern))
-            return text;
-        SCOPED char *anywhere = strpbrk(*pattern, "*?[") ? string_printf("*%s*", *pattern) : NULL;
-        if (anywhere && fnmatch(anywhere, text, 0) == 0)
-            return true;
-    }
-    return false;
+    SCOPED char *anywhere = strpbrk(pattern, "*?[") ? string_printf("*%s*", pattern) : NULL;
+    return text && (strstr(text, pattern) || (anywhere && fnmatch(anywhere, text, 0) == 0));
 }
 
 /* Directories are left out of a plain match, or a word in the project's path would match all. */
-static bool path_matches(const struct filters *filters, const char *path)
+static bool path_matches(const char *pattern, const char *path)
 {
-    if (text_matches(filters, path_name(path)))
-        return true;
-    array_for_each (pattern, &filters->ignored) {
-        struct filters single = {.ignored = {pattern, 1, 1}};
-        if (strchr(*pattern, '/') && text_matches(&single, path))
-            return true;
-    }
-    return false;
+    return text_matches(pattern, path_name(path)) ||
+           (strchr(pattern, '/') && text_matches(pattern, path));
 }
 
 static bool location_matches(const struct filters *filters, struct location *location)
 {
-    if (location->module && path_matches(filters, location->module->path))
-        return true;
+    array_for_each (pattern, &filters->ignored)
+        if (location->module && path_matches(*pattern, location->module->path))
+            return true;
     location_for_each_symbol (symbol, location) {
         SCOPED char *place =
             symbol->file ? string_printf("%s:%d", symbol->file, symbol->line) : NULL;
-        if (text_matches(filters, symbol->function) || (place && path_matches(filters, place)))
-            return true;
+        array_for_each (pattern, &filters->ignored)
+            if (text_matches(*pattern, symbol->function) ||
+                (place && path_matches(*pattern, place)))
+                return true;
     }
     return false;
 }

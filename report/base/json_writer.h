@@ -18,6 +18,20 @@ void json_end_object(struct json *json);
 void json_begin_array(struct json *json, const char *key);
 void json_end_array(struct json *json);
 
+/* An array with an object for each `item` of an ARRAY that `is_wanted`. `members` fills it. */
+#define json_objects(json, key, item, array, is_wanted, members) \
+    do {                                                         \
+        json_begin_array(json, key);                             \
+        array_for_each (item, array) {                           \
+            if (!(is_wanted))                                    \
+                continue;                                        \
+            json_begin_object(json, NULL);                       \
+            members;                                             \
+            json_end_object(json);                               \
+        }                                                        \
+        json_end_array(json);                                    \
+    } while (0)
+
 void json_null(struct json *json, const char *key);
 void json_bool(struct json *json, const char *key, bool value);
 /* CAPTURE_UNKNOWN gives null. */

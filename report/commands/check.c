@@ -91,10 +91,9 @@ static enum exit_status check_run(const char *path, const struct request *reques
     struct page page = page_begin(stdout, &run, filters);
     enum exit_status status = STATUS_FINE;
     array_for_each (budget, &request->budgets) {
-        struct audit audit = audit_budget(&run, budget, filters);
+        SCOPED struct audit audit = audit_budget(&run, budget, filters);
         print_audit(&page, &audit);
         status = MAX(status, audit.status);
-        audit_deinit(&audit);
     }
     fflush(stdout);
     return status;

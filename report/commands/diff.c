@@ -27,7 +27,7 @@ static void print_comparison(struct page *page, const struct comparison *compari
     struct phrase outcome =
         phrase_of("%s -> %s, %s", size_words(comparison->bytes[BEFORE]).text,
                   size_words(comparison->bytes[AFTER]).text, change_words(change).text);
-    if (!change && !comparison->changes.rows.count)
+    if (!change && !comparison->changes.count)
         outcome = phrase_of("%s, unchanged", size_words(comparison->bytes[AFTER]).text);
     if (comparison->ledgers[BEFORE] > 1 || comparison->ledgers[AFTER] > 1)
         phrase_add(&outcome, " (sums of %s and %s)", count_words(comparison->ledgers[BEFORE]).text,
@@ -49,8 +49,7 @@ static bool print_runs(struct run runs[SIDES], const struct filters *filters)
                    command_phrase(runs[side].processes.items[0], 50).text,
                    is_complete ? "" : " (incomplete)");
     }
-    __attribute__((cleanup(comparisons_deinit))) struct comparisons all =
-        compare_runs(runs, filters);
+    SCOPED struct comparisons all = compare_runs(runs, filters);
     array_for_each (comparison, &all.tables)
         print_comparison(&page, comparison);
     if (!all.spaces && filters->spaces.count)

@@ -54,19 +54,31 @@ void json_cell(struct json *json, struct cell cell)
         return json_string(json, cell.key, cell.text);
     case CELL_STACK:
         return json_stack(json, cell.key, cell.stack);
+    case CELL_SHAPE:
+        return json_int_array(json, cell.key, cell.shape, 3);
     }
 }
 
 void json_cells(struct json *json, struct row row)
 {
     for (size_t i = 0; i < MAX_CELLS; i++)
-        if (row.cells[i].type != CELL_ABSENT)
-            json_cell(json, row.cells[i]);
+        json_cell(json, row.cells[i]);
 }
 
 void json_row(struct json *json, const char *key, struct row row)
 {
     json_begin_object(json, key);
     json_cells(json, row);
+    json_end_object(json);
+}
+
+void json_transfers(struct json *json, const struct process *process)
+{
+    json_begin_object(json, "transfers");
+    for (int direction = 0; direction < TRANSFER_DIRECTION_COUNT; direction++) {
+        const struct capture_transfer *transfer = &process->transfers[direction];
+        json_row(json, transfer_direction_name(direction),
+                 ROW(NUMBER("copies", transfer->copies), NUMBER("bytes", transfer->bytes)));
+    }
     json_end_object(json);
 }

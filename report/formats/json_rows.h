@@ -11,12 +11,8 @@ void json_cell(struct json *json, struct cell cell);
 void json_cells(struct json *json, struct row row);
 /* A whole object. */
 void json_row(struct json *json, const char *key, struct row row);
-
-/* An array with an object for each `item` of an ARRAY. */
-#define json_rows(json, key, item, array, row) \
-    do {                                       \
-        json_begin_array(json, key);           \
-        array_for_each (item, array)           \
-            json_row(json, NULL, row);         \
-        json_end_array(json);                  \
-    } while (0)
+/* The member "transfers", by direction. */
+void json_transfers(struct json *json, const struct process *process);
+/* An array of the `row` of each `item` that `is_wanted`. */
+#define json_rows(json, key, item, array, is_wanted, row) \
+    json_objects(json, key, item, array, is_wanted, json_cells(json, row))

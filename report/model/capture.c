@@ -43,7 +43,7 @@ bool capture_identify(struct process *process)
     if (!capture_decode(&file.records, &type, &record) || type != RECORD_PROCESS)
         return refuse(process, "is corrupt: it does not begin with its process");
     struct reader reader = {.run = process->run, .process = process};
-    read_process_record(&reader, &record.process);
+    reader_identify(&reader, &record.process);
     return !*reader.fault || refuse(process, reader.fault);
 }
 
@@ -73,6 +73,18 @@ static bool is_running(const struct process *process)
     return (int64_t)system_clock_ns(CLOCK_REALTIME) - updated_ns < FRESH_HEARTBEAT_NS;
 }
 
+/* One of a newer version is passed over. */
+static void read_record(struct reader *reader, uint64_t type, const union capture_record *record)
+{
+    switch (type) {
+#define X(number, NAME, name) \
+    case number:              \
+        return read_##name(reader, &record->name);
+        CAPTURE_RECORDS(X)
+#undef X
+    }
+}
+
 static void read_state(struct reader *reader, struct chunk_reader *file)
 {
     while (file->records.next < file->records.end && !*reader->fault) {
@@ -81,14 +93,8 @@ static void read_state(struct reader *reader, struct chunk_reader *file)
         if (!capture_decode(&file->records, &type, &record))
             reader_fault(reader, "is corrupt: a record before byte %" PRIu64 " is malformed",
                          file->offset);
-        else if (type < RECORD_PROBE)
-            read_core_record(reader, type, &record);
-        else if (type < RECORD_SCOPE)
-            read_gpu_record(reader, type, &record);
-        else if (type < RECORD_SESSION)
-            read_scope_record(reader, type, &record);
         else
-            read_session_record(reader, type, &record);
+            read_record(reader, type, &record);
     }
 }
 

@@ -2,7 +2,6 @@
 
 #include "report/base/memory.h"
 #include "report/base/words.h"
-#include "report/model/session.h"
 
 #include <string.h>
 
@@ -32,7 +31,11 @@ void process_deinit(struct process *process)
     free(process->kernels.items);
     free(process->scopes.items);
     free(process->scope_spans.items);
-    session_file_free(process->session);
+    if (process->session) {
+        array_for_each (space, &process->session->spaces)
+            free(space->survivors.items);
+        free(process->session->spaces.items);
+    }
     free((void *)process->frames.items);
 }
 

@@ -142,6 +142,26 @@ struct scope_span {
     int64_t scope, thread, start_ns, end_ns;
 };
 
+struct session_survivors {
+    uint32_t site;
+    struct holding held;
+};
+
+struct session_space {
+    int64_t space; /* see process_space */
+    int64_t start_bytes, mean_lifetime_ns, short_lived_blocks;
+    struct holding sizes[64]; /* by power of two */
+    ARRAY(struct session_survivors) survivors;
+};
+
+/* What a session's file holds beyond an ordinary capture. */
+struct session_file {
+    const char *name;
+    bool is_debugging, reached_time_limit;
+    int64_t duration_ns, short_lived_ns;
+    ARRAY(struct session_space) spaces;
+};
+
 /* One image of one process, which is one capture. */
 struct process {
     struct run *run;

@@ -15,7 +15,7 @@ static const char *next_string(struct reader *reader, struct capture_text *rest)
     return string;
 }
 
-void read_process_record(struct reader *reader, const struct capture_process *record)
+void reader_identify(struct reader *reader, const struct capture_process *record)
 {
     struct process *process = reader->process;
     process->run_id = reader_text(reader, record->run_id);
@@ -58,14 +58,26 @@ static struct holding read_holding(struct reader *reader, int64_t bytes, int64_t
                             reader_range(reader, blocks, -MAX_FIGURE, MAX_FIGURE, "block count")};
 }
 
-static void read_progress(struct reader *reader, const struct capture_progress *record)
+/* It was read first, by reader_identify. */
+void read_process(struct reader *reader, const struct capture_process *record)
+{
+    (void)reader, (void)record;
+}
+
+/* The log stays in the file: see events.h. */
+void read_event(struct reader *reader, const struct capture_event *record)
+{
+    (void)reader, (void)record;
+}
+
+void read_progress(struct reader *reader, const struct capture_progress *record)
 {
     reader->process->last_ns = known_time(reader, record->time_ns);
     reader->process->events_logged = MAX(record->events_logged, 0);
     reader->process->has_failed = record->failed > 0;
 }
 
-static void read_end(struct reader *reader, const struct capture_end *record)
+void read_end(struct reader *reader, const struct capture_end *record)
 {
     struct process *process = reader->process;
     process->ended = reader_range(reader, record->ended, ENDED_RUNNING, ENDED_KILLED, "ending");
@@ -75,7 +87,7 @@ static void read_end(struct reader *reader, const struct capture_end *record)
     process->is_complete = reader->has_end && record->is_complete > 0;
 }
 
-static void read_note(struct reader *reader, const struct capture_note *record)
+void read_note(struct reader *reader, const struct capture_note *record)
 {
     struct process *process = reader->process;
     const char *note = reader_optional_text(reader, record->text);
@@ -88,7 +100,7 @@ static void read_note(struct reader *reader, const struct capture_note *record)
         array_push(&process->notes, note);
 }
 
-static void read_module(struct reader *reader, const struct capture_module *record)
+void read_module(struct reader *reader, const struct capture_module *record)
 {
     if (!reader_has_room(reader, reader->modules.count, MAX_ITEMS, "modules"))
         return;
@@ -98,7 +110,7 @@ static void read_module(struct reader *reader, const struct capture_module *reco
                                                build_id, record->is_program > 0));
 }
 
-static void read_location(struct reader *reader, const struct capture_location *record)
+void read_location(struct reader *reader, const struct capture_location *record)
 {
     if (!reader_has_room(reader, reader->locations.count, MAX_FRAMES, "locations"))
         return;
@@ -119,7 +131,7 @@ static void read_location(struct reader *reader, const struct capture_location *
     array_push(&reader->locations, numbered);
 }
 
-static void read_frame(struct reader *reader, const struct capture_frame *record)
+void read_frame(struct reader *reader, const struct capture_frame *record)
 {
     int64_t caller = reader_range(reader, record->caller, 0, reader->frames.count, "caller");
     int64_t number = reader_range(reader, record->location, 1, reader->locations.count, "location");
@@ -137,7 +149,7 @@ static void read_frame(struct reader *reader, const struct capture_frame *record
     array_push(&reader->frames, frame);
 }
 
-static void read_space(struct reader *reader, const struct capture_space *record)
+void read_space(struct reader *reader, const struct capture_space *record)
 {
     struct process *process = reader->process;
     size_t id = reader_range(reader, record->id, 0, process->spaces.count, "space");
@@ -166,7 +178,7 @@ static struct space *find_space(struct reader *reader, int64_t id)
     return *reader->fault ? NULL : &reader->process->spaces.items[id];
 }
 
-static void read_mark(struct reader *reader, const struct capture_mark *record)
+void read_mark(struct reader *reader, const struct capture_mark *record)
 {
     struct space *space = find_space(reader, record->space);
     if (!space || reader_figure(reader, record->mark, "mark") >= MARK_COUNT || *reader->fault)
@@ -180,7 +192,7 @@ static void read_mark(struct reader *reader, const struct capture_mark *record)
     };
 }
 
-static void read_site(struct reader *reader, const struct capture_site *record)
+void read_site(struct reader *reader, const struct capture_site *record)
 {
     struct space *space = find_space(reader, record->space);
     size_t id = space ? reader_range(reader, record->id, 0, space->sites.count, "site") : 0;
@@ -202,7 +214,7 @@ static void read_site(struct reader *reader, const struct capture_site *record)
     };
 }
 
-static void read_site_mark(struct reader *reader, const struct capture_site_mark *record)
+void read_site_mark(struct reader *reader, const struct capture_site_mark *record)
 {
     int64_t mark = reader_figure(reader, record->mark, "mark");
     if (!reader->site)
@@ -211,7 +223,7 @@ static void read_site_mark(struct reader *reader, const struct capture_site_mark
         reader->site->at[mark] = read_holding(reader, record->bytes, record->blocks);
 }
 
-static void read_point(struct reader *reader, const struct capture_point *record)
+void read_point(struct reader *reader, const struct capture_point *record)
 {
     struct space *space = find_space(reader, record->space);
     struct point point = {
@@ -229,7 +241,7 @@ static void read_point(struct reader *reader, const struct capture_point *record
     array_push(&space->timeline, point);
 }
 
-static void read_snapshot(struct reader *reader, const struct capture_snapshot *record)
+void read_snapshot(struct reader *reader, const struct capture_snapshot *record)
 {
     struct space *space = reader->snapshot_space = find_space(reader, record->space);
     if (!space || !reader_has_room(reader, space->snapshots.count, MAX_ITEMS, "snapshots"))
@@ -247,7 +259,7 @@ static void read_snapshot(struct reader *reader, const struct capture_snapshot *
                });
 }
 
-static void read_snapshot_site(struct reader *reader, const struct capture_snapshot_site *record)
+void read_snapshot_site(struct reader *reader, const struct capture_snapshot_site *record)
 {
     struct space *space = reader->snapshot_space;
     if (!space) {
@@ -260,25 +272,6 @@ static void read_snapshot_site(struct reader *reader, const struct capture_snaps
     int64_t site = reader_range(reader, record->site, 0, (int64_t)space->sites.count - 1, "site");
     array_push(&space->snapshot_sites, {held.bytes, held.blocks, site});
     array_last(&space->snapshots).count++;
-}
-
-void read_core_record(struct reader *reader, uint64_t type, const union capture_record *record)
-{
-    switch (type) {
-        READ(PROGRESS, progress)
-        READ(END, end)
-        READ(NOTE, note)
-        READ(MODULE, module)
-        READ(LOCATION, location)
-        READ(FRAME, frame)
-        READ(SPACE, space)
-        READ(MARK, mark)
-        READ(SITE, site)
-        READ(SITE_MARK, site_mark)
-        READ(POINT, point)
-        READ(SNAPSHOT, snapshot)
-        READ(SNAPSHOT_SITE, snapshot_site)
-    }
 }
 
 static const char *space_name(struct run *run, const struct space *space)

@@ -14,12 +14,12 @@
         has_room ? &(array)->items[index] : NULL;                                         \
     })
 
-static void read_probe(struct reader *reader, const struct capture_probe *record)
+void read_probe(struct reader *reader, const struct capture_probe *record)
 {
     reader->process->probe = *record;
 }
 
-static void read_device(struct reader *reader, const struct capture_device *record)
+void read_device(struct reader *reader, const struct capture_device *record)
 {
     struct device *device =
         KEYED(&reader->process->devices, RECORD_DEVICE, record->device, MAX_DEVICES, "devices");
@@ -37,7 +37,7 @@ static void read_device(struct reader *reader, const struct capture_device *reco
             : UNKNOWN;
 }
 
-static void read_context(struct reader *reader, const struct capture_context *record)
+void read_context(struct reader *reader, const struct capture_context *record)
 {
     struct context *context =
         KEYED(&reader->process->contexts, RECORD_CONTEXT, record->id, MAX_ITEMS, "contexts");
@@ -53,7 +53,7 @@ static void read_context(struct reader *reader, const struct capture_context *re
     };
 }
 
-static void read_breakdown(struct reader *reader, const struct capture_breakdown *record)
+void read_breakdown(struct reader *reader, const struct capture_breakdown *record)
 {
     int64_t device = reader_range(reader, record->device, 0, INT32_MAX, "device");
     int64_t mark = reader_range(reader, record->mark, BREAKDOWN_AT_END, UINT8_MAX - 1, "mark");
@@ -67,7 +67,7 @@ static void read_breakdown(struct reader *reader, const struct capture_breakdown
     breakdown->polled_ns = reader_time(reader, record->polled_ns);
 }
 
-static void read_oom(struct reader *reader, const struct capture_oom *record)
+void read_oom(struct reader *reader, const struct capture_oom *record)
 {
     struct oom *oom = reader->oom =
         KEYED(&reader->process->ooms, RECORD_OOM, record->id, MAX_ITEMS, "out-of-memory events");
@@ -94,7 +94,7 @@ static void read_oom(struct reader *reader, const struct capture_oom *record)
     };
 }
 
-static void read_oom_block(struct reader *reader, const struct capture_oom_block *record)
+void read_oom_block(struct reader *reader, const struct capture_oom_block *record)
 {
     struct oom *oom = reader->oom;
     if (!oom)
@@ -110,7 +110,7 @@ static void read_oom_block(struct reader *reader, const struct capture_oom_block
                    });
 }
 
-static void read_error(struct reader *reader, const struct capture_error *record)
+void read_error(struct reader *reader, const struct capture_error *record)
 {
     struct error *error =
         KEYED(&reader->process->errors, RECORD_ERROR, record->id, MAX_ITEMS, "errors");
@@ -131,7 +131,7 @@ static void read_error(struct reader *reader, const struct capture_error *record
     };
 }
 
-static void read_kernel(struct reader *reader, const struct capture_kernel *record)
+void read_kernel(struct reader *reader, const struct capture_kernel *record)
 {
     struct kernel *kernel =
         KEYED(&reader->process->kernels, RECORD_KERNEL, record->id, MAX_ITEMS, "kernels");
@@ -148,26 +148,11 @@ static void read_kernel(struct reader *reader, const struct capture_kernel *reco
     };
 }
 
-static void read_transfer(struct reader *reader, const struct capture_transfer *record)
+void read_transfer(struct reader *reader, const struct capture_transfer *record)
 {
     int64_t direction = reader_figure(reader, record->direction, "direction");
     if (direction < TRANSFER_DIRECTION_COUNT)
         reader->process->transfers[direction] = *record;
-}
-
-void read_gpu_record(struct reader *reader, uint64_t type, const union capture_record *record)
-{
-    switch (type) {
-        READ(PROBE, probe)
-        READ(DEVICE, device)
-        READ(CONTEXT, context)
-        READ(BREAKDOWN, breakdown)
-        READ(OOM, oom)
-        READ(OOM_BLOCK, oom_block)
-        READ(ERROR, error)
-        READ(KERNEL, kernel)
-        READ(TRANSFER, transfer)
-    }
 }
 
 ORDER(by_ordinal, struct device, RISING(ordinal));

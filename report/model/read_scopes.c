@@ -12,7 +12,7 @@ static const char *nested_path(struct run *run, const struct scope *parent, cons
     return intern(&run->strings, path);
 }
 
-static void read_scope(struct reader *reader, const struct capture_scope *record)
+void read_scope(struct reader *reader, const struct capture_scope *record)
 {
     struct process *process = reader->process;
     size_t id = reader_range(reader, record->id, 1, process->scopes.count + 1, "scope");
@@ -38,7 +38,7 @@ static void read_scope(struct reader *reader, const struct capture_scope *record
     reader->scope->usage.count = 0;
 }
 
-static void read_scope_usage(struct reader *reader, const struct capture_scope_usage *record)
+void read_scope_usage(struct reader *reader, const struct capture_scope_usage *record)
 {
     struct scope *scope = reader->scope;
     if (!scope)
@@ -48,7 +48,7 @@ static void read_scope_usage(struct reader *reader, const struct capture_scope_u
                                    record->peak_increase_bytes, record->delta_bytes, true});
 }
 
-static void read_scope_span(struct reader *reader, const struct capture_scope_span *record)
+void read_scope_span(struct reader *reader, const struct capture_scope_span *record)
 {
     struct process *process = reader->process;
     if (reader_has_room(reader, process->scope_spans.count, MAX_ITEMS, "scope spans"))
@@ -56,15 +56,6 @@ static void read_scope_span(struct reader *reader, const struct capture_scope_sp
                    {record->scope, record->thread,
                     reader_time(reader, reader_figure(reader, record->start_ns, "time")),
                     reader_time(reader, reader_figure(reader, record->end_ns, "time"))});
-}
-
-void read_scope_record(struct reader *reader, uint64_t type, const union capture_record *record)
-{
-    switch (type) {
-        READ(SCOPE, scope)
-        READ(SCOPE_USAGE, scope_usage)
-        READ(SCOPE_SPAN, scope_span)
-    }
 }
 
 /* A scope that is still open gets a span up to the last update. */

@@ -1,23 +1,12 @@
 /* The session records of common/capture/scope_records.h. */
 #include "report/model/reader.h"
-#include "report/model/session.h"
 
-void session_file_free(struct session_file *session)
-{
-    if (!session)
-        return;
-    array_for_each (space, &session->spaces)
-        free(space->survivors.items);
-    free(session->spaces.items);
-    free(session);
-}
-
-static void read_session(struct reader *reader, const struct capture_session *record)
+void read_session(struct reader *reader, const struct capture_session *record)
 {
     struct process *process = reader->process;
     if (process->session)
         return reader_fault(reader, "is corrupt: it holds two sessions");
-    process->session = allocate(1, sizeof *process->session);
+    process->session = arena_allocate(&reader->run->arena, sizeof *process->session);
     *process->session = (struct session_file){
         .name = reader_text(reader, record->name),
         .is_debugging = record->is_debugging > 0,
@@ -29,7 +18,7 @@ static void read_session(struct reader *reader, const struct capture_session *re
     reader->has_end = process->is_complete = true;
 }
 
-static void read_session_space(struct reader *reader, const struct capture_session_space *record)
+void read_session_space(struct reader *reader, const struct capture_session_space *record)
 {
     struct session_file *session = reader->process->session;
     if (!session || !process_space(reader->process, record->space))
@@ -57,7 +46,7 @@ static struct holding read_amount(struct reader *reader, int64_t bytes, int64_t 
                             reader_figure(reader, blocks, "count")};
 }
 
-static void read_session_sizes(struct reader *reader, const struct capture_session_sizes *record)
+void read_session_sizes(struct reader *reader, const struct capture_session_sizes *record)
 {
     struct session_space *space = latest_space(reader);
     if (space)
@@ -65,8 +54,7 @@ static void read_session_sizes(struct reader *reader, const struct capture_sessi
             read_amount(reader, record->bytes, record->allocations);
 }
 
-static void read_session_survivors(struct reader *reader,
-                                   const struct capture_session_survivors *record)
+void read_session_survivors(struct reader *reader, const struct capture_session_survivors *record)
 {
     struct session_space *space = latest_space(reader);
     if (!space)
@@ -82,14 +70,4 @@ static void read_session_survivors(struct reader *reader,
         reader_range(reader, record->bytes, 0, owner->sites.items[site].live.bytes, "size");
     array_push(&space->survivors,
                {site, {bytes, reader_range(reader, record->blocks, 0, UINT32_MAX, "count")}});
-}
-
-void read_session_record(struct reader *reader, uint64_t type, const union capture_record *record)
-{
-    switch (type) {
-        READ(SESSION, session)
-        READ(SESSION_SPACE, session_space)
-        READ(SESSION_SIZES, session_sizes)
-        READ(SESSION_SURVIVORS, session_survivors)
-    }
 }

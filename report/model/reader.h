@@ -65,18 +65,14 @@ const struct frame *reader_stack(struct reader *reader, int64_t number);
 /* Whether an array that holds `count` may take another item. */
 bool reader_has_room(struct reader *reader, size_t count, size_t limit, const char *what);
 
-/* A case of a switch on the type, which hands the record to read_NAME. */
-#define READ(NAME, name)                    \
-    case RECORD_##NAME:                     \
-        read_##name(reader, &record->name); \
-        break;
+/* Each record of the schema has a reader, in the file named after its header in common/capture/. */
+#define X(number, NAME, name) \
+    void read_##name(struct reader *reader, const struct capture_##name *record);
+CAPTURE_RECORDS(X)
+#undef X
 
-/* Each takes the records of its own header in common/capture/, and passes over the others. */
-void read_core_record(struct reader *reader, uint64_t type, const union capture_record *record);
-void read_gpu_record(struct reader *reader, uint64_t type, const union capture_record *record);
-void read_scope_record(struct reader *reader, uint64_t type, const union capture_record *record);
-void read_session_record(struct reader *reader, uint64_t type, const union capture_record *record);
-void read_process_record(struct reader *reader, const struct capture_process *record);
+/* The process record, when it comes first. */
+void reader_identify(struct reader *reader, const struct capture_process *record);
 /* After the last record. */
 void finish_core_records(struct reader *reader);
 void finish_gpu_records(struct reader *reader);

@@ -206,10 +206,3 @@ struct audit audit_budget(struct run *run, const struct budget *budget,
     }
     return audit;
 }
-
-void audit_deinit(struct audit *audit)
-{
-    array_for_each (breach, &audit->breaches)
-        free(breach->sites.rows.items);
-    free(audit->breaches.items);
-}

@@ -25,12 +25,13 @@ struct breach {
     struct bounds figure;
 };
 
-/* One budget's check, over all processes. What cannot be checked is among the run's warnings. */
+/* One budget's check, over all processes. What cannot be checked is among the run's warnings.
+ * Declare it SCOPED. */
 struct audit {
+    ARRAY(struct breach) breaches;
     const struct budget *budget;
     const struct filters *filters;
     enum exit_status status;
-    ARRAY(struct breach) breaches;
     size_t findings, untold; /* breaches and obstacles; and how many of those were too many */
     int64_t measured, highest_bytes;
     bool is_sampled;
@@ -38,6 +39,5 @@ struct audit {
 
 struct audit audit_budget(struct run *run, const struct budget *budget,
                           const struct filters *filters);
-void audit_deinit(struct audit *audit);
 /* "device:0 peak", or "host still held". */
 struct phrase audited_phrase(const struct audit *audit, const char *space);

@@ -44,13 +44,14 @@ static void compare_space(struct comparisons *all, struct run runs[SIDES], const
                           const struct filters *filters)
 {
     struct comparison comparison = {.space = name, .moment = filters->at};
-    struct ranking changes = {0};
+    SCOPED struct ranking changes = {0};
     for (int side = 0; side < SIDES; side++)
         add_side(&comparison, &changes, runs, side, filters);
     if (!comparison.bytes[BEFORE] && !comparison.bytes[AFTER])
-        return free(changes.items);
+        return;
     ranking_finish(&changes);
-    comparison.changes = ranking_table(changes, TABLE_OF_CHANGES, 0, filters, USUAL_SITES);
+    comparison.changes =
+        ranking_table(&runs[AFTER], &changes, TABLE_OF_CHANGES, 0, filters, USUAL_SITES);
     array_push(&all->tables, comparison);
 }
 
@@ -96,11 +97,4 @@ struct comparisons compare_runs(struct run runs[SIDES], const struct filters *fi
     for (size_t i = 0; i < KIND_COUNT; i++)
         compare_kind(&all, runs, kinds_by_interest[i], filters);
     return all;
-}
-
-void comparisons_deinit(struct comparisons *comparisons)
-{
-    array_for_each (comparison, &comparisons->tables)
-        free(comparison->changes.rows.items);
-    free(comparisons->tables.items);
 }

@@ -16,6 +16,7 @@ struct comparison {
     bool is_sampled;
 };
 
+/* Declare it SCOPED. */
 struct comparisons {
     ARRAY(struct comparison) tables; /* of the spaces that held something */
     size_t spaces;                   /* all that were compared */
@@ -23,4 +24,3 @@ struct comparisons {
 
 /* Open both runs without --space, since a space that only one has is a difference. */
 struct comparisons compare_runs(struct run runs[SIDES], const struct filters *filters);
-void comparisons_deinit(struct comparisons *comparisons);

@@ -4,6 +4,7 @@
 #include "report/symbols/symbols.h"
 #include "report/view/standing.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -64,29 +65,29 @@ static void list_gains(struct live_view *view, const struct space *space,
         table_add(&steady, (uintptr_t)stack_summary(&view->run, growth->site->stack, site_style));
     view->growth_ns = space->process->last_ns - change->time_ns;
     view->growing.count = 0;
-    array_for_each (row, &changes)
-        if (row->held.bytes > 0)
-            array_push(
-                &view->growing,
-                {row->summary, row->held.bytes,
-                 view->growth_ns > 0 ? bytes_per_second(row->held.bytes, view->growth_ns) : UNKNOWN,
-                 *table_place_of(&steady, (uintptr_t)row->summary)});
+    array_for_each (row, &changes) {
+        int64_t bytes = row->held.bytes;
+        int64_t rate =
+            view->growth_ns > 0 ? bytes_per_second(MAX(bytes, 0), view->growth_ns) : UNKNOWN;
+        if (bytes > 0)
+            array_push(&view->growing, {row->summary, bytes, rate,
+                                        *table_place_of(&steady, (uintptr_t)row->summary)});
+    }
 }
 
-static bool is_chosen(const struct space *space, const struct choice *choice)
+static struct phrase lasting_name(const struct space *space)
 {
-    return choice->space && space->process->pid == choice->pid && space->device == choice->device &&
-           strcmp(space->process->host, choice->host) == 0 &&
-           strcmp(space->name, choice->space) == 0;
+    return phrase_of("%" PRId64 " %d %s %s", space->process->pid, space->device,
+                     space->process->host, space->name);
 }
 
-void live_view_follow(struct live_view *view, const struct choice *choice,
+void live_view_follow(struct live_view *view, const struct phrase *choice,
                       const struct filters *filters)
 {
     if (!view->spaces.count)
         return;
     array_for_each (space, &view->spaces)
-        if (is_chosen(*space, choice))
+        if (strcmp(lasting_name(*space).text, choice->text) == 0)
             view->chosen = space - view->spaces.items;
     const struct space *space = view->spaces.items[view->chosen];
     const struct process *process = space->process;
@@ -102,19 +103,9 @@ void live_view_follow(struct live_view *view, const struct choice *choice,
     symbols_save(&view->run);
 }
 
-void live_view_choose(const struct live_view *view, int step, struct choice *choice)
+void live_view_choose(const struct live_view *view, int step, struct phrase *choice)
 {
     size_t place = view->chosen + step;
-    if (place >= view->spaces.count)
-        return;
-    const struct space *space = view->spaces.items[place];
-    choice_deinit(choice);
-    *choice = (struct choice){space->process->pid, string_printf("%s", space->process->host),
-                              string_printf("%s", space->name), space->device};
-}
-
-void choice_deinit(struct choice *choice)
-{
-    free(choice->host);
-    free(choice->space);
+    if (place < view->spaces.count)
+        *choice = lasting_name(view->spaces.items[place]);
 }

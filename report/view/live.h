@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/analysis/gpus.h"
+#include "report/view/phrases.h"
 #include "report/view/ranking.h"
 #include "report/view/spaces.h"
 
@@ -9,13 +10,6 @@ struct gain {
     const char *summary;
     int64_t bytes, per_second;
     bool is_steady; /* the site has long kept growing */
-};
-
-/* Names a space across readings of a run. Zero is no choice. */
-struct choice {
-    int64_t pid;
-    char *host, *space;
-    int device;
 };
 
 struct live_view {
@@ -33,9 +27,9 @@ struct live_view {
 /* False if there is nothing to show; the run's last warning says why. It must not move. */
 bool live_view_open(struct live_view *view, const char *path, const struct filters *filters);
 void live_view_deinit(struct live_view *view);
-/* Shows the space that was chosen, else the leading process's leading space. */
-void live_view_follow(struct live_view *view, const struct choice *choice,
+/* Shows the space that `choice` names, else the leading process's leading space. */
+void live_view_follow(struct live_view *view, const struct phrase *choice,
                       const struct filters *filters);
-/* Chooses the space `step` places from the one shown, if there is one. */
-void live_view_choose(const struct live_view *view, int step, struct choice *choice);
-void choice_deinit(struct choice *choice);
+/* Chooses the space `step` places from the one shown, if there is one. The name holds across
+ * readings of the run. */
+void live_view_choose(const struct live_view *view, int step, struct phrase *choice);

@@ -49,43 +49,45 @@ void ranking_finish(struct ranking *ranking)
     array_sort(ranking, by_bytes);
 }
 
-struct site_table ranking_table(struct ranking ranking, enum table_form form, int64_t whole_bytes,
+struct site_table ranking_table(struct run *run, const struct ranking *ranking,
+                                enum table_form form, int64_t whole_bytes,
                                 const struct filters *filters, size_t usual)
 {
     /* Gains come first and losses last; both ends are worth showing. */
     size_t rows = filters_rows(filters, usual), gains = 0;
-    while (gains < ranking.count && ranking.items[gains].held.bytes > 0)
+    while (gains < ranking->count && ranking->items[gains].held.bytes > 0)
         gains++;
-    size_t first = MIN(gains, rows), last = MIN(ranking.count - gains, rows);
+    size_t first = MIN(gains, rows), last = MIN(ranking->count - gains, rows);
     /* Sites too small to matter give way, unless their number was asked for. */
     while (!filters->top && form == TABLE_OF_LEVELS && gains > rows && first > LEAST_ROWS &&
-           ranking.items[first - 1].held.bytes < whole_bytes / SMALL_SHARE)
+           ranking->items[first - 1].held.bytes < whole_bytes / SMALL_SHARE)
         first--;
     /* A line for one other site may as well name it. */
-    first += ranking.count - first - last == 1 && !filters->top;
+    first += ranking->count - first - last == 1 && !filters->top;
 
     struct site_table table = {.gains = first,
                                .form = form,
-                               .others = ranking.count - first - last,
+                               .others = ranking->count - first - last,
                                .whole_bytes = whole_bytes};
-    for (size_t i = 0; i < ranking.count; i++) {
+    table.rows = arena_allocate(&run->arena, (first + last) * sizeof *table.rows);
+    for (size_t i = 0; i < ranking->count; i++) {
         if (i >= first && i < first + table.others)
-            table.other_bytes += ranking.items[i].held.bytes;
+            table.other_bytes += ranking->items[i].held.bytes;
         else
-            array_push(&table.rows, ranking.items[i]);
+            table.rows[table.count++] = ranking->items[i];
     }
-    INVARIANT(table.rows.count == first + last);
-    free(ranking.items);
+    INVARIANT(table.count == first + last);
     return table;
 }
 
 struct site_table reading_table(const struct space *space, const struct reading *reading,
                                 enum table_form form, const struct filters *filters, size_t usual)
 {
-    struct ranking ranking = {0};
+    SCOPED struct ranking ranking = {0};
     ranking_add(&ranking, space, reading, TABLE_STYLE);
     ranking_finish(&ranking);
-    struct site_table table = ranking_table(ranking, form, reading->bytes, filters, usual);
+    struct site_table table =
+        ranking_table(space->process->run, &ranking, form, reading->bytes, filters, usual);
     table.ignored_bytes = reading_ignored_bytes(space, reading);
     table.omitted_bytes = reading->omitted_bytes;
     return table;

@@ -26,18 +26,18 @@ void ranking_finish(struct ranking *ranking);
 
 enum table_form { TABLE_OF_LEVELS, TABLE_OF_CHANGES };
 
-/* Declare it SCOPED. */
 struct site_table {
-    struct ranking rows; /* the largest gains, then the largest losses */
-    size_t gains;
+    struct ranked *rows; /* the largest gains, then the largest losses; they belong to the run */
+    size_t count, gains;
     enum table_form form;
     size_t others; /* the rows that are left out between the two */
     int64_t other_bytes;
     int64_t whole_bytes, ignored_bytes, omitted_bytes; /* of the reading */
 };
 
-/* Takes over a finished ranking, and keeps --top rows at each end, or else about `usual`. */
-struct site_table ranking_table(struct ranking ranking, enum table_form form, int64_t whole_bytes,
+/* Keeps --top rows at each end of a finished ranking, or else about `usual`. */
+struct site_table ranking_table(struct run *run, const struct ranking *ranking,
+                                enum table_form form, int64_t whole_bytes,
                                 const struct filters *filters, size_t usual);
 /* The same for one reading, with what it leaves out. */
 struct site_table reading_table(const struct space *space, const struct reading *reading,

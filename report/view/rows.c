@@ -1,6 +1,7 @@
 #include "report/view/rows.h"
 
 #include "report/analysis/category.h"
+#include "report/symbols/symbols.h"
 
 struct row gpu_row(const struct gpu *gpu)
 {
@@ -149,6 +150,19 @@ struct row error_row(const struct error *error)
         STACK("stack", error->stack),
         STACK("allocation_stack", error->allocation_stack),
         STACK("free_stack", error->free_stack),
+    }};
+}
+
+struct row kernel_row(struct run *run, const struct kernel *kernel)
+{
+    return (struct row){{
+        TEXT("name", demangle(run, kernel->name)),
+        NUMBER("launches", kernel->launches),
+        SHAPE("grid", kernel->grid),
+        SHAPE("block", kernel->block),
+        NUMBER("shared_bytes", kernel->shared_bytes),
+        NUMBER("timed_launches", kernel->timed_launches),
+        NUMBER("total_ns", kernel->total_ns),
     }};
 }
 

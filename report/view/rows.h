@@ -16,7 +16,8 @@ enum cell_type {
     CELL_DEVICE,
     CELL_FLAG,
     CELL_TEXT,
-    CELL_STACK
+    CELL_STACK,
+    CELL_SHAPE
 };
 
 struct cell {
@@ -27,6 +28,7 @@ struct cell {
         int64_t number;   /* UNKNOWN, or NO_DEVICE for a device, where there is none */
         const char *text; /* may be NULL */
         const struct frame *stack;
+        const int64_t *shape; /* three axes */
     };
     const char *help;
 };
@@ -37,6 +39,7 @@ struct cell {
 #define FLAG(key, value) ((struct cell){key, CELL_FLAG, .number = (value) != 0})
 #define TEXT(key, value) ((struct cell){key, CELL_TEXT, .text = (value)})
 #define STACK(key, value) ((struct cell){key, CELL_STACK, .stack = (value)})
+#define SHAPE(key, value) ((struct cell){key, CELL_SHAPE, .shape = (value)})
 #define GAUGE(key, value, job) ((struct cell){key, CELL_NUMBER, .number = (value), .help = job})
 #define COUNTER(key, value, job) \
     ((struct cell){key, CELL_NUMBER, true, .number = (value), .help = job})
@@ -47,6 +50,8 @@ enum { MAX_CELLS = 20 };
 struct row {
     struct cell cells[MAX_CELLS];
 };
+
+#define ROW(...) ((struct row){{__VA_ARGS__}})
 
 struct row gpu_row(const struct gpu *gpu);
 struct row process_row(const struct process *process);
@@ -62,6 +67,7 @@ struct row oom_row(const struct process *process, const struct oom *oom);
 struct row oom_block_row(const struct process *process, const struct oom *oom,
                          const struct oom_block *block);
 struct row error_row(const struct error *error);
+struct row kernel_row(struct run *run, const struct kernel *kernel);
 struct row scope_row(const struct scope *scope);
 struct row usage_row(const struct scope_usage *usage);
 /* Which space it is, and what it held. */

@@ -30,7 +30,7 @@ struct watch {
     const char *path;
     const struct filters *filters;
     struct live_view *view;
-    struct choice choice;
+    struct phrase choice;
     char *trouble;
     struct timespec modified; /* the run directory, when it was last read */
 };
@@ -136,7 +136,6 @@ int command_top(int argc, char **argv)
     array_for_each (warning, &watch.view->run.warnings)
         complain("%s", *warning);
     discard(watch.view);
-    choice_deinit(&watch.choice);
     free(watch.trouble);
     filters_deinit(&filters);
     return is_fine ? STATUS_FINE : STATUS_ERROR;

@@ -15,11 +15,15 @@ static void write_timeline(struct part *part, const struct space *space)
     json_end_array(json);
 }
 
-/* As differences, which compress well: [step from the previous site's number, change in bytes,
- * change in blocks]... */
-static void write_changes(struct json *json, const struct site_history *history,
-                          const struct snapshot *moment, const int64_t *numbers)
+/* The changes are differences, which compress well: [step from the previous site's number, change
+ * in bytes, change in blocks]... */
+static void write_moment(struct json *json, const struct site_history *history,
+                         const struct snapshot *moment, const int64_t *numbers)
 {
+    json_int(json, "time_ns", moment->time_ns);
+    json_int(json, "lasts_ns", moment->until_ns - moment->time_ns);
+    json_int(json, "bytes", moment->live_bytes);
+    json_int(json, "omitted_bytes", moment->omitted_bytes);
     int64_t last_number = 0;
     json_begin_array(json, "changes");
     history_for_each_change (change, history, moment) {
@@ -39,16 +43,7 @@ void write_history(struct part *part, const struct space *space, const struct li
     write_timeline(part, space);
     SCOPED int64_t *numbers = listed_numbers(space, sites);
     struct site_history history = space_history(space, part->detail);
-    json_begin_array(json, "history");
-    array_for_each (moment, &history.moments) {
-        json_begin_object(json, NULL);
-        json_int(json, "time_ns", moment->time_ns);
-        json_int(json, "lasts_ns", moment->until_ns - moment->time_ns);
-        json_int(json, "bytes", moment->live_bytes);
-        json_int(json, "omitted_bytes", moment->omitted_bytes);
-        write_changes(json, &history, moment, numbers);
-        json_end_object(json);
-    }
-    json_end_array(json);
+    json_objects(json, "history", moment, &history.moments, true,
+                 write_moment(json, &history, moment, numbers));
     site_history_deinit(&history);
 }

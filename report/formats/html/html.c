@@ -29,19 +29,20 @@ static struct part *begin_part(struct packing *packing)
 {
     packing->part.json =
         (struct json){.out = memory_stream_open(&packing->plain, &packing->plain_bytes)};
+    json_begin_object(&packing->part.json, NULL);
     return &packing->part;
 }
 
 static void end_part(struct packing *packing, size_t number)
 {
+    json_end_object(&packing->part.json);
     memory_stream_close(packing->part.json.out);
     bool can_shrink = packing->part.detail > LEAST_DETAIL;
     packing->is_too_large = can_shrink && packing->plain_bytes > MAX_PART_BYTES;
     if (!packing->is_too_large) {
-        SCOPED struct bytes roomy = gzip(packing->plain, packing->plain_bytes);
         struct bytes *packed = &packing->packed.items[number];
-        *packed = (struct bytes){allocate(roomy.count, 1), roomy.count, roomy.count};
-        memcpy(packed->items, roomy.items, roomy.count);
+        *packed = gzip(packing->plain, packing->plain_bytes);
+        array_trim(packed);
         packing->packed_bytes += packed->count;
         packing->is_too_large = can_shrink && packing->packed_bytes > MAX_PACKED_BYTES;
     }

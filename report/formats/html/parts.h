@@ -14,7 +14,8 @@ struct part {
     size_t detail;
 };
 
-/* Parts are numbered in this order: the run, then each process followed by its selected spaces. */
+/* Each adds the members of a part, which is an object. Parts are numbered in this order: the run,
+ * then each process followed by its selected spaces. */
 void write_run_part(struct part *part);
 void write_process_part(struct part *part, const struct process *process);
 void write_space_part(struct part *part, const struct space *space);
@@ -36,24 +37,22 @@ static inline const char *part_summary(struct part *part, const struct frame *st
                          (struct summary_style){.least_frames = 3, .columns = 90});
 }
 
-/* A row as the page takes it: texts are printable, a stack is only its summary, and no device is
- * NO_DEVICE. */
-static inline struct row for_page(struct part *part, struct row row)
+/* Adds members to the object that is open, as the page takes them: texts are printable, a stack is
+ * only its summary, and no device is NO_DEVICE. */
+static inline void part_row(struct part *part, struct row row)
 {
     for (struct cell *cell = row.cells; cell < row.cells + MAX_CELLS; cell++) {
         if (cell->type == CELL_STACK)
-            *cell = TEXT(cell->key, cell->stack ? part_summary(part, cell->stack) : NULL);
-        if (cell->type == CELL_TEXT && cell->text)
-            cell->text = printable(part->run, cell->text);
-        if (cell->type == CELL_DEVICE)
-            cell->type = CELL_NUMBER;
+            part_text(part, cell->key, cell->stack ? part_summary(part, cell->stack) : NULL);
+        else if (cell->type == CELL_TEXT)
+            part_text(part, cell->key, cell->text);
+        else
+            json_cell(&part->json,
+                      cell->type == CELL_DEVICE ? NUMBER(cell->key, cell->number) : *cell);
     }
-    return row;
 }
 
-/* Begins an object with a row's cells, for the caller to add to and end. */
-static inline void part_begin_row(struct part *part, const char *key, struct row row)
-{
-    json_begin_object(&part->json, key);
-    json_cells(&part->json, for_page(part, row));
-}
+/* Like json_rows. Any further cells are the page's own. */
+#define part_rows(part, key, item, array, is_wanted, row, ...) \
+    json_objects(&(part)->json, key, item, array, is_wanted,   \
+                 (part_row(part, row), part_row(part, ROW(__VA_ARGS__))))

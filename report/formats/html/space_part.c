@@ -18,7 +18,7 @@ struct columns {
     column symbol_label, symbol_file, symbol_is_users;
     column node_parent_back, node_symbol;
     column site_node_step, site_summary, site_owner;
-    struct table string_table, symbol_table, node_table; /* each gives the number plus 1 */
+    struct table string_table, symbol_table, node_table;
 };
 
 static int64_t string_number(struct columns *columns, const char *interned)
@@ -33,33 +33,30 @@ static int64_t symbol_number(struct columns *columns, struct symbol *symbol)
 {
     const struct module *module = symbol->location->module;
     uint64_t label = string_number(columns, symbol_label(symbol));
-    uint64_t file = string_number(columns, symbol->file ? symbol->file
-                                           : module     ? module->path
-                                                        : "");
-    void **place = table_place_of(&columns->symbol_table, label << 32 | file);
-    if (!*place) {
+    uint64_t file = string_number(columns, symbol->file ?: module ? module->path : "");
+    size_t number =
+        table_index(&columns->symbol_table, label << 32 | file, columns->symbol_label.count);
+    if (number == columns->symbol_label.count) {
         array_push(&columns->symbol_label, label);
         array_push(&columns->symbol_file, file);
         array_push(&columns->symbol_is_users, symbol_role(symbol) == ROLE_USER);
-        *place = (void *)columns->symbol_label.count;
     }
-    return (intptr_t)*place - 1;
+    return number;
 }
 
 static int64_t stack_node(struct columns *columns, const struct frame *stack)
 {
     SCOPED struct folded_stack folded = {0};
     stack_fold(stack, &folded);
-    int64_t node = 0;
+    size_t node = 0;
     for (size_t left = folded.count; left--;) {
         int64_t symbol = symbol_number(columns, folded.items[left]);
-        void **place = table_place_of(&columns->node_table, (uint64_t)node << 32 | symbol);
-        if (!*place) {
+        size_t parent = node, next = columns->node_symbol.count + 1;
+        node = table_index(&columns->node_table, parent << 32 | symbol, next);
+        if (node == next) {
             array_push(&columns->node_symbol, symbol);
-            array_push(&columns->node_parent_back, columns->node_symbol.count - node);
-            *place = (void *)columns->node_symbol.count;
+            array_push(&columns->node_parent_back, node - parent);
         }
-        node = (intptr_t)*place;
     }
     return node;
 }
@@ -152,16 +149,13 @@ static void write_marks(struct part *part, const struct space *space,
 
 void write_space_part(struct part *part, const struct space *space)
 {
-    struct json *json = &part->json;
     /* In the order of first use, neighbours compress well. */
     SCOPED struct listed_sites sites =
         list_large_sites(space, MIN(filters_rows(part->filters, part->detail), part->detail));
-    json_begin_object(json, NULL);
     write_sites(part, space, &sites);
     write_marks(part, space, &sites);
     SCOPED struct growths growths = space_growth(space);
     growths.count = MIN(growths.count, MOST_GROWING);
-    json_rows(json, "growing", growth, &growths, for_page(part, growth_row(growth)));
+    part_rows(part, "growing", growth, &growths, true, growth_row(growth));
     write_history(part, space, &sites);
-    json_end_object(json);
 }

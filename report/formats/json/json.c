@@ -22,10 +22,8 @@ static void write_strings(struct json *json, const char *key, const char *const 
 static void write_ranks(struct json *json, const struct run *run)
 {
     struct rank_spread spread = run_rank_spread(run);
-    if (!spread.ranks) {
-        json_null(json, "ranks");
-        return;
-    }
+    if (!spread.ranks)
+        return json_null(json, "ranks");
     json_begin_object(json, "ranks");
     json_int(json, "count", spread.ranks);
     json_string(json, "memory", spread.is_of_gpu ? "gpu" : "host");
@@ -38,31 +36,21 @@ static void write_ranks(struct json *json, const struct run *run)
 
 static void write_scope(struct json *json, const struct scope *scope)
 {
-    json_begin_object(json, NULL);
     json_cells(json, scope_row(scope));
     json_begin_object(json, "usage");
     array_for_each (usage, &scope->usage)
         if (usage->is_selected)
             json_row(json, usage->space, usage_row(usage));
     json_end_object(json);
-    json_end_object(json);
 }
 
-static void write_scope_spans(struct json *json, const struct process *process)
+static void write_span(struct json *json, const struct process *process,
+                       const struct scope_span *span)
 {
-    json_begin_array(json, "scope_spans");
-    array_for_each (span, &process->scope_spans) {
-        const struct scope *scope = process_selected_scope(process, span->scope);
-        if (!scope)
-            continue;
-        json_begin_object(json, NULL);
-        json_string(json, "path", scope->path);
-        json_int(json, "thread", span->thread);
-        json_int(json, "start_ns", span->start_ns);
-        json_int(json, "end_ns", span->end_ns);
-        json_end_object(json);
-    }
-    json_end_array(json);
+    json_string(json, "path", process_scope_path(process, span->scope));
+    json_int(json, "thread", span->thread);
+    json_int(json, "start_ns", span->start_ns);
+    json_int(json, "end_ns", span->end_ns);
 }
 
 static void write_caveats(struct json *json, const struct process *process)
@@ -74,17 +62,14 @@ static void write_caveats(struct json *json, const struct process *process)
             json_string(json, NULL, space_kind_name(kind));
     json_end_array(json);
     struct stack_quality quality = process_stack_quality(process);
-    json_begin_object(json, "stacks");
-    json_int(json, "allocations", quality.allocations);
-    json_int(json, "cut", quality.cut);
-    json_int(json, "depth", quality.at_depth);
-    json_end_object(json);
+    json_row(json, "stacks",
+             ROW(NUMBER("allocations", quality.allocations), NUMBER("cut", quality.cut),
+                 NUMBER("depth", quality.at_depth)));
 }
 
 static void write_process(struct json *json, const struct process *process,
                           const struct filters *filters)
 {
-    json_begin_object(json, NULL);
     json_int(json, "pid", process->pid);
     json_int(json, "parent_pid", process->parent_pid);
     json_string(json, "host", process->host);
@@ -96,18 +81,12 @@ static void write_process(struct json *json, const struct process *process,
     write_caveats(json, process);
     json_gpu_members(json, process, filters);
     json_session(json, process);
-    json_begin_array(json, "scopes");
-    array_for_each (scope, &process->scopes)
-        if (scope->is_selected)
-            write_scope(json, scope);
-    json_end_array(json);
-    write_scope_spans(json, process);
-    json_begin_array(json, "spaces");
-    array_for_each (space, &process->spaces)
-        if (space->is_selected)
-            json_space(json, space, filters);
-    json_end_array(json);
-    json_end_object(json);
+    json_objects(json, "scopes", scope, &process->scopes, scope->is_selected,
+                 write_scope(json, scope));
+    json_objects(json, "scope_spans", span, &process->scope_spans,
+                 process_selected_scope(process, span->scope), write_span(json, process, span));
+    json_objects(json, "spaces", space, &process->spaces, space->is_selected,
+                 json_space(json, space, filters));
 }
 
 /* Said before the writing begins, and only to someone who can interrupt it. */
@@ -134,12 +113,10 @@ void write_json(FILE *out, struct run *run, const struct filters *filters)
     json_string(&json, "run_id", run->id);
     json_int(&json, "start_unix_ns", run->start_realtime_ns);
     SCOPED struct gpus gpus = run_gpus(run, true);
-    json_rows(&json, "devices", gpu, &gpus, gpu_row(gpu));
+    json_rows(&json, "devices", gpu, &gpus, true, gpu_row(gpu));
     write_ranks(&json, run);
-    json_begin_array(&json, "processes");
-    run_for_each_process (process, run)
-        write_process(&json, process, filters);
-    json_end_array(&json);
+    json_objects(&json, "processes", process, &run->processes, true,
+                 write_process(&json, *process, filters));
     write_strings(&json, "warnings", run->warnings.items, run->warnings.count);
     json_end_object(&json);
     json_end_line(&json);

@@ -1,4 +1,5 @@
-/* The parts of the JSON report. Private to json/. One thread. */
+/* The parts of the JSON report. Each adds members to the object that is open. Private to json/. One
+ * thread. */
 #pragma once
 
 #include "report/formats/json_rows.h"

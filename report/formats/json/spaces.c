@@ -5,29 +5,20 @@
 #include "report/analysis/history.h"
 #include "report/base/message.h"
 
-static void write_history(struct json *json, const struct space *space,
-                          const struct listed_sites *sites)
+static void write_moment(struct json *json, const struct site_history *history,
+                         const struct snapshot *moment, const int64_t *numbers)
 {
-    SCOPED int64_t *numbers = listed_numbers(space, sites);
-    struct site_history history = space_history(space, 0);
-    json_begin_array(json, "history");
-    array_for_each (moment, &history.moments) {
-        json_begin_object(json, NULL);
-        json_int(json, "time_ns", moment->time_ns);
-        json_int(json, "until_ns", moment->until_ns);
-        json_int(json, "bytes", moment->live_bytes);
-        json_int(json, "omitted_bytes", moment->omitted_bytes);
-        json_begin_array(json, "changes");
-        history_for_each_change (change, &history, moment) {
-            struct holding now = holding_if_known(change->now, moment->omitted_bytes);
-            if (numbers[change->site] != NOT_LISTED)
-                json_ints(json, NULL, numbers[change->site], now.bytes, now.blocks);
-        }
-        json_end_array(json);
-        json_end_object(json);
+    json_int(json, "time_ns", moment->time_ns);
+    json_int(json, "until_ns", moment->until_ns);
+    json_int(json, "bytes", moment->live_bytes);
+    json_int(json, "omitted_bytes", moment->omitted_bytes);
+    json_begin_array(json, "changes");
+    history_for_each_change (change, history, moment) {
+        struct holding now = holding_if_known(change->now, moment->omitted_bytes);
+        if (numbers[change->site] != NOT_LISTED)
+            json_ints(json, NULL, numbers[change->site], now.bytes, now.blocks);
     }
     json_end_array(json);
-    site_history_deinit(&history);
 }
 
 static void write_sites(struct json *json, const struct space *space,
@@ -43,11 +34,13 @@ static void write_sites(struct json *json, const struct space *space,
         live_bytes -= space->sites.items[site->id].live.bytes;
     }
     json_end_array(json);
-    json_begin_object(json, "unlisted");
-    json_int(json, "bytes_at_peak", peak_bytes);
-    json_int(json, "live_bytes", live_bytes);
-    json_end_object(json);
-    write_history(json, space, sites);
+    json_row(json, "unlisted",
+             ROW(NUMBER("bytes_at_peak", peak_bytes), NUMBER("live_bytes", live_bytes)));
+    SCOPED int64_t *numbers = listed_numbers(space, sites);
+    struct site_history history = space_history(space, 0);
+    json_objects(json, "history", moment, &history.moments, true,
+                 write_moment(json, &history, moment, numbers));
+    site_history_deinit(&history);
 }
 
 static void write_timeline(struct json *json, const struct space *space)
@@ -74,35 +67,29 @@ static void write_categories(struct json *json, const struct space *space, struc
     json_bool(json, "categories_inferred", categories_are_inferred(space));
 }
 
-static void write_reading(struct json *json, const char *key, const char *bytes_key,
-                          const struct reading *reading)
+static struct row reading_row(const struct reading *reading, const char *bytes_key)
 {
-    json_begin_object(json, key);
-    json_int(json, "time_ns", reading->time_ns);
-    json_int(json, bytes_key, reading->bytes);
-    json_int(json, "omitted_bytes", reading->omitted_bytes);
-    json_end_object(json);
+    return ROW(NUMBER("time_ns", reading->time_ns), NUMBER(bytes_key, reading->bytes),
+               NUMBER("omitted_bytes", reading->omitted_bytes));
 }
 
 void json_space(struct json *json, const struct space *space, const struct filters *filters)
 {
-    json_begin_object(json, NULL);
     json_cells(json, space_name_row(space));
     json_cells(json, space_row(space));
     write_timeline(json, space);
     if (space->pool)
         write_categories(json, space, filters->at);
     SCOPED struct growths growths = space_growth(space);
-    json_rows(json, "growing", growth, &growths, growth_row(growth));
+    json_rows(json, "growing", growth, &growths, true, growth_row(growth));
 
     struct site_readings readings = site_readings_take(space, filters);
     if (filters->has_at)
-        write_reading(json, "at", "bytes", &readings.at);
+        json_row(json, "at", reading_row(&readings.at, "bytes"));
     if (filters->has_since)
-        write_reading(json, "since", "growth_bytes", &readings.change);
+        json_row(json, "since", reading_row(&readings.change, "growth_bytes"));
     if (filters->scope)
         json_int(json, "bytes_in_scope", readings.in_scope.bytes);
     write_sites(json, space, &readings);
     site_readings_deinit(&readings);
-    json_end_object(json);
 }

@@ -111,10 +111,10 @@ static void print_rows(struct page *page, const struct site_table *table, size_t
 {
     int width = BLOCKS_COLUMNS;
     for (size_t i = first; i < end; i++)
-        width = MAX(width,
-                    (int)strlen(blocks_phrase(table->rows.items[i].held.blocks, table->form).text));
+        width =
+            MAX(width, (int)strlen(blocks_phrase(table->rows[i].held.blocks, table->form).text));
     for (size_t i = first; i < end; i++) {
-        const struct ranked *row = &table->rows.items[i];
+        const struct ranked *row = &table->rows[i];
         struct phrase blocks = blocks_phrase(row->held.blocks, table->form);
         if (row->held.blocks == UNKNOWN || !ends_with(blocks.text, "s"))
             phrase_add(&blocks, " ");
@@ -137,7 +137,7 @@ void page_table(struct page *page, const struct site_table *table)
     if (table->others)
         print_rest(page, table, table->other_bytes,
                    counted_words((int64_t)table->others, "other site").text);
-    print_rows(page, table, table->gains, table->rows.count);
+    print_rows(page, table, table->gains, table->count);
     if (table->ignored_bytes)
         print_rest(page, table, table->ignored_bytes, "sites left out by --ignore");
     if (table->omitted_bytes)
@@ -148,6 +148,6 @@ void page_table(struct page *page, const struct site_table *table)
 void page_sites(struct page *page, const struct space *space, const struct reading *reading,
                 enum table_form form, size_t usual)
 {
-    SCOPED struct site_table table = reading_table(space, reading, form, page->filters, usual);
+    struct site_table table = reading_table(space, reading, form, page->filters, usual);
     page_table(page, &table);
 }

@@ -1,8 +1,6 @@
 /* The text report of a session's file. */
 #include "report/formats/text/sections.h"
 
-#include "report/model/session.h"
-
 #include <string.h>
 #include <sys/param.h>
 

@@ -50,7 +50,7 @@ function spaceCards(process, space) {
   ];
 }
 
-function failureCards({ ooms, errors }) {
+function failureCards({ ooms, errors, largest_blocks: blocks = [] }) {
   return [
     card("Errors", errors, [
       textColumn("Error", (error) => nameWords(error.kind)),
@@ -68,20 +68,17 @@ function failureCards({ ooms, errors }) {
       size("Free", "free_bytes"),
       figure("Recovered", "recovered", (recovered) => recovered ? "yes" : "no"),
     ]),
-    card(
-      "The largest blocks at the out-of-memory",
-      ooms.flatMap((oom) => oom.largest_blocks ?? []),
-      [
-        site("Site"),
-        size("Size", "bytes"),
-        time("Age", "age_ns"),
-      ],
-    ),
+    card("The largest blocks at the out-of-memory", blocks, [
+      site("Site"),
+      size("Size", "bytes"),
+      time("Age", "age_ns"),
+    ]),
   ];
 }
 
 function activityCards({ kernels, transfers, contexts, probe, devices }) {
   const probeWords = (value, field) => (field.endsWith("_bytes") ? sizeWords : countWords)(value);
+  const copies = Object.entries(transfers).map(([direction, sums]) => ({ direction, ...sums }));
   const isTimed = kernels.some((kernel) => kernel.total_ns !== null);
   return [
     card("Kernels", kernels, [
@@ -99,7 +96,7 @@ function activityCards({ kernels, transfers, contexts, probe, devices }) {
       figure("Destroyed", "destroyed_ns", (ns) => ns === null ? "" : timeWords(ns)),
       size("Size", "bytes"),
     ]),
-    card("Copies", transfers, [
+    card("Copies", copies.filter((transfer) => transfer.copies > 0), [
       textColumn("Direction", (transfer) => nameWords(transfer.direction)),
       count("Copies", "copies"),
       size("Bytes", "bytes"),
