@@ -46,7 +46,7 @@ int main(int argc, char **argv)
         return STATUS_FINE;
     }
     if (strcmp(name, "--lib-path") == 0) {
-        SCOPED char *path = library_path();
+        SCOPED char *path = companion_path(LIBRARY_NAME);
         return path && puts(path) >= 0 ? STATUS_FINE : STATUS_ERROR;
     }
     for (size_t i = 0; i < COUNT_OF(commands); i++)

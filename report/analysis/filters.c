@@ -155,21 +155,15 @@ bool filters_lack_log(const struct filters *filters, const struct space *space,
     return filters->scope && !reading->sites && space_moment_ns(space, filters->at) != UNKNOWN;
 }
 
-void filters_warn_of_unused(const struct filters *filters, unsigned unused, const char *format,
+void filters_warn_of_unused(const struct filters *filters, const char *unused, const char *format,
                             struct run *run)
 {
-    const struct {
-        enum filter_flag flag;
-        bool is_given;
-        const char *name;
-    } all[] = {
-        {FILTER_SCOPE, filters->scope, "scope"},           {FILTER_TOP, filters->top, "top"},
-        {FILTER_IGNORE, filters->ignored.count, "ignore"}, {FILTER_AT, filters->has_at, "at"},
-        {FILTER_SINCE, filters->has_since, "since"},
-    };
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        if (all[i].is_given && unused & all[i].flag)
-            run_warn(run, "--%s has no effect on %s", all[i].name, format);
+    const char *given[] = {filters->scope ? "scope" : NULL, filters->top ? "top" : NULL,
+                           filters->ignored.count ? "ignore" : NULL, filters->has_at ? "at" : NULL,
+                           filters->has_since ? "since" : NULL};
+    for (size_t i = 0; i < COUNT_OF(given); i++)
+        if (given[i] && strstr(unused, given[i]))
+            run_warn(run, "--%s has no effect on %s", given[i], format);
 }
 
 void filters_select_one_kind(const struct filters *filters, struct run *run)

@@ -18,14 +18,6 @@ struct filters {
     int64_t since_ns;
 };
 
-enum filter_flag {
-    FILTER_SCOPE = 1,
-    FILTER_TOP = 2,
-    FILTER_IGNORE = 4,
-    FILTER_AT = 8,
-    FILTER_SINCE = 16,
-};
-
 void filters_deinit(struct filters *filters);
 /* False if nothing is left to report on; the run's last warning says why. Close it either way. */
 bool run_open(struct run *run, const char *path, const struct filters *filters);
@@ -48,8 +40,8 @@ bool filters_lack_log(const struct filters *filters, const struct space *space,
 bool filters_admit_scope(const struct filters *filters, const struct process *process, int64_t id);
 /* Whether --space admits a space by its name, which may be a sum such as "device". */
 bool filters_admit_space_name(const struct filters *filters, const char *name);
-/* Warns of each of the `unused` filters that was given. */
-void filters_warn_of_unused(const struct filters *filters, unsigned unused, const char *format,
+/* Warns of each filter that was given, and is named in `unused`, such as "top at". */
+void filters_warn_of_unused(const struct filters *filters, const char *unused, const char *format,
                             struct run *run);
 /* For formats that show one kind: without --space, selects device memory if any, else host. */
 void filters_select_one_kind(const struct filters *filters, struct run *run);

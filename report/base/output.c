@@ -54,7 +54,7 @@ bool output_open_private(struct output *output, const char *directory, const cha
     return open_beside(output, string_printf("%s/%s", directory, name), OWNER_ONLY);
 }
 
-static bool finish(struct output *output, bool is_wanted)
+bool output_close(struct output *output, bool is_wanted)
 {
     bool is_written = fflush(output->stream) == 0 && !ferror(output->stream);
     if (output->stream != stdout && fclose(output->stream) != 0)
@@ -68,14 +68,4 @@ static bool finish(struct output *output, bool is_wanted)
     free(output->path);
     errno = cause;
     return is_written;
-}
-
-bool output_close(struct output *output)
-{
-    return finish(output, true);
-}
-
-void output_discard(struct output *output)
-{
-    finish(output, false);
 }

@@ -15,7 +15,5 @@ struct output {
 bool output_open(struct output *output, const char *path, bool is_shared);
 /* A file of ours in a run directory, for its owner only. A link in its place is replaced. */
 bool output_open_private(struct output *output, const char *directory, const char *name);
-/* All three return false with errno set. */
-bool output_close(struct output *output);
-/* Leaves the earlier file as it was. */
-void output_discard(struct output *output);
+/* Unless `is_wanted`, the earlier file stays as it was. All three return false with errno set. */
+bool output_close(struct output *output, bool is_wanted);

@@ -6,55 +6,66 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const struct words unknown = {"unknown"};
+static const struct phrase unknown = {"unknown"};
 
-__attribute__((format(printf, 1, 2))) static struct words words_printf(const char *format, ...)
+struct phrase phrase_of(const char *format, ...)
 {
-    struct words words;
-    PRINT_ARGUMENTS(words.text, sizeof words.text, format);
-    return words;
+    struct phrase phrase;
+    PRINT_ARGUMENTS(phrase.text, sizeof phrase.text, format);
+    return phrase;
 }
 
-struct words size_words(int64_t bytes)
+void phrase_add(struct phrase *phrase, const char *format, ...)
+{
+    size_t used = strlen(phrase->text);
+    PRINT_ARGUMENTS(phrase->text + used, sizeof phrase->text - used, format);
+}
+
+void phrase_list(struct phrase *list, const char *item)
+{
+    phrase_add(list, "%s%s", *list->text ? ", " : "", item);
+}
+
+struct phrase size_words(int64_t bytes)
 {
     if (bytes == CAPTURE_UNKNOWN)
         return unknown;
-    struct words words;
+    struct phrase words;
     struct text text = text_in(words.text, sizeof words.text);
     text_format(&text, "%b", bytes);
     return words;
 }
 
-struct words change_words(int64_t bytes)
+struct phrase change_words(int64_t bytes)
 {
-    return words_printf("%s%s", bytes > 0 ? "+" : "", size_words(bytes).text);
+    return phrase_of("%s%s", bytes > 0 ? "+" : "", size_words(bytes).text);
 }
 
-struct words time_words(int64_t nanoseconds)
+struct phrase time_words(int64_t nanoseconds)
 {
     if (nanoseconds == CAPTURE_UNKNOWN)
         return unknown;
     int64_t seconds = nanoseconds / 1000000000;
     if (seconds >= 3600)
-        return words_printf("%" PRId64 "h%02dm", seconds / 3600, (int)(seconds / 60 % 60));
+        return phrase_of("%" PRId64 "h%02dm", seconds / 3600, (int)(seconds / 60 % 60));
     if (seconds >= 60)
-        return words_printf("%dm%02ds", (int)(seconds / 60), (int)(seconds % 60));
+        return phrase_of("%dm%02ds", (int)(seconds / 60), (int)(seconds % 60));
     if (nanoseconds >= 999500000)
-        return words_printf("%.1fs", (double)nanoseconds / 1e9);
+        return phrase_of("%.1fs", (double)nanoseconds / 1e9);
     int decimals = nanoseconds >= 10000000 ? 0 : nanoseconds >= 100000 ? 1 : nanoseconds ? 3 : 0;
-    return words_printf("%.*fms", decimals, (double)nanoseconds / 1e6);
+    return phrase_of("%.*fms", decimals, (double)nanoseconds / 1e6);
 }
 
-struct words count_words(int64_t count)
+struct phrase count_words(int64_t count)
 {
     if (count == CAPTURE_UNKNOWN)
         return unknown;
     if (count > -1000 && count < 1000)
-        return words_printf("%d", (int)count);
-    return words_printf("%s,%03d", count_words(count / 1000).text, (int)imaxabs(count % 1000));
+        return phrase_of("%d", (int)count);
+    return phrase_of("%s,%03d", count_words(count / 1000).text, (int)imaxabs(count % 1000));
 }
 
-struct words counted_words(int64_t count, const char *noun)
+struct phrase counted_words(int64_t count, const char *noun)
 {
     int stem = (int)strlen(noun);
     const char *ending = ends_with(noun, "s") || ends_with(noun, "ch") ? "es" : "s";
@@ -64,20 +75,20 @@ struct words counted_words(int64_t count, const char *noun)
         stem--;
         ending = "ies";
     }
-    return words_printf("%s %.*s%s", count_words(count).text, stem, noun, ending);
+    return phrase_of("%s %.*s%s", count_words(count).text, stem, noun, ending);
 }
 
-struct words share_words(int64_t part, int64_t whole)
+struct phrase share_words(int64_t part, int64_t whole)
 {
     double percent = whole > 0 ? 100.0 * (double)part / (double)whole : 0;
     if (percent > 0 && percent < 0.5)
-        return words_printf("<1%%");
-    return words_printf("%.0f%%", percent > 99 && part < whole ? 99 : percent);
+        return phrase_of("<1%%");
+    return phrase_of("%.0f%%", percent > 99 && part < whole ? 99 : percent);
 }
 
-struct words name_words(const char *name)
+struct phrase name_words(const char *name)
 {
-    struct words words = words_printf("%s", name);
+    struct phrase words = phrase_of("%s", name);
     for (char *gap; (gap = strchr(words.text, '_'));)
         *gap = ' ';
     return words;

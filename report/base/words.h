@@ -15,21 +15,29 @@
         va_end(arguments);                          \
     } while (0)
 
+enum { PHRASE_COLUMNS = 100 };
+
 /* Returned by value, so that `size_words(n).text` lasts to the end of its expression. */
-struct words {
-    char text[64];
+struct phrase {
+    char text[4 * PHRASE_COLUMNS + 8];
 };
 
+__attribute__((format(printf, 1, 2))) struct phrase phrase_of(const char *format, ...);
+__attribute__((format(printf, 2, 3))) void phrase_add(struct phrase *phrase, const char *format,
+                                                      ...);
+/* Adds an item to a list, after a comma if it is not the first. */
+void phrase_list(struct phrase *list, const char *item);
+
 /* Each gives "unknown" for CAPTURE_UNKNOWN. */
-struct words size_words(int64_t bytes);       /* 1.5 GiB */
-struct words change_words(int64_t bytes);     /* +1.5 GiB */
-struct words time_words(int64_t nanoseconds); /* 12ms, 4.2s, 3m12s: parse_time reads them */
-struct words count_words(int64_t count);      /* 1,234 */
+struct phrase size_words(int64_t bytes);       /* 1.5 GiB */
+struct phrase change_words(int64_t bytes);     /* +1.5 GiB */
+struct phrase time_words(int64_t nanoseconds); /* 12ms, 4.2s, 3m12s: parse_time reads them */
+struct phrase count_words(int64_t count);      /* 1,234 */
 /* "1 block", "2 blocks", "2 processes", "2 copies". */
-struct words counted_words(int64_t count, const char *noun);
-struct words share_words(int64_t part, int64_t whole); /* 31%, <1% */
+struct phrase counted_words(int64_t count, const char *noun);
+struct phrase share_words(int64_t part, int64_t whole); /* 31%, <1% */
 /* "double free" for double_free. */
-struct words name_words(const char *name);
+struct phrase name_words(const char *name);
 
 bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);

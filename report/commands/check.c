@@ -102,13 +102,12 @@ static enum exit_status check_run(const char *path, const struct request *reques
 int command_check(int argc, char **argv)
 {
     struct request request = {0};
-    struct filters filters = {0};
+    __attribute__((cleanup(filters_deinit))) struct filters filters = {0};
     const char *path = *options_read(argc, argv, &usage, &request, &filters);
     const char *problem = misuse(&request, &filters);
     if (problem)
         complain("%s", problem);
     enum exit_status status = problem ? STATUS_ERROR : check_run(path, &request, &filters);
-    filters_deinit(&filters);
     free(request.budgets.items);
     strings_deinit(&request.strings);
     return status;

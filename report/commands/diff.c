@@ -63,7 +63,7 @@ static bool print_runs(struct run runs[SIDES], const struct filters *filters)
 
 int command_diff(int argc, char **argv)
 {
-    struct filters filters = {0};
+    __attribute__((cleanup(filters_deinit))) struct filters filters = {0};
     char **paths = options_read(argc, argv, &usage, NULL, &filters);
     /* A space that only one run has is a difference, not a mistake. */
     struct filters any_space = filters;
@@ -77,6 +77,5 @@ int command_diff(int argc, char **argv)
         is_fine &= !runs[side].has_unreadable_capture;
         run_close(&runs[side]);
     }
-    filters_deinit(&filters);
     return is_fine ? STATUS_FINE : STATUS_ERROR;
 }

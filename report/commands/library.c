@@ -23,11 +23,6 @@ char *companion_path(const char *name)
     return NULL;
 }
 
-char *library_path(void)
-{
-    return companion_path(LIBRARY_NAME);
-}
-
 static void prepend(const char *name, const char *entry)
 {
     const char *rest = getenv(name);

@@ -3,9 +3,7 @@
 
 #define LIBRARY_NAME "libgpumemtrace.so"
 
-/* Each gives an absolute path, to be freed; or NULL, after a message that says where it was sought.
- */
+/* An absolute path, to be freed; or NULL, after a message that says where it was sought. */
 char *companion_path(const char *name);
-char *library_path(void);
 /* Puts any library first in LD_PRELOAD. */
 void library_preload(const char *path);

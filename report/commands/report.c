@@ -14,7 +14,8 @@
 
 struct format {
     const char *name, *job;
-    unsigned flags, unused_filters;
+    unsigned flags;
+    const char *unused_filters;
     void (*write)(FILE *out, struct run *run, const struct filters *filters);
 };
 
@@ -77,7 +78,7 @@ static bool write_report(const struct request *request, struct run *run,
             progress_disable();
             if (flags & FORMAT_NEEDS_FILE) {
                 run_warn(run, "%s is not for a terminal; add -o FILE", request->format->name);
-                output_discard(&output);
+                output_close(&output, false);
                 return false;
             }
         }
@@ -87,7 +88,7 @@ static bool write_report(const struct request *request, struct run *run,
         if (flags & FORMAT_LACKS_NOTES)
             warn_of_caveats(run);
         progress_clear();
-        if (output_close(&output))
+        if (output_close(&output, true))
             return true;
     }
     run_warn(run, "cannot write %s: %s", request->path ? request->path : "the report",
@@ -98,13 +99,11 @@ static bool write_report(const struct request *request, struct run *run,
 int command_report(int argc, char **argv)
 {
     struct request request = {.format = formats};
-    struct filters filters = {0};
+    __attribute__((cleanup(filters_deinit))) struct filters filters = {0};
     const char *path = *options_read(argc, argv, &usage, &request, &filters);
     filters.load.with_events = request.format->flags & FORMAT_READS_EVENTS;
-    struct run run;
+    __attribute__((cleanup(run_close))) struct run run;
     bool is_fine = run_open(&run, path, &filters) && write_report(&request, &run, &filters) &&
                    !run.has_unreadable_capture;
-    run_close(&run);
-    filters_deinit(&filters);
     return is_fine ? STATUS_FINE : STATUS_ERROR;
 }

@@ -15,17 +15,15 @@ enum format_flag {
 /* X(name, flags, unused filters, job) declares write_NAME. The first is the default. */
 // clang-format off
 #define FORMATS(X) \
-    X(text, 0, 0, "who holds the memory, for a terminal") \
-    X(json, 0, 0, "every figure, with whole stacks") \
-    X(html, FORMAT_NEEDS_FILE, 0, "one page with a timeline and a flame graph") \
-    X(pprof, FORMAT_NEEDS_FILE | FORMAT_LACKS_NOTES, 0, "a profile for go tool pprof") \
-    X(folded, FORMAT_LACKS_NOTES, 0, "folded stacks, for flame graph tools") \
-    X(perfetto, FORMAT_LACKS_NOTES, FILTER_TOP | FILTER_IGNORE | FILTER_AT | FILTER_SINCE, \
+    X(text, 0, "", "who holds the memory, for a terminal") \
+    X(json, 0, "", "every figure, with whole stacks") \
+    X(html, FORMAT_NEEDS_FILE, "", "one page with a timeline and a flame graph") \
+    X(pprof, FORMAT_NEEDS_FILE | FORMAT_LACKS_NOTES, "", "a profile for go tool pprof") \
+    X(folded, FORMAT_LACKS_NOTES, "", "folded stacks, for flame graph tools") \
+    X(perfetto, FORMAT_LACKS_NOTES, "top ignore at since", \
       "a trace with counters and scopes, for ui.perfetto.dev") \
-    X(events, FORMAT_READS_EVENTS | FORMAT_LACKS_NOTES, FILTER_TOP, \
-      "the event log, as JSON Lines") \
-    X(prometheus, FORMAT_IS_SHARED | FORMAT_LACKS_NOTES, \
-      FILTER_SCOPE | FILTER_TOP | FILTER_IGNORE | FILTER_AT | FILTER_SINCE, \
+    X(events, FORMAT_READS_EVENTS | FORMAT_LACKS_NOTES, "top", "the event log, as JSON Lines") \
+    X(prometheus, FORMAT_IS_SHARED | FORMAT_LACKS_NOTES, "scope top ignore at since", \
       "the latest figures, for a textfile collector")
 // clang-format on
 

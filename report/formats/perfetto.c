@@ -21,10 +21,8 @@ struct trace {
 
 static void write_microseconds(struct json *json, const char *key, int64_t nanoseconds)
 {
-    char text[32];
     uint64_t time = nanoseconds > 0 ? nanoseconds : 0;
-    snprintf(text, sizeof text, "%" PRIu64 ".%03" PRIu64, time / 1000, time % 1000);
-    json_verbatim(json, key, text);
+    json_verbatim(json, key, phrase_of("%" PRIu64 ".%03" PRIu64, time / 1000, time % 1000).text);
 }
 
 static void begin_event(struct trace *trace, const char *phase, const char *name, int64_t thread,
@@ -40,26 +38,22 @@ static void begin_event(struct trace *trace, const char *phase, const char *name
     write_microseconds(json, "ts", time_ns);
 }
 
-static void begin_instant(struct trace *trace, const char *name, int64_t time_ns)
+/* `phase` is "C" for a counter's level, "i" for an instant, or "M" for a name. */
+static void write_event(struct trace *trace, const char *phase, const char *name, int64_t time_ns,
+                        struct row arguments)
 {
-    begin_event(trace, "i", name, UNKNOWN, time_ns);
-    json_string(&trace->json, "s", "p");
-    json_begin_object(&trace->json, "args");
-}
-
-static void end_arguments_and_event(struct trace *trace)
-{
-    json_end_object(&trace->json);
+    begin_event(trace, phase, name, UNKNOWN, time_ns);
+    if (*phase == 'i')
+        json_string(&trace->json, "s", "p");
+    json_row(&trace->json, "args", arguments);
     json_end_object(&trace->json);
 }
 
 static void write_level(struct trace *trace, const struct space *space, int64_t time_ns,
                         int64_t bytes)
 {
-    begin_event(trace, "C", space->name, UNKNOWN, time_ns);
-    json_begin_object(&trace->json, "args");
-    json_int(&trace->json, space->is_sampled ? "bytes (sampled)" : "bytes", bytes);
-    end_arguments_and_event(trace);
+    const char *key = space->is_sampled ? "bytes (sampled)" : "bytes";
+    write_event(trace, "C", space->name, time_ns, ROW(NUMBER(key, bytes)));
 }
 
 static void write_space(struct trace *trace, const struct space *space)
@@ -70,25 +64,19 @@ static void write_space(struct trace *trace, const struct space *space)
         write_level(trace, space, point->last_ns, point->last_bytes);
     }
     write_level(trace, space, space->process->last_ns, space->live.bytes);
-    if (!space->marks[MARK_PEAK].is_taken)
-        return;
     SCOPED char *name = string_printf("peak of %s", space->name);
-    begin_instant(trace, name, space->marks[MARK_PEAK].time_ns);
-    json_int(&trace->json, "peak_bytes", space_peak(space));
-    end_arguments_and_event(trace);
+    const struct mark *peak = &space->marks[MARK_PEAK];
+    if (peak->is_taken)
+        write_event(trace, "i", name, peak->time_ns, ROW(NUMBER("peak_bytes", peak->held.bytes)));
 }
 
 static void write_oom(struct trace *trace, const struct oom *oom)
 {
     static const struct summary_style style = {.least_frames = 3, .columns = 200};
-    struct json *json = &trace->json;
-    begin_instant(trace, "out of memory", oom->time_ns);
-    json_cell(json, requested_cell(oom));
-    if (oom->device != NO_DEVICE)
-        json_int(json, "device", oom->device);
-    json_bool(json, "recovered", oom->is_recovered);
-    json_string(json, "site", stack_summary(trace->process->run, oom->stack, style));
-    end_arguments_and_event(trace);
+    write_event(trace, "i", "out of memory", oom->time_ns,
+                ROW(requested_cell(oom), ONLY_IF(oom->device != NO_DEVICE, DEVICE(oom->device)),
+                    FLAG("recovered", oom->is_recovered),
+                    TEXT("site", stack_summary(trace->process->run, oom->stack, style))));
 }
 
 ORDER(by_thread_and_nesting, struct scope_span, RISING(thread) ?: RISING(start_ns) ?: FALLING(end_ns));
@@ -103,13 +91,10 @@ static void write_span(struct trace *trace, const struct scope_span *span, bool 
         const char *phase = nests ? "X" : end ? "e" : "b";
         begin_event(trace, phase, label, span->thread, end ? span->end_ns : span->start_ns);
         json_string(json, "cat", "scope");
-        if (nests) {
+        if (nests)
             write_microseconds(json, "dur", span->end_ns - span->start_ns);
-        } else {
-            json_begin_object(json, "id2");
-            json_unsigned(json, "local", number);
-            json_end_object(json);
-        }
+        else
+            json_row(json, "id2", ROW(UNSIGNED("local", number)));
         json_end_object(json);
     }
 }
@@ -136,10 +121,8 @@ static void write_scopes(struct trace *trace)
 static void write_process(struct trace *trace)
 {
     const struct process *process = trace->process;
-    begin_event(trace, "M", "process_name", UNKNOWN, process->start_ns);
-    json_begin_object(&trace->json, "args");
-    json_string(&trace->json, "name", process_label(process));
-    end_arguments_and_event(trace);
+    write_event(trace, "M", "process_name", process->start_ns,
+                ROW(TEXT("name", process_label(process))));
     array_for_each (space, &process->spaces)
         if (space->is_selected)
             write_space(trace, space);

@@ -7,6 +7,7 @@
 #include "report/view/phrases.h"
 #include "report/view/sites.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* The field numbers of profile.proto. */
@@ -173,12 +174,10 @@ static void put_label(struct profile *profile, struct bytes *sample, const char 
 static struct bytes space_labels(struct profile *profile, const struct space *space)
 {
     struct bytes labels = {0};
-    SCOPED char *pid = string_printf("%lld", (long long)space->process->pid);
-    SCOPED char *rank = string_printf("%lld", (long long)space->process->rank);
     put_label(profile, &labels, "space", space->name);
-    put_label(profile, &labels, "pid", pid);
+    put_label(profile, &labels, "pid", phrase_of("%" PRId64, space->process->pid).text);
     if (space->process->rank != UNKNOWN)
-        put_label(profile, &labels, "rank", rank);
+        put_label(profile, &labels, "rank", phrase_of("%" PRId64, space->process->rank).text);
     return labels;
 }
 

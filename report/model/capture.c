@@ -5,7 +5,6 @@
 #include "report/model/reader.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 

@@ -151,7 +151,7 @@ void symbols_save(struct run *run)
             fprintf(output.stream, "%d\n", symbol->line);
         }
     }
-    output_close(&output);
+    output_close(&output, true);
 }
 
 void names_deinit(struct run *run)

@@ -5,7 +5,6 @@
 #include "report/symbols/object_file.h"
 
 #include <libiberty/demangle.h>
-#include <string.h>
 
 const char *demangle(struct run *run, const char *name)
 {

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <signal.h>
-#include <string.h>
 
 enum { LABEL_COMMAND_COLUMNS = 60, MAX_BYTES_PER_COLUMN = 4 };
 
@@ -14,24 +13,6 @@ const char *printable(struct run *run, const char *text)
     SCOPED char *copy = allocate(size, 1);
     printable_copy(text, columns, copy, size);
     return intern(&run->strings, copy);
-}
-
-struct phrase phrase_of(const char *format, ...)
-{
-    struct phrase phrase;
-    PRINT_ARGUMENTS(phrase.text, sizeof phrase.text, format);
-    return phrase;
-}
-
-void phrase_add(struct phrase *phrase, const char *format, ...)
-{
-    size_t used = strlen(phrase->text);
-    PRINT_ARGUMENTS(phrase->text + used, sizeof phrase->text - used, format);
-}
-
-void phrase_list(struct phrase *list, const char *item)
-{
-    phrase_add(list, "%s%s", *list->text ? ", " : "", item);
 }
 
 struct phrase phrase_fit(const char *text, size_t columns, bool is_padded)
@@ -145,8 +126,8 @@ struct phrase asked_moment_phrase(struct moment moment)
 {
     static const char *const names[] = {
         [MOMENT_PEAK] = "the peak", [MOMENT_END] = "the end", [MOMENT_OOM] = "the out-of-memory"};
-    return phrase_of("%s", moment.kind == MOMENT_TIME ? time_words(moment.time_ns).text
-                                                      : names[moment.kind]);
+    return moment.kind == MOMENT_TIME ? time_words(moment.time_ns)
+                                      : phrase_of("%s", names[moment.kind]);
 }
 
 struct phrase asked_scope_phrase(const struct filters *filters)

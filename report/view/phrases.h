@@ -4,21 +4,9 @@
 #include "report/analysis/filters.h"
 #include "report/base/words.h"
 
-enum { PHRASE_COLUMNS = 100 };
-
 /* One line of valid UTF-8: control characters and invalid bytes become \xNN. Interned. */
 const char *printable(struct run *run, const char *text);
 
-/* A phrase that is made of users' text. Returned by value, like struct words. */
-struct phrase {
-    char text[4 * PHRASE_COLUMNS + 8];
-};
-
-__attribute__((format(printf, 1, 2))) struct phrase phrase_of(const char *format, ...);
-__attribute__((format(printf, 2, 3))) void phrase_add(struct phrase *phrase, const char *format,
-                                                      ...);
-/* Adds an item to a list, after a comma if it is not the first. */
-void phrase_list(struct phrase *list, const char *item);
 /* Cut to `columns`, and filled to them if `is_padded`. */
 struct phrase phrase_fit(const char *text, size_t columns, bool is_padded);
 /* "python train.py --fast", with the program's directory left out. */

@@ -23,22 +23,21 @@ static int by_nesting(const void *a, const void *b, void *process)
 }
 
 static void add_table(struct scope_tables *tables, const struct process *process, const char *space,
-                      size_t rows)
+                      size_t most)
 {
-    struct scope_table table = {space, .is_sampled = strcmp(space, "host") == 0 &&
-                                                     process->host_mode == HOST_SAMPLED};
+    SCOPED ARRAY(struct scope_row) rows = {0};
     array_for_each (scope, &process->scopes)
         array_for_each (usage, &scope->usage)
             if (scope->is_selected && strcmp(usage->space, space) == 0 && usage->peak_bytes > 0)
-                array_push(&table.rows, {scope, *usage});
-    if (!table.rows.count)
+                array_push(&rows, {scope, *usage});
+    if (!rows.count)
         return;
-    array_sort(&table.rows, by_increase);
-    table.others = table.rows.count - MIN(table.rows.count, rows);
-    table.rows.count -= table.others;
-    qsort_r(table.rows.items, table.rows.count, sizeof *table.rows.items, by_nesting,
-            (void *)process);
-    array_push(tables, table);
+    array_sort(&rows, by_increase);
+    size_t count = MIN(rows.count, most);
+    qsort_r(rows.items, count, sizeof *rows.items, by_nesting, (void *)process);
+    struct scope_row *kept = arena_copy(&process->run->arena, rows.items, count * sizeof *kept);
+    bool is_sampled = strcmp(space, "host") == 0 && process->host_mode == HOST_SAMPLED;
+    array_push(tables, {space, is_sampled, kept, count, rows.count - count});
 }
 
 struct scope_tables process_scope_tables(const struct process *process,
@@ -57,11 +56,4 @@ struct scope_tables process_scope_tables(const struct process *process,
                 space_is_gpu(space) == wants_gpu && table_add(&seen, (uintptr_t)space->name))
                 add_table(&tables, process, space->name, rows);
     return tables;
-}
-
-void scope_tables_deinit(struct scope_tables *tables)
-{
-    array_for_each (table, tables)
-        free(table->rows.items);
-    free(tables->items);
 }

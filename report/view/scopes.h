@@ -11,13 +11,14 @@ struct scope_row {
 struct scope_table {
     const char *space;
     bool is_sampled;
-    ARRAY(struct scope_row) rows; /* the largest increases, each scope before those inside it */
-    size_t others;
+    /* The largest increases, each scope before those inside it. They belong to the run. */
+    struct scope_row *rows;
+    size_t count, others;
 };
 
+/* Declare it SCOPED. */
 NAMED_ARRAY(scope_tables, struct scope_table);
 
 /* Only that of the most telling space, unless --scope or --space is given. None is empty. */
 struct scope_tables process_scope_tables(const struct process *process,
                                          const struct filters *filters, size_t usual_rows);
-void scope_tables_deinit(struct scope_tables *tables);

@@ -1,6 +1,8 @@
 /* libFuzzer's target: any bytes as a capture, read and rendered under each kind of filter. */
 #include "report/base/message.h"
 #include "report/formats/formats.h"
+#include "report/view/budget.h"
+#include "report/view/findings.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -68,7 +70,11 @@ static void render(const struct filters *filters, writer *write_any)
     if (run_open(&run, directory, filters)) {
         write_text(sink, &run, filters);
         write_json(sink, &run, filters);
+        const struct budget budget = {
+            "device", {KIND_DEVICE, NO_DEVICE}, !filters->has_at, 1 << 20};
+        free(audit_budget(&run, &budget, filters).breaches.items);
         write_any(sink, &run, filters);
+        warn_of_caveats(&run);
     }
     run_discard(&run);
 }

@@ -1,7 +1,7 @@
 # The reader's fuzzer. For a long run: build/fuzz/capture -max_total_time=600 FOLDER_OF_CAPTURES
 
 FUZZ_CC ?= clang
-FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_FLAGS := -O1 -g -DGPUMEMTRACE_DEBUG -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SUBJECTS := $(filter-out report/main.c report/commands/%,$(COMMAND_SOURCES))
 
 .PHONY: test-build

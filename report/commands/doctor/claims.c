@@ -1,15 +1,12 @@
 #include "report/commands/doctor/claims.h"
 
 #include "report/analysis/breakdown.h"
-#include "report/base/words.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 /* The driver's figures move by its page tables and its own small pools. */
 enum { SLACK_BYTES = 32 << 20 };
-
-#define SAY(claim, ...) snprintf((claim).text, sizeof(claim).text, __VA_ARGS__)
 
 static int64_t share_of(const struct breakdown *breakdown, const char *owner)
 {
@@ -58,36 +55,33 @@ static struct claim judge_ledger(const struct process *process, const struct fig
         {"kernels", (int64_t)process->probe.kernels_total, figures->kernels},
         {"errors", (int64_t)process->errors.count, 0},
     };
-    struct claim claim = {.name = "ledger", .verdict = VERDICT_MISMATCH};
-    for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        if (rows[i].recorded != rows[i].counted) {
-            SAY(claim, "%" PRId64 " %s, but the program counted %" PRId64, rows[i].recorded,
-                rows[i].name, rows[i].counted);
-            return claim;
-        }
-    }
-    claim.verdict = VERDICT_OK;
-    SAY(claim, "%s and %s at the end, to the byte as the program counted",
-        counted_words(device->allocations, "block").text, size_words(device->live.bytes).text);
-    return claim;
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i].recorded != rows[i].counted)
+            return (struct claim){"ledger", VERDICT_MISMATCH, false,
+                                  phrase_of("%" PRId64 " %s, but the program counted %" PRId64,
+                                            rows[i].recorded, rows[i].name, rows[i].counted)};
+    return (struct claim){"ledger", VERDICT_OK, false,
+                          phrase_of("%s and %s at the end, to the byte as the program counted",
+                                    counted_words(device->allocations, "block").text,
+                                    size_words(device->live.bytes).text)};
 }
 
 static struct claim compare(const char *name, int64_t ours, const char *source, int64_t theirs,
                             bool is_shared)
 {
     struct claim claim = {.name = name, .verdict = VERDICT_UNKNOWN, .is_shared = is_shared};
+    struct phrase gives = phrase_of("%s gives %s", source, size_words(theirs).text);
     if (theirs == FIGURE_UNKNOWN) {
-        SAY(claim, "%s gives no figure here", source);
+        claim.saying = phrase_of("%s gives no figure here", source);
     } else if (ours == UNKNOWN) {
-        SAY(claim, "the profiler could not measure it; %s gives %s", source,
-            size_words(theirs).text);
+        claim.saying = phrase_of("the profiler could not measure it; %s", gives.text);
     } else if (llabs(ours - theirs) <= (is_shared ? SLACK_BYTES : 0)) {
         claim.verdict = VERDICT_OK;
-        SAY(claim, "%s, and %s gives %s", size_words(ours).text, source, size_words(theirs).text);
+        claim.saying = phrase_of("%s, and %s", size_words(ours).text, gives.text);
     } else {
         claim.verdict = VERDICT_MISMATCH;
-        SAY(claim, "%s, but %s gives %s (%s)", size_words(ours).text, source,
-            size_words(theirs).text, change_words(theirs - ours).text);
+        claim.saying = phrase_of("%s, but %s (%s)", size_words(ours).text, gives.text,
+                                 change_words(theirs - ours).text);
     }
     return claim;
 }

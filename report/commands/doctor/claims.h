@@ -1,6 +1,7 @@
 /* Holds a profile of the built-in program against that program's own figures. One thread. */
 #pragma once
 
+#include "report/base/words.h"
 #include "report/commands/doctor/doctor.h"
 #include "report/model/model.h"
 #include "verify/figures.h"
@@ -11,7 +12,7 @@ struct claim {
     const char *name;
     enum verdict verdict;
     bool is_shared; /* another process on the GPU can upset it */
-    char text[256];
+    struct phrase saying;
 };
 
 void claims_judge(const struct process *process, const struct figures *figures,

@@ -62,7 +62,7 @@ int command_doctor(int argc, char **argv)
                  option ? "unknown option" : "unexpected argument", option ?: argv[first + 1]);
         return STATUS_ERROR;
     }
-    if (argc > first && !examine_program(argv[first]))
+    if (argc > first && !examine_program(argv[first], 0))
         return STATUS_ERROR;
     examine_host();
     examine_gpus();

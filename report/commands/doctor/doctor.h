@@ -27,8 +27,9 @@ char *loader_find(const char *soname);
 void examine_gpus(void);
 /* host.c */
 void examine_host(void);
-/* program.c. False, after a message, if there is no such file to read. */
-bool examine_program(const char *name);
+/* program.c. False, after a message, if there is no such file to read. `depth` counts the scripts
+ * that led to it. */
+bool examine_program(const char *name, int depth);
 /* runtimes.c. Offers each CUDA runtime that it finds, until `try_runtime` returns true. */
 bool seek_runtime(bool (*try_runtime)(const char *path, void *context), void *context);
 /* verify.c. Returns the exit status. */

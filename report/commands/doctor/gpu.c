@@ -98,9 +98,8 @@ static void examine_nvml(void)
     if (!nvml)
         return lack_nvml(dlerror());
     int error = CALL(nvml, nvmlInit_v2, (void));
-    SCOPED char *why = string_printf("does not start (error %d)", error);
     if (error)
-        return lack_nvml(why);
+        return lack_nvml(phrase_of("does not start (error %d)", error).text);
     diagnose(VERDICT_OK, "NVML", "starts");
     CALL(nvml, nvmlShutdown, (void));
 }

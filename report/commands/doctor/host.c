@@ -17,7 +17,7 @@ enum { OLDEST_PYTHON = 9, NEWEST_PYTHON = 14 };
 
 static void examine_library(void)
 {
-    SCOPED char *path = library_path();
+    SCOPED char *path = companion_path(LIBRARY_NAME);
     if (path)
         return diagnose(VERDICT_OK, "library", "%s", path);
     diagnose(VERDICT_PROBLEM, "library", "libgpumemtrace.so is not beside this command");

@@ -155,8 +155,6 @@ static char *interpreter_of(char *line)
     return word;
 }
 
-static bool examine_named(const char *name, int depth);
-
 static bool examine_open(struct program *program, const struct stat *status, int depth)
 {
     if (access(program->path, X_OK) != 0) {
@@ -171,7 +169,7 @@ static bool examine_open(struct program *program, const struct stat *status, int
             return true;
         }
         diagnose(VERDICT_OK, "program", "%s is a script for %s", program->path, interpreter);
-        return examine_named(interpreter, depth + 1);
+        return examine_program(interpreter, depth + 1);
     }
     examine_privileges(program, status);
     elf_version(EV_CURRENT);
@@ -183,7 +181,7 @@ static bool examine_open(struct program *program, const struct stat *status, int
     return true;
 }
 
-static bool examine_named(const char *name, int depth)
+bool examine_program(const char *name, int depth)
 {
     SCOPED char *path = find_on_path(name);
     if (!path) {
@@ -206,9 +204,4 @@ static bool examine_named(const char *name, int depth)
     bool is_read = is_file && examine_open(&program, &status, depth);
     close(program.descriptor);
     return is_read;
-}
-
-bool examine_program(const char *name)
-{
-    return examine_named(name, 0);
 }

@@ -5,7 +5,6 @@
 
 #include <glob.h>
 #include <libgen.h>
-#include <string.h>
 
 static bool try_prefix(const char *prefix, bool (*try_runtime)(const char *, void *), void *context)
 {

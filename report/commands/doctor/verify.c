@@ -57,10 +57,10 @@ static void tell_claims(struct check *check, const struct route *route, struct c
     for (struct claim *claim = claims; claim < claims + CLAIM_COUNT; claim++) {
         if (claim->verdict == VERDICT_MISMATCH && claim->is_shared && was_disturbed) {
             claim->verdict = VERDICT_UNKNOWN;
-            strcpy(claim->text, "another process kept changing the GPU's free memory");
+            claim->saying = phrase_of("another process kept changing the GPU's free memory");
         }
         check->counts[claim->verdict]++;
-        diagnose(claim->verdict, route->title, "%s: %s", claim->name, claim->text);
+        diagnose(claim->verdict, route->title, "%s: %s", claim->name, claim->saying.text);
     }
 }
 
@@ -116,7 +116,7 @@ static bool try_runtime(const char *path, void *context)
 
 int verify_machine(void)
 {
-    SCOPED char *library = library_path();
+    SCOPED char *library = companion_path(LIBRARY_NAME);
     SCOPED char *program = library ? companion_path(VERIFY_PROGRAM) : NULL;
     if (!program)
         return STATUS_ERROR;

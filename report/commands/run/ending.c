@@ -1,4 +1,4 @@
-#include "report/commands/run/ending.h"
+#include "report/commands/run/supervisor.h"
 
 #include "common/system.h"
 #include "report/base/message.h"
@@ -24,8 +24,7 @@ int ending_next_number(const char *stem)
     }
 }
 
-/* The length of the capture's whole chunks, if it is sound and says that it is running; else 0. */
-static uint64_t length_if_unfinished(const char *path)
+uint64_t unfinished_length(const char *path)
 {
     struct chunk_reader reader;
     bool is_running = false;
@@ -42,16 +41,11 @@ static uint64_t length_if_unfinished(const char *path)
     return is_running && result != CHUNK_DAMAGED ? length : 0;
 }
 
-bool ending_is_missing(const char *path)
-{
-    return length_if_unfinished(path);
-}
-
 void ending_record(const char *stem, int first_number, int wait_status)
 {
     int number = ending_next_number(stem) - 1;
     SCOPED char *path = capture_path(stem, number);
-    uint64_t length = number >= first_number ? length_if_unfinished(path) : 0;
+    uint64_t length = number >= first_number ? unfinished_length(path) : 0;
     if (!length)
         return;
 

@@ -1,4 +1,4 @@
-#include "report/commands/run/exit_report.h"
+#include "report/commands/run/supervisor.h"
 
 #include "report/base/message.h"
 #include "report/base/output.h"
@@ -32,7 +32,7 @@ static void keep_report(struct run *run, const char *text)
         fputs(text, output.stream);
         array_for_each (warning, &run->warnings)
             complain_to(output.stream, "%s", *warning);
-        if (output_close(&output))
+        if (output_close(&output, true))
             return;
     }
     run_warn(run, "cannot write %s/" REPORT_FILE ": %s", run->directory, strerror(errno));

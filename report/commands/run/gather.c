@@ -1,12 +1,10 @@
-/* What precedes the exit report, so that it leaves no process out in silence. */
-#include "report/commands/run/exit_report.h"
+#include "report/commands/run/supervisor.h"
 
 #include "common/run.h"
 #include "common/run_directory.h"
 #include "common/system.h"
 #include "report/base/message.h"
 #include "report/base/words.h"
-#include "report/commands/run/ending.h"
 #include "report/model/chunks.h"
 
 #include <dirent.h>
@@ -43,7 +41,7 @@ static void wait_for_ranks(const char *directory, const char *run_id)
          system_clock_ns(CLOCK_MONOTONIC) < deadline_ns && (entry = readdir(folder));) {
         SCOPED char *path = string_printf("%s/%s", directory, entry->d_name);
         if (ends_with(path, CAPTURE_SUFFIX) && is_another_rank(path, run_id))
-            while (ending_is_missing(path) && system_clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+            while (unfinished_length(path) && system_clock_ns(CLOCK_MONOTONIC) < deadline_ns)
                 usleep(POLL_MICROSECONDS);
     }
     closedir(folder);

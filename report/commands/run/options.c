@@ -1,4 +1,4 @@
-#include "report/commands/run/options.h"
+#include "report/commands/run/supervisor.h"
 
 #include "common/settings.h"
 #include "report/base/memory.h"

@@ -4,9 +4,7 @@
 #include "report/base/message.h"
 #include "report/commands/commands.h"
 #include "report/commands/library.h"
-#include "report/commands/run/ending.h"
-#include "report/commands/run/exit_report.h"
-#include "report/commands/run/options.h"
+#include "report/commands/run/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -148,7 +146,7 @@ int command_run(int argc, char **argv)
     int status, first = run_options_read(argc, argv, &status);
     if (!first)
         return status;
-    SCOPED char *library = library_path();
+    SCOPED char *library = companion_path(LIBRARY_NAME);
     if (!library)
         return STATUS_ERROR;
     struct launch *launch =

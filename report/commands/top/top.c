@@ -122,12 +122,11 @@ static bool show(struct watch *watch)
 
 int command_top(int argc, char **argv)
 {
-    struct filters filters = {0};
+    __attribute__((cleanup(filters_deinit))) struct filters filters = {0};
     struct watch watch = {*options_read(argc, argv, &usage, NULL, &filters), .filters = &filters};
     if (filters.has_at || filters.scope) {
         complain("top shows the present, in every scope; for %s, use gpumemtrace report",
                  filters.has_at ? "--at" : "--scope");
-        filters_deinit(&filters);
         return STATUS_ERROR;
     }
     watch.view = allocate(1, sizeof *watch.view);
@@ -137,6 +136,5 @@ int command_top(int argc, char **argv)
         complain("%s", *warning);
     discard(watch.view);
     free(watch.trouble);
-    filters_deinit(&filters);
     return is_fine ? STATUS_FINE : STATUS_ERROR;
 }

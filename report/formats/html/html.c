@@ -33,26 +33,19 @@ static struct part *begin_part(struct packing *packing)
     return &packing->part;
 }
 
-static void end_part(struct packing *packing, size_t number)
+static void end_part(struct packing *packing, struct bytes *packed)
 {
     json_end_object(&packing->part.json);
     memory_stream_close(packing->part.json.out);
     bool can_shrink = packing->part.detail > LEAST_DETAIL;
     packing->is_too_large = can_shrink && packing->plain_bytes > MAX_PART_BYTES;
     if (!packing->is_too_large) {
-        struct bytes *packed = &packing->packed.items[number];
         *packed = gzip(packing->plain, packing->plain_bytes);
         array_trim(packed);
         packing->packed_bytes += packed->count;
         packing->is_too_large = can_shrink && packing->packed_bytes > MAX_PACKED_BYTES;
     }
     free(packing->plain);
-}
-
-static size_t add_part(struct packing *packing)
-{
-    array_push(&packing->packed, {0});
-    return packing->packed.count - 1;
 }
 
 static void discard_parts(struct packing *packing)
@@ -66,21 +59,21 @@ static void discard_parts(struct packing *packing)
 /* The run's part is written last, to hold the warnings that the others raise. */
 static bool pack(struct packing *packing)
 {
-    size_t run_number = add_part(packing);
+    array_push(&packing->packed, {0});
     run_for_each_process (process, packing->part.run) {
         write_process_part(begin_part(packing), process);
-        end_part(packing, add_part(packing));
+        end_part(packing, array_push(&packing->packed, {0}));
         array_for_each (space, &process->spaces) {
             if (space->is_selected && !packing->is_too_large) {
                 write_space_part(begin_part(packing), space);
-                end_part(packing, add_part(packing));
+                end_part(packing, array_push(&packing->packed, {0}));
             }
         }
         if (packing->is_too_large)
             return false;
     }
     write_run_part(begin_part(packing));
-    end_part(packing, run_number);
+    end_part(packing, packing->packed.items);
     return !packing->is_too_large;
 }
 

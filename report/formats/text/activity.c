@@ -15,7 +15,7 @@ static void print_scope_table(struct page *page, const struct scope_table *table
     page_heading(page, STRONG, "Scopes, %s%s", table->space, sampled_remark(table->is_sampled));
     page_print(page, PLAIN, 0, "%11s %14s %12s %10s  path", "peak", "peak increase", "net change",
                "times");
-    array_for_each (row, &table->rows)
+    for (const struct scope_row *row = table->rows; row < table->rows + table->count; row++)
         page_print(page, PLAIN, 54, "%11s %14s %12s %10s  %s",
                    size_words(row->usage.peak_bytes).text,
                    change_words(row->usage.peak_increase_bytes).text,
@@ -28,10 +28,9 @@ static void print_scope_table(struct page *page, const struct scope_table *table
 
 void print_scopes(struct page *page, const struct process *process)
 {
-    struct scope_tables tables = process_scope_tables(process, page->filters, USUAL_SCOPES);
+    SCOPED struct scope_tables tables = process_scope_tables(process, page->filters, USUAL_SCOPES);
     array_for_each (table, &tables)
         print_scope_table(page, table);
-    scope_tables_deinit(&tables);
 }
 
 static struct phrase shape_phrase(const int64_t shape[3])

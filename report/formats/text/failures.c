@@ -76,7 +76,7 @@ void print_ooms(struct page *page, const struct process *process)
 
 static void print_error(struct page *page, const struct error *error)
 {
-    struct words title = name_words(error_kind_name(error->kind));
+    struct phrase title = name_words(error_kind_name(error->kind));
     *title.text = (char)toupper(*title.text);
     struct phrase what =
         phrase_of("%s%s", error->call ? error->call : "", error->call ? " of " : "");

@@ -34,8 +34,7 @@ static void print_gpu_reading(struct page *page, const struct space *space, stru
     bool has_dropped = reading_drop_segments(space, &reading);
     if (has_dropped && !reading.bytes)
         return;
-    struct phrase level =
-        phrase_of("%s", reading.bytes ? size_words(reading.bytes).text : "nothing");
+    struct phrase level = reading.bytes ? size_words(reading.bytes) : phrase_of("nothing");
     if (moment.kind == MOMENT_PEAK && space->kind != KIND_DEVICE)
         phrase_add(&level, " at %s%s", time_words(reading.time_ns).text,
                    scope_phrase(reading.scope).text);

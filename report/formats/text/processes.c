@@ -87,7 +87,7 @@ static void print_shared_gpus(struct page *page)
     size_t rows = filters_rows(page->filters, USUAL_GPUS);
     for (size_t i = 0; i < gpus.count && i < rows; i++) {
         const struct gpu *gpu = &gpus.items[i];
-        struct phrase peak = phrase_of("%s", size_words(gpu->peak_bytes).text);
+        struct phrase peak = size_words(gpu->peak_bytes);
         if (gpu->capacity_bytes > 0)
             phrase_add(&peak, " of %s", size_words(gpu->capacity_bytes).text);
         page_line(page, "GPU %d%s%s, %zu processes at one instant: peak %s%s%s", gpu->ordinal,

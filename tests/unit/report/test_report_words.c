@@ -30,7 +30,7 @@ END_TEST
 
 #define ASSERT_WORDS(call, expected)            \
     do {                                        \
-        struct words words = call;              \
+        struct phrase words = call;             \
         ck_assert_str_eq(words.text, expected); \
     } while (0)
 

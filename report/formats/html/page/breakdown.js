@@ -19,7 +19,7 @@ function shareColour(share, shares) {
 export class Breakdown {
   constructor(space, process) {
     this.process = process;
-    this.device = process.devices.find((each) => each.device === space.device);
+    this.device = space.gpu;
     this.choices = html("div", { class: "switch", role: "group", "aria-label": "Moment" });
     this.body = html("div");
     this.name = "peak";

@@ -26,7 +26,7 @@ class View {
     this.sites = new Sites(space, process, run);
     this.flame = new Flame(space, process, choose);
     this.breakdown = new Breakdown(space, process);
-    showFigures(space, process);
+    showFigures(space);
     const asked = space.marks[run.at] ?? space.marks.peak;
     this.#choose(selectionBetween(space, space.marks.since ?? asked, asked));
   }

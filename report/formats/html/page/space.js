@@ -17,6 +17,7 @@ export class Space {
   /** `entry` is the space's line in the run's part, and `process` its process's. */
   constructor(entry, part, process) {
     Object.assign(this, entry, part);
+    this.gpu = process.devices.find((each) => each.device === this.device);
     this.siteCount = part.site_summary.length;
     this.tree = Tree.of(part);
 

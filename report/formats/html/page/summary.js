@@ -50,9 +50,9 @@ export function showAlerts(run, process) {
   );
 }
 
-export function showFigures(space, process) {
+export function showFigures(space) {
   const { peak, end, total } = space.marks;
-  const capacity = process.devices.find((each) => each.device === space.device)?.capacity_bytes;
+  const capacity = space.gpu?.capacity_bytes;
   const figure = (title, bytes, remark) =>
     html(
       "div",

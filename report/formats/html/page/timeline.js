@@ -53,7 +53,7 @@ export class Timeline {
       space,
       process,
       stacking: space.stacking(this.by),
-      capacityBytes: process.devices.find((each) => each.device === space.device)?.capacity_bytes,
+      capacityBytes: space.gpu?.capacity_bytes,
       ooms: process.ooms.filter(isOfSpace),
     };
     const width = this.element.getBoundingClientRect().width;
