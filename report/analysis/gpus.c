@@ -148,7 +148,7 @@ struct gpus run_gpus(const struct run *run, bool with_peaks)
             uint64_t identity = device->uuid ? (uintptr_t)device->uuid : (uint64_t)device->ordinal;
             size_t number =
                 table_index(&numbers, hash_add((uintptr_t)process->host, identity), gpus.count);
-            if (number == gpus.count) {
+            if (number >= gpus.count) {
                 array_push(&gpus, {.host = process->host,
                                    .uuid = device->uuid,
                                    .name = device->name,

@@ -3,22 +3,14 @@
 #include "common/torch.h"
 #include "report/analysis/breakdown.h"
 
-static bool has_segments(const struct space *space)
-{
-    array_for_each (site, &space->sites)
-        if (site->allocations && is_torch_segment(space->process->run, site->stack))
-            return true;
-    return false;
-}
-
 static bool hides_tensors(const struct process *process)
 {
-    array_for_each (space, &process->spaces) {
+    array_for_each (space, &process->spaces)
         if (space->kind == KIND_DEVICE &&
-            !process_find_space(process, KIND_POOL, space->device, TORCH_POOL) &&
-            has_segments(space))
-            return true;
-    }
+            !process_find_space(process, KIND_POOL, space->device, TORCH_POOL))
+            array_for_each (site, &space->sites)
+                if (site->allocations && is_torch_segment(process->run, site->stack))
+                    return true;
     return false;
 }
 

@@ -219,7 +219,7 @@ struct run {
 #define run_for_each_process(process, run)                                                       \
     for (struct process **process##_place = (run)->processes.items, *process;                    \
          process##_place && process##_place < (run)->processes.items + (run)->processes.count && \
-         (process = *process##_place);                                                           \
+         (process = *process##_place, true);                                                     \
          process##_place++)
 
 void process_deinit(struct process *process);

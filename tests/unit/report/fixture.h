@@ -95,12 +95,14 @@ static inline void add_level(struct space *space, int64_t time_ns, int64_t bytes
     array_push(&space->timeline, {time_ns, time_ns, bytes, bytes, time_ns, bytes});
 }
 
+enum { SNAPSHOT_SITES = 3 };
+
 /* `bytes` is by site; one of 0 is left out. */
 static inline struct snapshot *add_snapshot(struct space *space, int64_t time_ns,
-                                            const int64_t *bytes)
+                                            const int64_t bytes[SNAPSHOT_SITES])
 {
     struct snapshot snapshot = {time_ns, time_ns, .first = space->snapshot_sites.count};
-    for (size_t site = 0; site < space->sites.count; site++) {
+    for (size_t site = 0; site < SNAPSHOT_SITES; site++) {
         if (bytes[site])
             array_push(&space->snapshot_sites, {bytes[site], 1, site});
         snapshot.live_bytes += bytes[site];

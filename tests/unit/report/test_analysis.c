@@ -14,8 +14,8 @@ START_TEST(a_time_is_read_at_the_nearest_snapshot)
     struct space *space = add_space(add_process(&run, "app"), "host");
     add_site(space, "a", 0, 7);
     add_site(space, "b", 0, 9);
-    add_snapshot(space, 10 * SECOND, (int64_t[]){1, 2});
-    add_snapshot(space, 30 * SECOND, (int64_t[]){3, 4});
+    add_snapshot(space, 10 * SECOND, (int64_t[SNAPSHOT_SITES]){1, 2});
+    add_snapshot(space, 30 * SECOND, (int64_t[SNAPSHOT_SITES]){3, 4});
     add_level(space, 90 * SECOND, 16);
     static const int64_t cases[][4] = {/* asked, read at, a, b */ {5, 5, 0, 0},
                                        {19, 10, 1, 2},
@@ -39,7 +39,7 @@ START_TEST(a_gain_from_a_site_not_on_record_is_the_least_it_can_be)
     struct space *space = add_space(add_process(&run, "app"), "host");
     add_site(space, "listed", 0, 500);
     add_site(space, "omitted", 0, 300);
-    add_snapshot(space, 10 * SECOND, (int64_t[]){200, 0})->omitted_bytes = 40;
+    add_snapshot(space, 10 * SECOND, (int64_t[SNAPSHOT_SITES]){200, 0})->omitted_bytes = 40;
     add_level(space, 90 * SECOND, 800);
     SCOPED struct reading change = space_read_change(space, 10 * SECOND, AT_END);
     ck_assert_int_eq(change.sites[0].bytes, 500 - 200);
@@ -57,7 +57,8 @@ START_TEST(a_leak_grows_but_a_warm_up_and_a_sawtooth_do_not)
     add_site(space, "sawtooth", 0, MIB);
     for (int64_t second = 1; second <= 100; second++)
         add_snapshot(space, second * SECOND,
-                     (int64_t[]){MIN(second, 30) * MIB, 2 * second * MIB, (1 + second % 10) * MIB});
+                     (int64_t[SNAPSHOT_SITES]){MIN(second, 30) * MIB, 2 * second * MIB,
+                                               (1 + second % 10) * MIB});
     SCOPED struct growths growths = space_growth(space);
     ck_assert_uint_eq(growths.count, 1);
     ck_assert_ptr_eq(growths.items->site, &space->sites.items[1]);

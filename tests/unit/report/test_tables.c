@@ -142,7 +142,7 @@ START_TEST(a_sites_row_has_what_was_asked_for_and_admits_what_is_unknown)
     struct space *space = add_space(add_process(&run, "app"), "host");
     add_site(space, "small", 0, 300);
     add_site(space, "large", 0, 100);
-    add_snapshot(space, 10 * SECOND, (int64_t[]){0, 200})->omitted_bytes = 40;
+    add_snapshot(space, 10 * SECOND, (int64_t[SNAPSHOT_SITES]){0, 200})->omitted_bytes = 40;
     add_level(space, 90 * SECOND, 400);
     struct filters filters = {.has_at = true, .at = {MOMENT_TIME, 10 * SECOND}};
     __attribute__((cleanup(site_readings_deinit))) struct site_readings readings =
