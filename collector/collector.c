@@ -1,8 +1,8 @@
 #include "collector/collector.h"
 
 #include "collector/gpu/gpu.h"
-#include "collector/scopes/scopes.h"
-#include "collector/sessions/sessions.h"
+#include "collector/intervals/scopes.h"
+#include "collector/intervals/sessions.h"
 
 #include <string.h>
 

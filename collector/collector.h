@@ -6,11 +6,11 @@
  * smallest stack: it calls nothing of libc but <string.h>, and keeps its frames small. */
 #pragma once
 
-#include "collector/action.h"
-#include "collector/event_log.h"
-#include "collector/host_blocks.h"
-#include "collector/mappings.h"
-#include "collector/space.h"
+#include "collector/core/event_log.h"
+#include "collector/core/space.h"
+#include "collector/host/blocks.h"
+#include "collector/host/mappings.h"
+#include "collector/inlet/events.h"
 #include "common/settings.h"
 
 struct note {

@@ -2,7 +2,7 @@
  * own. Nothing here changes errno. */
 #pragma once
 
-#include "collector/inlet.h"
+#include "collector/inlet/inlet.h"
 #include "preload/stack/stack.h"
 
 enum thread_state {

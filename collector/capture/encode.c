@@ -1,7 +1,7 @@
 #include "collector/capture/encode.h"
 
 #include "collector/gpu/gpu.h"
-#include "collector/scopes/scopes.h"
+#include "collector/intervals/scopes.h"
 
 enum { EVENTS_PER_CHUNK = 1 << 16 };
 

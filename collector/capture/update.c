@@ -1,6 +1,6 @@
 #include "collector/capture/update.h"
 
-#include "collector/frames.h"
+#include "collector/frames/frames.h"
 
 static void numbering_deinit(struct numbering *numbering)
 {

@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-/* Gives ids of collector/frames.h the capture's numbers, which a rewrite leaves as they are. */
+/* Gives ids of collector/frames/frames.h the capture's numbers, which a rewrite leaves as they are.
+ */
 struct numbering {
     struct id_table numbers;
     VECTOR(uint32_t) ids;

@@ -1,7 +1,7 @@
 #include "collector/capture/writer.h"
 
 #include "collector/capture/encode.h"
-#include "collector/inlet.h"
+#include "collector/inlet/inlet.h"
 
 #include <errno.h>
 

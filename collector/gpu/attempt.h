@@ -8,7 +8,7 @@
 
 #include "collector/base/map.h"
 #include "collector/base/vector.h"
-#include "collector/gpu/actions.h"
+#include "collector/inlet/gpu_events.h"
 
 struct collector;
 struct reading;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/base/tree.h"
-#include "collector/gpu/actions.h"
+#include "collector/inlet/gpu_events.h"
 
 struct collector;
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "collector/base/vector.h"
-#include "collector/gpu/actions.h"
 #include "collector/gpu/growth.h"
 #include "collector/gpu/rounding.h"
+#include "collector/inlet/gpu_events.h"
 
 struct collector;
 struct update;

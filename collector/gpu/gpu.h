@@ -1,7 +1,7 @@
 /* The collector's model of CUDA and of pools. Under the drain lock. */
 #pragma once
 
-#include "collector/action.h"
+#include "collector/inlet/events.h"
 
 #include <stdbool.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/base/map.h"
-#include "collector/gpu/actions.h"
+#include "collector/inlet/gpu_events.h"
 
 struct collector;
 

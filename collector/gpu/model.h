@@ -10,10 +10,10 @@
 #include "collector/gpu/graphs.h"
 #include "collector/gpu/kernels.h"
 #include "collector/gpu/ooms.h"
-#include "collector/gpu/pools.h"
 #include "collector/gpu/releases.h"
 #include "collector/gpu/streams.h"
 #include "collector/gpu/transfers.h"
+#include "collector/pools/pools.h"
 
 struct gpu {
     struct blocks blocks;

@@ -2,7 +2,7 @@
  * lock. */
 #pragma once
 
-#include "collector/gpu/actions.h"
+#include "collector/inlet/gpu_events.h"
 
 struct collector;
 struct update;

@@ -1,7 +1,7 @@
 /* The events that open and close scopes. Any thread. A label is a payload, with its NUL. */
 #pragma once
 
-#include "collector/action.h"
+#include "collector/inlet/events.h"
 
 enum scope_action_type {
     SCOPE_START = ACTION_FIRST_SCOPE, /* with a label; `address` is its id, which is never 0 */

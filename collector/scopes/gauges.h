@@ -2,7 +2,7 @@
  * view of a space or of a sum of spaces. Under the drain lock. Zero is empty. */
 #pragma once
 
-#include "collector/space.h"
+#include "collector/core/space.h"
 #include "common/text.h"
 
 enum { SPACE_NAME_BYTES = 80 };

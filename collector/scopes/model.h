@@ -7,9 +7,9 @@
 #pragma once
 
 #include "collector/collector.h"
+#include "collector/intervals/paths.h"
+#include "collector/intervals/spans.h"
 #include "collector/scopes/gauges.h"
-#include "collector/scopes/paths.h"
-#include "collector/scopes/spans.h"
 
 #include <sys/queue.h>
 

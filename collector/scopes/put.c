@@ -1,7 +1,7 @@
 /* The records of scopes. One that is still open counts as if it ended now, so that a killed run
  * shows the scope it died in. */
+#include "collector/intervals/scopes.h"
 #include "collector/scopes/model.h"
-#include "collector/scopes/scopes.h"
 
 #include <sys/param.h>
 

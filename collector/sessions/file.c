@@ -1,7 +1,7 @@
 /* Encodes a session's window as a capture; see common/capture/scope_records.h. */
 #include "collector/capture/encode.h"
 #include "collector/gpu/queries.h"
-#include "collector/sessions/session.h"
+#include "collector/intervals/session.h"
 
 /* Each site is written with its own mark, so both have the same epoch. */
 enum { EPOCH = 1 };

@@ -1,6 +1,6 @@
 /* The function of the C API that says what is active in this process. */
-#include "collector/scopes/scopes.h"
-#include "collector/sessions/sessions.h"
+#include "collector/intervals/scopes.h"
+#include "collector/intervals/sessions.h"
 #include "preload/api/api.h"
 #include "preload/api/validation.h"
 #include "preload/cuda/nvml.h"

@@ -1,5 +1,5 @@
 /* The functions of the C API with which a custom allocator reports its blocks. */
-#include "collector/gpu/actions.h"
+#include "collector/inlet/gpu_events.h"
 #include "preload/api/api.h"
 #include "preload/api/validation.h"
 #include "preload/process/recorder.h"

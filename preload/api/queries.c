@@ -1,7 +1,7 @@
 /* The functions of the C API that read the whole run's figures. */
 #include "collector/gpu/queries.h"
 
-#include "collector/scopes/scopes.h"
+#include "collector/intervals/scopes.h"
 #include "preload/api/api.h"
 
 static uint64_t or_zero(int64_t figure)

@@ -1,5 +1,5 @@
 /* The scope functions of the C API. */
-#include "collector/scopes/scopes.h"
+#include "collector/intervals/scopes.h"
 
 #include "preload/api/api.h"
 #include "preload/api/scope_events.h"

@@ -1,7 +1,7 @@
 #include "preload/api/session_output.h"
 
 #include "collector/base/lock.h"
-#include "collector/frames.h"
+#include "collector/frames/frames.h"
 #include "collector/scopes/gauges.h"
 #include "common/error_kind.h"
 #include "common/run_directory.h"

@@ -2,7 +2,7 @@
  * the thread that stopped it, outside thread_enter. */
 #pragma once
 
-#include "collector/sessions/session.h"
+#include "collector/intervals/session.h"
 
 /* Writes the file, and sets the report's path. Returns 0 or a negative errno value. */
 int session_write(struct session *session);

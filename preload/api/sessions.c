@@ -1,5 +1,5 @@
 /* The session functions of the C API. */
-#include "collector/sessions/sessions.h"
+#include "collector/intervals/sessions.h"
 
 #include "common/run_directory.h"
 #include "preload/api/api.h"

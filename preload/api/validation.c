@@ -1,6 +1,6 @@
 #include "preload/api/validation.h"
 
-#include "collector/sessions/sessions.h"
+#include "collector/intervals/sessions.h"
 #include "preload/thread.h"
 
 #include <signal.h>

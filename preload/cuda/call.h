@@ -1,7 +1,7 @@
 /* One call of a hook, from its start to its return. It belongs to the calling thread. */
 #pragma once
 
-#include "collector/gpu/actions.h"
+#include "collector/inlet/gpu_events.h"
 #include "preload/cuda/driver.h"
 #include "preload/cuda/usage.h"
 #include "preload/thread.h"

@@ -1,7 +1,7 @@
 /* The allocator behind our hooks, and the events that describe its work. Any thread. */
 #pragma once
 
-#include "collector/sampling.h"
+#include "collector/inlet/sampling.h"
 #include "preload/host/sampler.h"
 #include "preload/thread.h"
 

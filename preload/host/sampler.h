@@ -1,7 +1,8 @@
-/* Decides which host allocations are recorded; collector/sampling.h has the method. Any thread. */
+/* Decides which host allocations are recorded; collector/inlet/sampling.h has the method. Any
+ * thread. */
 #pragma once
 
-#include "collector/sampling.h"
+#include "collector/inlet/sampling.h"
 #include "common/settings.h"
 
 /* Until sampler_init this says "exact", which sends every call down the slow path. */

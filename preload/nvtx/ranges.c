@@ -1,6 +1,6 @@
 #include "preload/nvtx/ranges.h"
 
-#include "collector/frames.h"
+#include "collector/frames/frames.h"
 #include "common/text.h"
 #include "preload/api/scope_events.h"
 #include "preload/thread.h"

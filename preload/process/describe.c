@@ -1,6 +1,6 @@
 #include "preload/process/describe.h"
 
-#include "collector/order.h"
+#include "collector/inlet/order.h"
 #include "common/run_directory.h"
 #include "preload/process/process.h"
 #include "preload/process/start.h"

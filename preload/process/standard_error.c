@@ -1,6 +1,6 @@
 #include "preload/process/standard_error.h"
 
-#include "collector/order.h"
+#include "collector/inlet/order.h"
 #include "common/text.h"
 
 #include <fcntl.h>

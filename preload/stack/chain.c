@@ -1,7 +1,7 @@
 #include "preload/stack/chain.h"
 
 #include "collector/base/heap.h"
-#include "collector/frames.h"
+#include "collector/frames/frames.h"
 
 /* From a fingerprint of all that lies outside the innermost Python frame's calls to its id. Most
  * new stacks differ from an earlier one only in those calls. */

@@ -29,8 +29,8 @@ struct stack_walker *stack_walker_create(void);
 /* The walker now belongs to the calling thread. */
 void stack_walker_adopt(struct stack_walker *walker);
 
-/* Returns a frame of collector/frames.h, or 0 for no stack. It is cut to DEPTH, has Python frames
- * in their places, and holds none of our own. */
+/* Returns a frame of collector/frames/frames.h, or 0 for no stack. It is cut to DEPTH, has Python
+ * frames in their places, and holds none of our own. */
 uint32_t stack_take(struct stack_walker *walker, struct stack_start start);
 
 extern _Atomic bool stack_has_python_readers;

@@ -1,7 +1,7 @@
 /* Fills pool:torch. PyTorch's caching allocator tells its profiler of every block, whether or not
  * one is running, through two functions of libc10.so. We stand in front of both. Any thread; the
  * allocator's mutex is held, so events are pushed in the order in which its counters change. */
-#include "collector/gpu/actions.h"
+#include "collector/inlet/gpu_events.h"
 #include "common/torch.h"
 #include "preload/cuda/measure.h"
 #include "preload/cuda/scope.h"

@@ -1,5 +1,5 @@
 /* What a report needs to find a module's file again: its absolute path and its build id. */
-#include "collector/frames.h"
+#include "collector/frames/frames.h"
 #include "common/text.h"
 #include "preload/stack/native/modules.h"
 #include "preload/stack/native/readable.h"

@@ -14,7 +14,8 @@ struct module {
     const void *dynamic;
     const ElfW(Phdr) * segments;
     uint32_t segment_count;
-    uint32_t id; /* of collector/frames.h: the same whenever and wherever the file is loaded */
+    uint32_t
+        id; /* of collector/frames/frames.h: the same whenever and wherever the file is loaded */
     bool is_python;
 };
 
@@ -49,5 +50,6 @@ const struct module *modules_find(struct module_cache *cache, uintptr_t address)
 const ElfW(Phdr) * module_segment(const struct module *module, uint32_t type);
 /* From the address to the end of the readable segment that holds it; failed if none does. */
 struct cursor module_cursor(const struct module *module, uintptr_t address);
-/* The absolute path and the build id, as an id of collector/frames.h. `path` is scratch space. */
+/* The absolute path and the build id, as an id of collector/frames/frames.h. `path` is scratch
+ * space. */
 uint32_t module_intern(const struct module *module, char path[PATH_MAX]);

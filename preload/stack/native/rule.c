@@ -1,6 +1,6 @@
 #include "preload/stack/native/rule.h"
 
-#include "collector/frames.h"
+#include "collector/frames/frames.h"
 #include "preload/loader/symbols.h"
 #include "preload/stack/native/instructions_x86_64.h"
 #include "preload/stack/native/unload.h"

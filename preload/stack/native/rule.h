@@ -2,7 +2,7 @@
  * Any thread. */
 #pragma once
 
-#include "preload/stack/memo.h"
+#include "collector/frames/memo.h"
 #include "preload/stack/native/eh_frame.h"
 
 /* The frame address is the caller's stack pointer. The return address lies just below it. */

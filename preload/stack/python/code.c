@@ -1,6 +1,6 @@
 #include "preload/stack/python/code.h"
 
-#include "collector/frames.h"
+#include "collector/frames/frames.h"
 #include "preload/stack/native/cursor.h"
 
 enum { NO_LINE = 0, INSTRUCTION_BYTES = 2 };

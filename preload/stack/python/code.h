@@ -11,6 +11,6 @@ struct code_scratch {
     char function[1024], file[PATH_MAX];
 };
 
-/* Returns a location of collector/frames.h. `offset` is the instruction's, in bytes. */
+/* Returns a location of collector/frames/frames.h. `offset` is the instruction's, in bytes. */
 uint32_t code_location(const struct python_layout *layout, const void *code, int64_t offset,
                        struct code_scratch *scratch);

@@ -2,7 +2,7 @@
  * hook. Between python_reader_begin and python_reader_end. */
 #pragma once
 
-#include "preload/stack/memo.h"
+#include "collector/frames/memo.h"
 #include "preload/stack/native/native.h"
 #include "preload/stack/python/code.h"
 #include "preload/stack/python/interpreter.h"

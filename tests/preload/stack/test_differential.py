@@ -15,7 +15,7 @@ PROGRAMS = Path(__file__).parent / "programs"
 def compare(*command, depth=128, env=None, **options):
     folders = "preload/stack", "collector/base"
     sources = sorted(path for folder in folders for path in (ROOT / folder).rglob("*.c"))
-    sources += [ROOT / "collector/frames.c", ROOT / "preload/loader/symbols.c"]
+    sources += [ROOT / "collector/frames/frames.c", ROOT / "preload/loader/symbols.c"]
     sources += [ROOT / f"common/{name}.c" for name in ("system", "text", "units")]
     flags = "-O2", "-fvisibility=hidden", "-ftls-model=initial-exec", "-Wl,-z,now"
     library = program(PROGRAMS / "differential.c", *flags, *sources, name="differential.so")

@@ -1,7 +1,7 @@
 /* The containers against plain arrays. */
 #include "collector/base/map.h"
 #include "collector/base/tree.h"
-#include "collector/block_table.h"
+#include "collector/host/block_table.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Scopes and sessions against a naive model that visits every open window at every event. */
-#include "collector/gpu/actions.h"
+#include "collector/inlet/gpu_events.h"
+#include "collector/intervals/scopes.h"
+#include "collector/intervals/sessions.h"
 #include "collector/scopes/actions.h"
 #include "collector/scopes/model.h"
-#include "collector/scopes/scopes.h"
-#include "collector/sessions/sessions.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The interned tables, with several threads adding the same entries in different orders. */
-#include "collector/frames.h"
+#include "collector/frames/frames.h"
 #include "tests/unit/unit.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* Rings, stamps and the merge with real threads. One address is handed from thread to thread, so
  * any event merged out of order shows as a wrong peak, a leak or a note. */
-#include "collector/inlet.h"
+#include "collector/inlet/inlet.h"
 #include "tests/unit/unit.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* A memo may forget, but never gives another key's value and never grows without frames. */
-#include "preload/stack/memo.h"
+#include "collector/frames/memo.h"
 #include "tests/unit/unit.h"
 
 #include <pthread.h>

@@ -3,7 +3,7 @@
  * prints "compared N, different N, cut N, distinct N" on stderr. DEPTH is read from the
  * environment. */
 #define UNW_LOCAL_ONLY
-#include "collector/frames.h"
+#include "collector/frames/frames.h"
 #include "preload/loader/symbols.h"
 #include "preload/process/process.h"
 #include "preload/stack/stack.h"

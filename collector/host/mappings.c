@@ -1,0 +1,204 @@
+#include "collector/host/mappings.h"
+
+#include "collector/collector.h"
+
+struct mapping {
+    uint32_t site;
+    uint64_t live_pieces, all_pieces; /* the latter includes released ones */
+};
+
+struct piece {
+    struct tree_node node; /* the key is its start */
+    uint64_t end;
+    struct mapping *owner; /* NULL while it is not accessible */
+    struct piece *next_released;
+};
+
+static void piece_destroy(struct piece *piece)
+{
+    if (piece->owner && !--piece->owner->all_pieces)
+        heap_free(piece->owner, sizeof *piece->owner);
+    heap_free(piece, sizeof *piece);
+}
+
+void released_pieces_deinit(struct released_pieces *released)
+{
+    for (struct piece *piece; (piece = released->first);) {
+        released->first = piece->next_released;
+        piece_destroy(piece);
+    }
+}
+
+void mappings_deinit(struct mappings *mappings)
+{
+    for (struct tree_node *node; (node = mappings->pieces.root);) {
+        tree_remove(&mappings->pieces, node);
+        piece_destroy((struct piece *)node);
+    }
+}
+
+static struct piece *piece_add(struct mappings *mappings, uint64_t start, uint64_t end,
+                               struct mapping *owner)
+{
+    struct piece *piece = heap_alloc(sizeof *piece);
+    *piece = (struct piece){.node.key = start, .end = end, .owner = owner};
+    tree_insert(&mappings->pieces, &piece->node);
+    if (owner) {
+        owner->live_pieces++;
+        owner->all_pieces++;
+    }
+    return piece;
+}
+
+static void split_at(struct mappings *mappings, uint64_t address)
+{
+    struct piece *piece = (struct piece *)tree_floor(&mappings->pieces, address);
+    if (piece && piece->node.key < address && address < piece->end) {
+        piece_add(mappings, address, piece->end, piece->owner);
+        piece->end = address;
+    }
+}
+
+/* The first piece that starts in the range, or NULL. */
+static struct piece *first_in(const struct mappings *mappings, uint64_t start, uint64_t end)
+{
+    struct tree_node *node = tree_ceiling(&mappings->pieces, start);
+    return node && node->key < end ? (struct piece *)node : NULL;
+}
+
+static struct change change_of(const struct piece *piece, bool is_whole_block, uint32_t stack)
+{
+    struct holding amount = {piece->end - piece->node.key, is_whole_block};
+    return (struct change){piece->node.key, amount, piece->owner->site, stack};
+}
+
+static void take_out(struct collector *collector, struct piece *piece)
+{
+    tree_remove(&collector->mappings.pieces, &piece->node);
+    if (piece->owner)
+        space_free(collector, collector->mappings.space,
+                   change_of(piece, !--piece->owner->live_pieces, 0));
+}
+
+static void release_range(struct collector *collector, uint64_t start, uint64_t end,
+                          struct released_pieces *released)
+{
+    struct mappings *mappings = &collector->mappings;
+    split_at(mappings, start);
+    split_at(mappings, end);
+    for (struct piece *piece; (piece = first_in(mappings, start, end));) {
+        take_out(collector, piece);
+        piece->next_released = released->first;
+        released->first = piece;
+    }
+}
+
+static void clear_range(struct collector *collector, uint64_t start, uint64_t end)
+{
+    struct released_pieces replaced = {0};
+    release_range(collector, start, end, &replaced);
+    released_pieces_deinit(&replaced);
+}
+
+/* Joins its inaccessible neighbours, so that a range whose protection flips stays a few pieces. */
+static void add_reserved(struct collector *collector, uint64_t start, uint64_t end)
+{
+    struct mappings *mappings = &collector->mappings;
+    struct piece *before = (struct piece *)tree_floor(&mappings->pieces, start);
+    struct piece *after = first_in(mappings, end, end + 1);
+    if (before && !before->owner && before->end == start)
+        start = before->node.key;
+    if (after && !after->owner)
+        end = after->end;
+    clear_range(collector, start, end);
+    piece_add(mappings, start, end, NULL);
+}
+
+/* Adds a piece to *block, which is made on first use. */
+static void add_accessible(struct collector *collector, uint64_t start, uint64_t end,
+                           uint32_t stack, struct mapping **block)
+{
+    struct mappings *mappings = &collector->mappings;
+    if (!mappings->space)
+        mappings->space = space_get(collector, KIND_MMAP, NO_DEVICE, NULL);
+    bool is_new = !*block;
+    if (is_new) {
+        *block = heap_alloc(sizeof **block);
+        (*block)->site = ledger_site(&mappings->space->ledger, stack, TAG_NONE);
+    }
+    struct piece *piece = piece_add(mappings, start, end, *block);
+    space_alloc(collector, mappings->space, change_of(piece, is_new, stack));
+}
+
+static void map_range(struct collector *collector, const struct memory_action *action,
+                      bool is_accessible)
+{
+    uint64_t start = action->address, end = start + action->bytes;
+    clear_range(collector, start, end);
+    if (is_accessible)
+        add_accessible(collector, start, end, action->stack, &(struct mapping *){NULL});
+    else
+        add_reserved(collector, start, end);
+}
+
+static void protect(struct collector *collector, const struct memory_action *action,
+                    bool is_accessible)
+{
+    struct mappings *mappings = &collector->mappings;
+    uint64_t next = action->address, end = next + action->bytes;
+    struct mapping *block = NULL;
+    struct piece *piece = (struct piece *)tree_floor(&mappings->pieces, next);
+    if (!piece || piece->end <= next)
+        piece = first_in(mappings, next, end);
+    for (; piece && next < end; piece = first_in(mappings, next, end)) {
+        uint64_t start = piece->node.key > next ? piece->node.key : next;
+        next = piece->end < end ? piece->end : end;
+        if ((piece->owner != NULL) == is_accessible)
+            continue;
+        clear_range(collector, start, next);
+        if (is_accessible)
+            add_accessible(collector, start, next, action->stack, &block);
+        else
+            add_reserved(collector, start, next);
+    }
+}
+
+static void restore(struct collector *collector, struct released_pieces *released)
+{
+    for (struct piece *piece; (piece = released->first);) {
+        released->first = piece->next_released;
+        clear_range(collector, piece->node.key, piece->end);
+        tree_insert(&collector->mappings.pieces, &piece->node);
+        if (piece->owner)
+            space_restore(collector, collector->mappings.space,
+                          change_of(piece, !piece->owner->live_pieces++, 0));
+    }
+}
+
+void mappings_apply(struct collector *collector, const struct memory_action *action,
+                    const void *payload)
+{
+    struct released_pieces *released = &collector->releases->pieces;
+    uint64_t start = action->address, end = start + action->bytes;
+    switch (action->type) {
+    case ACTION_ALLOC:
+    case ACTION_RESERVE:
+        map_range(collector, action, action->type == ACTION_ALLOC);
+        break;
+    case ACTION_FREE:
+        released_pieces_deinit(released);
+        release_range(collector, start, end, released);
+        break;
+    case ACTION_REMAP:
+        if (released->first)
+            map_range(collector, action, released->first->owner != NULL);
+        else
+            clear_range(collector, start, end);
+        break;
+    case ACTION_PROTECT:
+        protect(collector, action, *(const bool *)payload);
+        break;
+    default:
+        restore(collector, released);
+    }
+}

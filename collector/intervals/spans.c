@@ -1,0 +1,38 @@
+#include "collector/intervals/spans.h"
+
+void spans_deinit(struct spans *spans)
+{
+    vector_deinit(&spans->list);
+}
+
+static bool covers_tick(const struct spans *spans, const struct capture_scope_span *span)
+{
+    return !spans->doublings || (span->start_ns ^ span->end_ns) >> spans->doublings;
+}
+
+static void thin(struct spans *spans)
+{
+    spans->doublings++;
+    spans->was_thinned = true;
+    size_t kept = 0;
+    vector_for_each (span, &spans->list)
+        if (covers_tick(spans, span))
+            spans->list.items[kept++] = *span;
+    spans->list.count = kept;
+}
+
+void spans_add(struct spans *spans, struct capture_scope_span span)
+{
+    while (spans->list.count == MAX_SPANS)
+        thin(spans);
+    if (covers_tick(spans, &span))
+        vector_push(&spans->list, span);
+}
+
+void spans_put(struct spans *spans, struct update *update)
+{
+    for (size_t i = update->is_whole ? 0 : spans->written; i < spans->list.count; i++)
+        update_put(update, RECORD_SCOPE_SPAN, &spans->list.items[i]);
+    spans->written = spans->list.count;
+    spans->was_thinned = false;
+}
