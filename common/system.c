@@ -34,7 +34,9 @@ int system_write_all(int descriptor, const void *bytes, size_t length)
     for (const char *next = bytes; length;) {
         long written = SYS(write, descriptor, next, length);
         struct pollfd writable = {.fd = descriptor, .events = POLLOUT};
-        if (written == -EINTR || (written == -EAGAIN && SYS(poll, &writable, 1, 1000) > 0))
+        if (written == -EINTR ||
+            (written == -EAGAIN &&
+             SYS(ppoll, &writable, 1, &(struct timespec){.tv_sec = 1}, NULL) > 0))
             continue;
         if (written <= 0)
             return written ? (int)written : -EIO;

@@ -10,7 +10,7 @@ LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt \
 LIBRARY_FLAGS += -fno-tree-slp-vectorize
 # A host event passes through these files, which are optimised as one.
 LTO ?= -flto
-EVENT_PATH := $(addprefix collector/,inlet/merge.c collector.c host/blocks.c core/space.c)
+EVENT_PATH := $(addprefix collector/,control.c collector.c host/blocks.c core/core.c core/ledger.c intervals/scopes.c)
 $(call objects,library,$(EVENT_PATH)): private LIBRARY_FLAGS += $(LTO)
 
 $(BUILD)/obj/library/%.o: % | requirements

@@ -41,7 +41,7 @@ static void *carve(size_t bytes)
     return heap.next - bytes;
 }
 
-/* A signal handler may end the process, which needs the heap. Inside heap_guard signals are blocked
+/* A signal handler may end the process, which needs the heap. In a drain, signals are blocked
  * already. */
 static uint64_t enter(void)
 {
@@ -113,16 +113,7 @@ void heap_free(void *block, size_t bytes)
     leave(mask);
 }
 
-bool heap_guard(void (*work)(void *), void *argument)
+void heap_set_escape(void **target)
 {
-    void *target[5];
-    void **volatile outer = escape;
     escape = target;
-    if (__builtin_setjmp(target)) {
-        escape = outer;
-        return false;
-    }
-    work(argument);
-    escape = outer;
-    return true;
 }

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <string.h>
 
-/* Zeroed and aligned to 16 bytes. NULL when there is no memory, except inside heap_guard. */
+/* Zeroed and aligned to 16 bytes. NULL when there is no memory, except in a drain. */
 void *heap_alloc(size_t bytes);
 /* `block` may be NULL. The new part is zeroed; on failure the block is left as it was. */
 void *heap_grow(void *block, size_t old_bytes, size_t new_bytes);
@@ -24,6 +24,6 @@ static inline void heap_free_string(char *string)
     heap_free(string, string ? strlen(string) + 1 : 0);
 }
 
-/* Calls `work`, and abandons it, returning false, if an allocation inside it fails. All ledger work
- * runs this way, which is why it never checks for NULL. */
-bool heap_guard(void (*work)(void *), void *argument);
+/* Until it is set to NULL again, a failed allocation of this thread jumps to this __builtin_setjmp
+ * buffer. Each drain sets it, which is why the collector never checks for NULL. */
+void heap_set_escape(void **target);

@@ -1,5 +1,5 @@
 /* A number for each small dense id, 0 until it is set. Pages that are never set cost no memory.
- * Zero is empty. Inside heap_guard. */
+ * Zero is empty. Under the drain lock. */
 #pragma once
 
 #include "collector/base/vector.h"

@@ -2,6 +2,8 @@
  * time. Entries move when the table changes. */
 #pragma once
 
+#include "common/invariant.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -73,6 +75,7 @@ static inline struct map_entry *map_insert(struct map *map, uint64_t key)
 static inline void map_remove(struct map *map, struct map_entry *entry)
 {
     size_t gap = entry - map->entries;
+    INVARIANT(gap <= map->mask && entry->key);
     for (size_t next = (gap + 1) & map->mask; map->entries[next].key;
          next = (next + 1) & map->mask) {
         size_t home = map_home(map, map->entries[next].key);

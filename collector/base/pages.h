@@ -1,9 +1,32 @@
-/* The library's own memory, straight from the kernel and zeroed. Any thread. */
+/* Pages: the library's own, straight from the kernel and zeroed, and probes of the program's.
+ * Any thread. */
 #pragma once
 
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
-enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
+/* A table this large is worth huge pages, and is given back in steps of this size. */
+enum { LARGE_TABLE_BYTES = 2 << 20 };
+
+extern _Atomic size_t known_page_bytes;
+size_t read_page_bytes(void);
+
+static inline size_t page_bytes(void)
+{
+    return atomic_load_explicit(&known_page_bytes, memory_order_relaxed) ?: read_page_bytes();
+}
+
+static inline uintptr_t page_of(uintptr_t address)
+{
+    return address & -page_bytes();
+}
+
+static inline uintptr_t page_round_up(uintptr_t bytes)
+{
+    return page_of(bytes + page_bytes() - 1);
+}
 
 enum pages_fork {
     PAGES_INHERITED, /* a forked child keeps the contents */
@@ -21,3 +44,7 @@ void pages_prefer_huge(void *pages, size_t bytes);
 void pages_populate(void *start, size_t bytes);
 /* Gives back the whole pages inside the range, which then read as zeros. */
 void pages_discard(void *start, size_t bytes);
+
+/* These ask the kernel, with no descriptor and no signal. */
+bool page_is_readable(uintptr_t page);
+bool range_is_readable(uintptr_t start, size_t bytes);

@@ -1,7 +1,7 @@
 /* A treap without recursion, since a thread with a tiny stack may drain. */
 #include "collector/base/tree.h"
 
-#include <stddef.h>
+#include "common/invariant.h"
 
 static uint64_t priority(const struct tree_node *node)
 {
@@ -16,6 +16,7 @@ static struct tree_node **child_towards(struct tree_node *parent, uint64_t key)
 
 void tree_insert(struct tree *tree, struct tree_node *node)
 {
+    INVARIANT(!tree_floor(tree, node->key) || tree_floor(tree, node->key)->key != node->key);
     struct tree_node **link = &tree->root;
     while (*link && priority(*link) > priority(node))
         link = child_towards(*link, node->key);

@@ -40,6 +40,11 @@
     (heap_free((vector)->items, (vector)->capacity * sizeof *(vector)->items), \
      (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
 
+/* `to` is empty, and `from` becomes so. */
+#define vector_move(to, from)                                                 \
+    (*(to) = (typeof(*(to))){(from)->items, (from)->count, (from)->capacity}, \
+     *(from) = (typeof(*(from))){0})
+
 static inline void *vector_grow(void *items, size_t *capacity, size_t total, size_t item_bytes)
 {
     size_t grown = *capacity * 2 > total ? *capacity * 2 : total;

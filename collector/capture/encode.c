@@ -1,86 +1,21 @@
 #include "collector/capture/encode.h"
 
-#include "collector/gpu/gpu.h"
-#include "collector/intervals/scopes.h"
+#include "collector/capture/records.h"
 
 enum { EVENTS_PER_CHUNK = 1 << 16 };
 
-bool encode_needs_whole(const struct collector *collector)
+bool encode_needs_whole(const struct process_state *state)
 {
-    if (collector->scopes && scopes_need_whole(collector))
-        return true;
-    return event_log_oldest(&collector->log) > collector->log.written;
+    const struct event_log *log = &state->core->log;
+    return state->scopes->spans.was_thinned || event_log_oldest(log) > log->written;
 }
 
-static void put_site(struct update *update, const struct space *space, uint32_t id)
+static void put_notes(struct update *update, const struct core *core, size_t count)
 {
-    const struct ledger *ledger = &space->ledger;
-    const struct site *site = &ledger->sites.items[id];
-    UPDATE_PUT(update, SITE, site, .space = space->id, .id = id,
-               .stack = update_stack(update, site->stack), .tag = site->tag, .epoch = site->epoch,
-               .allocations = site->allocations, .total_bytes = site->total_bytes,
-               .live_bytes = site->live.bytes, .live_blocks = site->live.blocks);
-    for (int mark = 0; mark < MARK_COUNT; mark++) {
-        uint64_t epoch = ledger->marks[mark].epoch;
-        if (!epoch || epoch > site->epoch)
-            continue;
-        struct holding held = ledger_site_at(ledger, id, mark);
-        if (held.blocks || held.bytes)
-            UPDATE_PUT(update, SITE_MARK, site_mark, mark, held.bytes, held.blocks);
-    }
-}
-
-static void put_ledger(struct update *update, struct space *space)
-{
-    struct ledger *ledger = &space->ledger;
-    UPDATE_PUT(update, SPACE, space, .id = space->id, .kind = space->kind, .device = space->device,
-               .pool = capture_string(space->pool), .sampled = space->is_sampled,
-               .live_bytes = ledger->live.bytes, .live_blocks = ledger->live.blocks,
-               .total_bytes = ledger->total_bytes, .allocations = ledger->allocations,
-               .frees = ledger_frees(ledger));
-    for (int id = 0; id < MARK_COUNT; id++) {
-        const struct mark *mark = &ledger->marks[id];
-        if (mark->epoch)
-            UPDATE_PUT(update, MARK, mark, .space = space->id, .mark = id, .epoch = mark->epoch,
-                       .time_ns = mark->time_ns, .bytes = mark->held.bytes,
-                       .blocks = mark->held.blocks, .scope = mark->scope);
-    }
-    size_t count = update->is_whole ? ledger->sites.count : ledger->changed.count;
-    for (size_t i = 0; i < count; i++)
-        put_site(update, space, update->is_whole ? i : ledger->changed.items[i]);
-    ledger_forget_changes(ledger);
-}
-
-static void put_point(struct update *update, uint32_t space, const struct timeline_point *point)
-{
-    UPDATE_PUT(update, POINT, point, .space = space, .first_ns = point->first_ns,
-               .high_ns = point->high_ns, .high_bytes = point->high_bytes,
-               .low_bytes = point->low_bytes, .last_ns = point->last_ns,
-               .last_bytes = point->last_bytes);
-}
-
-void encode_timeline(struct update *update, uint32_t space, struct timeline *timeline)
-{
-    for (size_t i = update->is_whole ? 0 : timeline->written; i < timeline->closed.count; i++)
-        put_point(update, space, &timeline->closed.items[i]);
-    if (timeline->open_until_ns)
-        put_point(update, space, &timeline->open);
-    timeline->written = timeline->closed.count;
-}
-
-static void put_history(struct update *update, struct space *space)
-{
-    struct history *history = &space->history;
-    for (size_t i = update->is_whole ? 0 : history->written; i < history->snapshots.count; i++) {
-        const struct snapshot *snapshot = &history->snapshots.items[i];
-        UPDATE_PUT(update, SNAPSHOT, snapshot, .space = space->id, .time_ns = snapshot->time_ns,
-                   .until_ns = snapshot->until_ns, .live_bytes = snapshot->live_bytes,
-                   .omitted_bytes = snapshot->omitted_bytes);
-        vector_for_each (site, &snapshot->sites)
-            UPDATE_PUT(update, SNAPSHOT_SITE, snapshot_site, site->site, site->held.bytes,
-                       site->held.blocks);
-    }
-    history->written = history->snapshots.count;
+    for (size_t i = update->is_whole ? 0 : update->notes; i < count; i++)
+        UPDATE_PUT(update, NOTE, note, capture_string(core->notes.items[i].text),
+                   core->notes.items[i].unmeasured_kinds);
+    update->notes = count;
 }
 
 static uint64_t first_event_due(const struct event_log *log, const struct update *update)
@@ -88,35 +23,30 @@ static uint64_t first_event_due(const struct event_log *log, const struct update
     return update->is_whole ? event_log_oldest(log) : log->written;
 }
 
-void encode_state(struct collector *collector, struct update *update)
+void encode_state(struct update *update, const struct process_state *state)
 {
-    if (update->is_whole)
+    const struct core *core = state->core;
+    update_begin_chunk(update);
+    if (update->is_whole) {
+        update_put(update, RECORD_PROCESS, state->process);
         update_put_known_stacks(update);
-    vector_for_each (note, &collector->notes) {
-        if (update->is_whole || !note->is_written)
-            UPDATE_PUT(update, NOTE, note, capture_string(note->text), note->unmeasured_kinds);
-        note->is_written = true;
     }
-    if (collector->scopes)
-        scopes_put(collector, update);
-    vector_for_each (space, &collector->spaces) {
-        put_ledger(update, *space);
-        encode_timeline(update, (*space)->id, &(*space)->timeline);
-        put_history(update, *space);
-    }
-    if (collector->gpu)
-        gpu_put(collector, update);
+    put_notes(update, core, core->notes.count);
+    put_scopes(update, state->scopes);
+    vector_for_each (space, &core->spaces)
+        put_space(update, *space);
+    put_gpu(update, state->gpu);
 
-    const struct event_log *log = &collector->log;
+    const struct event_log *log = &core->log;
     for (uint64_t number = first_event_due(log, update); number < log->total; number++)
         update_stack(update, event_log_get(log, number)->stack);
-    UPDATE_PUT(update, PROGRESS, progress, .time_ns = collector->time_ns,
-               .events_logged = log->total);
+    UPDATE_PUT(update, PROGRESS, progress, .time_ns = core->time_ns, .events_logged = log->total);
+    update_put(update, RECORD_END, &state->end);
+    update_end_chunk(update, CHUNK_STATE);
 }
 
-void encode_events(struct collector *collector, struct update *update)
+void encode_events(struct update *update, struct event_log *log)
 {
-    struct event_log *log = &collector->log;
     for (uint64_t number = first_event_due(log, update); number < log->total;) {
         update_begin_chunk(update);
         for (int count = 0; count < EVENTS_PER_CHUNK && number < log->total; count++) {
@@ -129,4 +59,45 @@ void encode_events(struct collector *collector, struct update *update)
         update_end_chunk(update, CHUNK_EVENTS);
     }
     event_log_mark_written(log);
+}
+
+static void put_window(struct update *update, struct window *window)
+{
+    put_space(update, &window->space);
+    const struct lifetimes *lifetimes = &window->lifetimes;
+    UPDATE_PUT(update, SESSION_SPACE, session_space, window->space.id, window->start_bytes,
+               lifetimes->blocks ? (int64_t)lifetimes_mean_ns(lifetimes) : CAPTURE_UNKNOWN,
+               lifetimes->short_lived_blocks);
+    for (int power = 0; power < SIZE_CLASSES; power++)
+        if (window->sizes[power].blocks)
+            UPDATE_PUT(update, SESSION_SIZES, session_sizes, power, window->sizes[power].blocks,
+                       window->sizes[power].bytes);
+    vector_for_each (held, &window->surviving)
+        if (held->blocks)
+            UPDATE_PUT(update, SESSION_SURVIVORS, session_survivors, held - window->surviving.items,
+                       held->bytes, held->blocks);
+}
+
+void encode_session(struct session *session, const struct core *core)
+{
+    struct session_outcome *outcome = &session->outcome;
+    const struct session_request *request = &outcome->request;
+    uint64_t duration_ns = outcome->report.duration_ns;
+    struct update update = {.is_whole = true};
+    update_begin_chunk(&update);
+    struct capture_process process = *request->process;
+    process.start_monotonic_ns += session->start_ns;
+    process.start_realtime_ns += session->start_ns;
+    update_put(&update, RECORD_PROCESS, &process);
+    UPDATE_PUT(&update, SESSION, session, capture_string(request->name), request->is_debugging,
+               duration_ns, session->start_ns + duration_ns == session->deadline_ns,
+               request->options.short_lived_ns);
+    put_notes(&update, core, session->notes);
+    vector_for_each (window, &session->windows)
+        put_window(&update, *window);
+    put_tally(&update, &session->tally);
+    UPDATE_PUT(&update, PROGRESS, progress, .time_ns = duration_ns);
+    update_end_chunk(&update, CHUNK_STATE);
+    vector_move(&outcome->chunks, &update.bytes);
+    update_deinit(&update);
 }

@@ -5,8 +5,6 @@
 #include "collector/base/vector.h"
 #include "common/capture/format.h"
 
-#include <string.h>
-
 /* Gives ids of collector/frames/frames.h the capture's numbers, which a rewrite leaves as they are.
  */
 struct numbering {
@@ -19,6 +17,7 @@ struct update {
     bool is_whole;
     VECTOR(uint8_t) bytes;
     size_t chunk_start;
+    size_t notes; /* that the capture has */
     struct numbering modules, locations, frames;
     VECTOR(uint32_t) unnumbered;
 };
@@ -38,9 +37,3 @@ void update_put(struct update *update, enum record_type type, const void *record
 int64_t update_stack(struct update *update, uint32_t stack);
 /* Puts every stack numbered so far, at the start of a whole capture. */
 void update_put_known_stacks(struct update *update);
-
-/* `string` may be NULL. */
-static inline struct capture_text capture_string(const char *string)
-{
-    return (struct capture_text){string, string ? strlen(string) : 0};
-}

@@ -1,30 +1,29 @@
-/* Keeps a capture up to date with the collector: it encodes under the drain lock, and writes
- * outside it. One thread at a time, with signals blocked. Errors are negative errno values. */
+/* Keeps a capture up to date: it encodes under the drain lock, and writes outside it. One thread at
+ * a time, with signals blocked. Errors are negative errno values. */
 #pragma once
 
+#include "collector/capture/encode.h"
 #include "collector/capture/file.h"
-#include "collector/capture/update.h"
 
+/* Zero is ready, but for the first two. */
 struct writer {
-    const struct capture_process *process;
-    const char *stem;
-    struct capture_end end; /* what the next update says */
+    struct process_state state; /* what the next update says */
+    const char *stem;           /* the capture will be STEM.N.gmt */
     struct capture_file file;
     struct update update;
 
-    uint64_t useful_length;     /* the last whole update, and the log if that is unbounded */
-    uint64_t progress, time_ns; /* of the last update */
-    bool is_behind;             /* the last update was lost */
+    size_t state_length;    /* of the update's first chunk */
+    uint64_t useful_length; /* the last whole update, and the log if that is unbounded */
+    uint64_t time_ns;       /* of the last update */
+    bool is_behind;         /* the last update was lost */
     bool has_given_up;
 };
 
-/* Both arguments outlive the writer. The capture will be STEM.N.gmt. */
-void writer_init(struct writer *writer, const struct capture_process *process, const char *stem);
-void writer_deinit(struct writer *writer);
-
-/* Leaves the capture behind. The next update creates another, under the stem as it is then. */
-void writer_start_again(struct writer *writer);
-
-/* Drains the rings and writes what changed. Unless `always`, it skips a write that would tell
- * nothing but the time and is not due as a heartbeat. After an error the next call tries afresh. */
-int writer_update(struct writer *writer, bool always);
+/* Whether it is time for a heartbeat, or the news is worth an update. Under the drain lock. */
+bool writer_is_due(const struct writer *writer, bool has_news);
+/* Under the drain lock. */
+void writer_encode(struct writer *writer);
+/* Writes what was encoded. A failure is marked in the capture if it is the first, or `always`. */
+int writer_write(struct writer *writer, bool always);
+/* Marks in the same way that the collector has run out of memory. */
+int writer_give_up(struct writer *writer, bool always);

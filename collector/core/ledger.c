@@ -51,3 +51,22 @@ void ledger_forget_changes(struct ledger *ledger)
         ledger->sites.items[*id].is_changed = false;
     ledger->changed.count = 0;
 }
+
+void ledger_inherit_site(struct ledger *ledger, uint32_t id, struct holding held)
+{
+    ledger->sites.items[id].live = held;
+    ledger->sites.items[id].epoch = 0;
+}
+
+void ledger_check(const struct ledger *ledger)
+{
+    struct holding live = {0}, at[MARK_COUNT] = {0};
+    for (uint32_t id = 0; id < ledger->sites.count; id++) {
+        holding_add(&live, ledger->sites.items[id].live);
+        for (int mark = 0; mark < MARK_COUNT; mark++)
+            holding_add(&at[mark], ledger_site_at(ledger, id, mark));
+    }
+    INVARIANT(memcmp(&live, &ledger->live, sizeof live) == 0 && live.bytes <= ledger_peak(ledger));
+    for (int mark = 0; mark < MARK_COUNT; mark++)
+        INVARIANT(memcmp(&at[mark], &ledger->marks[mark].held, sizeof live) == 0);
+}

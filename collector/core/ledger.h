@@ -14,6 +14,12 @@ struct holding {
     uint64_t bytes, blocks;
 };
 
+static inline void holding_add(struct holding *sum, struct holding amount)
+{
+    sum->bytes += amount.bytes;
+    sum->blocks += amount.blocks;
+}
+
 struct site {
     struct holding live;
     uint64_t allocations, total_bytes;
@@ -39,6 +45,7 @@ struct mark {
 struct ledger {
     struct holding live;
     uint64_t total_bytes, allocations;
+    uint64_t inherited_blocks; /* that are older than the ledger */
     uint64_t epoch;
     VECTOR(struct site) sites;
     VECTOR(struct site_marks) site_marks;
@@ -48,9 +55,13 @@ struct ledger {
 };
 
 void ledger_deinit(struct ledger *ledger);
+/* The sites add up to the whole, now and at every mark. */
+void ledger_check(const struct ledger *ledger);
 void ledger_take_mark(struct ledger *ledger, enum mark_id mark, uint64_t time_ns, uint32_t scope);
 struct holding ledger_site_at(const struct ledger *ledger, uint32_t site, enum mark_id mark);
 void ledger_forget_changes(struct ledger *ledger);
+/* For a ledger that began with `live` set: a new site has held this much since then. */
+void ledger_inherit_site(struct ledger *ledger, uint32_t site, struct holding held);
 
 /* The slow paths of the functions below. */
 __attribute__((noinline)) uint32_t ledger_add_site(struct ledger *ledger, uint32_t stack,
@@ -71,7 +82,7 @@ static inline uint64_t ledger_peak(const struct ledger *ledger)
 
 static inline uint64_t ledger_frees(const struct ledger *ledger)
 {
-    return ledger->allocations - ledger->live.blocks;
+    return ledger->inherited_blocks + ledger->allocations - ledger->live.blocks;
 }
 
 static inline struct site *ledger_touch(struct ledger *ledger, uint32_t id)
@@ -85,11 +96,8 @@ static inline struct site *ledger_touch(struct ledger *ledger, uint32_t id)
 /* Puts back what ledger_remove took, without counting an allocation. */
 static inline void ledger_restore(struct ledger *ledger, uint32_t id, struct holding amount)
 {
-    struct site *site = ledger_touch(ledger, id);
-    site->live.bytes += amount.bytes;
-    site->live.blocks += amount.blocks;
-    ledger->live.bytes += amount.bytes;
-    ledger->live.blocks += amount.blocks;
+    holding_add(&ledger_touch(ledger, id)->live, amount);
+    holding_add(&ledger->live, amount);
 }
 
 static inline void ledger_add(struct ledger *ledger, uint32_t id, struct holding amount)
@@ -104,5 +112,7 @@ static inline void ledger_add(struct ledger *ledger, uint32_t id, struct holding
 
 static inline void ledger_remove(struct ledger *ledger, uint32_t id, struct holding amount)
 {
+    INVARIANT(ledger->sites.items[id].live.bytes >= amount.bytes &&
+              ledger->sites.items[id].live.blocks >= amount.blocks);
     ledger_restore(ledger, id, (struct holding){-amount.bytes, -amount.blocks});
 }

@@ -1,7 +1,6 @@
 #include "collector/gpu/attempt.h"
 
-#include "collector/gpu/model.h"
-#include "collector/scopes/actions.h"
+#include "collector/gpu/gpu.h"
 
 void attempt_deinit(struct attempt *attempt)
 {
@@ -19,34 +18,48 @@ void attempt_add_to_reading(const struct attempt *attempt, struct reading *readi
     reading->changes += 2 * attempt->created - attempt->handles.count;
 }
 
-bool attempt_end(struct collector *collector, uint64_t age_ns)
+static void apply_now(struct gpu *gpu, const struct memory_action *action, const void *payload)
 {
-    struct attempt *attempt = &collector->gpu->attempt;
-    uint64_t time_ns = collector->time_ns;
-    uint32_t thread = collector->thread;
+    if (action->type == GPU_ALLOC)
+        blocks_allocate(gpu, action, payload);
+    else if (action->type == GPU_FREE)
+        release_begin(gpu, action, payload);
+    else if (action->type == GPU_RELEASED)
+        release_commit(gpu);
+    else
+        ooms_add_cuda(gpu, action, payload);
+}
+
+bool attempt_end(struct gpu *gpu, uint64_t age_ns)
+{
+    struct attempt *attempt = &gpu->attempt;
+    struct core *core = gpu->core;
+    uint64_t time_ns = core->time_ns;
+    uint32_t thread = core->thread, scope = core->scope;
     if (!attempt->events.count ||
         time_ns - attempt->events.items[attempt->events.count - 1].time_ns < age_ns)
         return false;
     /* The program kept the handles, so only the last piece was refused. */
-    int64_t free_bytes = attempt->has_failed ? ooms_withdraw_last(collector) : 0;
-    attempt->is_replaying = true;
-    collector->thread = attempt->thread;
+    int64_t free_bytes = attempt->has_failed ? ooms_withdraw_last(gpu) : 0;
+    core->thread = attempt->thread;
+    core->scope = attempt->scope;
     vector_for_each (event, &attempt->events) {
-        collector->time_ns = event->time_ns;
+        core->time_ns = event->time_ns;
         if (event->action.type == GPU_OUT_OF_MEMORY)
-            ooms_add_cuda(collector, &event->action, &event->failure)->free_bytes = free_bytes;
+            ooms_add_cuda(gpu, &event->action, &event->failure)->free_bytes = free_bytes;
         else
-            collector_apply(collector, &event->action, &event->allocation);
+            apply_now(gpu, &event->action, &event->allocation);
     }
-    collector->time_ns = time_ns;
-    collector->thread = thread;
+    core->time_ns = time_ns;
+    core->thread = thread;
+    core->scope = scope;
     attempt_deinit(attempt);
     return true;
 }
 
 static bool creates_handle(const struct memory_action *action, const struct gpu_allocation *block)
 {
-    return action->type == ACTION_ALLOC && action->kind == KIND_DEVICE &&
+    return action->type == GPU_ALLOC && action->kind == KIND_DEVICE &&
            block->origin == ORIGIN_HANDLE && !block->is_imported;
 }
 
@@ -66,54 +79,26 @@ static bool belongs(const struct attempt *attempt, const struct memory_action *a
     const struct gpu_failure *failure = payload;
     const struct gpu_release *release = payload;
     switch (action->type) {
-    case ACTION_ALLOC:
+    case GPU_ALLOC:
         return creates_handle(action, allocation) &&
                is_next_piece(attempt, action, allocation->device);
     case GPU_OUT_OF_MEMORY:
         return failure->origin == ORIGIN_HANDLE && is_next_piece(attempt, action, failure->device);
-    case ACTION_FREE:
+    case GPU_FREE:
         return attempt->has_failed && release->target == RELEASE_BLOCK &&
                release->origin == ORIGIN_HANDLE && map_find(&attempt->handles, action->address);
-    case GPU_RELEASED:
-        return attempt->events.items[attempt->events.count - 1].action.type == ACTION_FREE;
     default:
-        return false;
+        return attempt->events.items[attempt->events.count - 1].action.type == GPU_FREE;
     }
 }
 
-/* Whether the event's effect depends on the ledger being up to date. */
-static bool needs_ledger(const struct memory_action *action, const void *payload,
-                         bool is_same_thread)
+static void hold(struct gpu *gpu, const struct memory_action *action, const void *payload)
 {
-    const struct gpu_release *release = payload;
-    switch (action->type) {
-    case ACTION_ALLOC:
-        return is_same_thread || action->kind != KIND_PINNED;
-    case ACTION_FREE:
-        return is_same_thread ||
-               (release->origin != ORIGIN_HOST && release->origin != ORIGIN_REGISTERED);
-    case ACTION_RESTORE:
-    case GPU_HOLD:
-    case GPU_RETAIN:
-    case GPU_OUT_OF_MEMORY:
-    case GPU_GRAPH_LAUNCH:
-    case POOL_OUT_OF_MEMORY:
-        return true;
-    case POOL_ALLOC:
-    case POOL_FREE:
-        return is_same_thread;
-    default:
-        return action->type >= ACTION_FIRST_SCOPE;
-    }
-}
-
-static void hold(struct collector *collector, const struct memory_action *action,
-                 const void *payload)
-{
-    struct attempt *attempt = &collector->gpu->attempt;
-    struct held_event event = {.action = *action, .time_ns = collector->time_ns};
-    attempt->thread = collector->thread;
-    if (action->type == ACTION_ALLOC) {
+    struct attempt *attempt = &gpu->attempt;
+    struct held_event event = {.action = *action, .time_ns = gpu->core->time_ns};
+    attempt->thread = gpu->core->thread;
+    attempt->scope = gpu->core->scope;
+    if (action->type == GPU_ALLOC) {
         event.allocation = *(const struct gpu_allocation *)payload;
         map_insert(&attempt->handles, action->address)->value = action->bytes;
         attempt->bytes += action->bytes;
@@ -121,33 +106,35 @@ static void hold(struct collector *collector, const struct memory_action *action
     } else if (action->type == GPU_OUT_OF_MEMORY) {
         event.failure = *(const struct gpu_failure *)payload;
         attempt->has_failed = true;
-        ooms_add_attempt(collector, action, payload, attempt->bytes);
-    } else if (action->type == ACTION_FREE) {
+        ooms_add_attempt(gpu, action, payload, attempt->bytes);
+    } else if (action->type == GPU_FREE) {
         event.release = *(const struct gpu_release *)payload;
         struct map_entry *entry = map_find(&attempt->handles, action->address);
         attempt->bytes -= entry->value;
         map_remove(&attempt->handles, entry);
     } else if (!attempt->handles.count) {
         /* All were released. The calls still count as calls that succeeded. */
-        collector->gpu->blocks.allocations_total += attempt->created;
+        gpu->blocks.allocations_total += attempt->created;
         return attempt_deinit(attempt);
     }
     vector_push(&attempt->events, event);
 }
 
-bool attempt_hold_back(struct collector *collector, const struct memory_action *action,
-                       const void *payload)
+/* Whether an event of another thread depends on the device's ledger being up to date. */
+static bool needs_ledger(const struct memory_action *action, const struct gpu_release *release)
 {
-    struct attempt *attempt = &collector->gpu->attempt;
-    if (attempt->is_replaying)
-        return false;
-    bool is_same_thread = attempt->events.count && collector->thread == attempt->thread;
-    if (!is_same_thread || !belongs(attempt, action, payload)) {
-        if (attempt->events.count && needs_ledger(action, payload, is_same_thread))
-            attempt_end(collector, 0);
-        if (!creates_handle(action, payload))
-            return false;
-    }
-    hold(collector, action, payload);
-    return true;
+    if (action->type == GPU_FREE)
+        return release->origin != ORIGIN_HOST && release->origin != ORIGIN_REGISTERED;
+    return action->type != GPU_ALLOC || action->kind != KIND_PINNED;
+}
+
+void attempt_apply(struct gpu *gpu, const struct memory_action *action, const void *payload)
+{
+    struct attempt *attempt = &gpu->attempt;
+    bool is_same_thread = attempt->events.count && gpu->core->thread == attempt->thread;
+    if (is_same_thread && belongs(attempt, action, payload))
+        return hold(gpu, action, payload);
+    if (action->type != GPU_RELEASED && (is_same_thread || needs_ledger(action, payload)))
+        attempt_end(gpu, 0);
+    (creates_handle(action, payload) ? hold : apply_now)(gpu, action, payload);
 }

@@ -10,7 +10,7 @@
 #include "collector/base/vector.h"
 #include "collector/inlet/gpu_events.h"
 
-struct collector;
+struct gpu;
 struct reading;
 
 struct held_event {
@@ -27,15 +27,14 @@ struct attempt {
     VECTOR(struct held_event) events; /* the handles; then the failure; then the releases */
     struct map handles;               /* the size of each that has not been released */
     uint64_t bytes, created;
-    uint32_t thread;
-    bool has_failed, is_replaying;
+    uint32_t thread, scope;
+    bool has_failed;
 };
 
 void attempt_deinit(struct attempt *attempt);
-/* Sees each GPU and scope event first. True if it has taken the event. */
-bool attempt_hold_back(struct collector *collector, const struct memory_action *action,
-                       const void *payload);
+/* Applies an allocation, a free, its success or an out-of-memory, or holds it back. */
+void attempt_apply(struct gpu *gpu, const struct memory_action *action, const void *payload);
 /* Applies what is held back, if its last event is at least this old. True if it did. */
-bool attempt_end(struct collector *collector, uint64_t age_ns);
+bool attempt_end(struct gpu *gpu, uint64_t age_ns);
 /* The driver counts the handles that the ledger lacks. */
 void attempt_add_to_reading(const struct attempt *attempt, struct reading *reading);

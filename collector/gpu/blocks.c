@@ -1,7 +1,7 @@
 #include "collector/gpu/blocks.h"
 
 #include "collector/gpu/breakdown.h"
-#include "collector/gpu/model.h"
+#include "collector/gpu/gpu.h"
 
 enum index origin_index(enum origin origin)
 {
@@ -73,11 +73,11 @@ static void forget_freed_under(struct blocks *blocks, const struct block *block)
 }
 
 /* Keeps the device's figures in step with a block that comes (1) or goes (-1). */
-static void count_on_device(struct collector *collector, const struct block *block, int sign)
+static void count_on_device(struct gpu *gpu, const struct block *block, int sign)
 {
     if (!block->is_imported && !(block->space && block->space->kind == KIND_DEVICE))
         return;
-    struct device *device = device_get(collector, block->device);
+    struct device *device = device_get(gpu, block->device);
     int64_t bytes = sign * (int64_t)block->bytes;
     if (block->is_imported)
         device_import(device, bytes);
@@ -91,36 +91,39 @@ static void count_on_device(struct collector *collector, const struct block *blo
     device->has_had_graph_blocks |= device->graph_bytes > 0;
 }
 
-static struct change change_of(const struct block *block, uint32_t stack)
+/* A pool's blocks explain part of its device's peak. */
+static void mark_device_peak(struct gpu *gpu, const struct block *block)
 {
-    return (struct change){block->node.key, {block->bytes, 1}, block->site, stack};
+    vector_for_each (space, &gpu->core->spaces)
+        if ((*space)->kind == KIND_POOL && (*space)->device == block->device)
+            space_take_mark(gpu->core, *space, MARK_DEVICE_PEAK);
+    breakdown_mark_peak(gpu, device_get(gpu, block->device), block->origin == ORIGIN_GRAPH);
 }
 
-static void charge(struct collector *collector, struct block *block, uint32_t stack,
-                   typeof(space_alloc) *add)
+static void charge(struct gpu *gpu, enum change_type type, const struct block *block,
+                   uint32_t stack)
 {
-    count_on_device(collector, block, 1);
-    if (block->space && add(collector, block->space, change_of(block, stack)) &&
+    count_on_device(gpu, block, type == CHANGE_FREE ? -1 : 1);
+    struct change change = {type, true, block->node.key, {block->bytes, 1}, block->site, stack};
+    if (block->space && space_change(gpu->core, block->space, change) &&
         block->space->kind == KIND_DEVICE)
-        breakdown_mark_peak(collector, device_get(collector, block->device),
-                            block->origin == ORIGIN_GRAPH);
+        mark_device_peak(gpu, block);
 }
 
-void block_drop(struct collector *collector, struct block *block, uint32_t stack)
+void block_drop(struct gpu *gpu, struct block *block, uint32_t stack)
 {
+    INVARIANT(block->references);
     if (--block->references)
         return;
-    index_remove(collector->gpu->blocks.live, block);
+    index_remove(gpu->blocks.live, block);
     block->free_stack = stack;
-    count_on_device(collector, block, -1);
-    if (block->space)
-        space_free(collector, block->space, change_of(block, stack));
+    charge(gpu, CHANGE_FREE, block, stack);
 }
 
 /* The driver gave out this block's key, so what had it before was released where we cannot see. */
-static void make_room(struct collector *collector, const struct block *block)
+static void make_room(struct gpu *gpu, const struct block *block)
 {
-    struct blocks *blocks = &collector->gpu->blocks;
+    struct blocks *blocks = &gpu->blocks;
     for (struct block *old; (old = rival(blocks->live, block));) {
         if (old->origin == ORIGIN_HANDLE) {
             /* Mappings may still hold its memory. It stays, under a key that no driver uses. */
@@ -128,25 +131,27 @@ static void make_room(struct collector *collector, const struct block *block)
             old->node.key = ~(uintptr_t)old;
             index_add(blocks->live, old);
         } else {
-            block_free(collector, old, 0);
+            block_free(gpu, old, 0);
         }
     }
     forget_freed_under(blocks, block);
 }
 
-void block_revive(struct collector *collector, struct block *block, uint32_t stack)
+void block_revive(struct gpu *gpu, struct block *block, uint32_t stack)
 {
-    struct blocks *blocks = &collector->gpu->blocks;
+    struct blocks *blocks = &gpu->blocks;
     if (block->references++)
         return;
-    make_room(collector, block);
+    make_room(gpu, block);
     index_add(blocks->live, block);
-    charge(collector, block, stack, space_restore);
+    charge(gpu, CHANGE_RESTORE, block, stack);
 }
 
 void block_bury(struct blocks *blocks, struct block *block)
 {
-    struct block **slot = &blocks->remembered[blocks->frees++ % REMEMBERED_FREES];
+    if (blocks->remembered.count < REMEMBERED_FREES)
+        vector_push(&blocks->remembered, NULL);
+    struct block **slot = &blocks->remembered.items[blocks->frees++ % REMEMBERED_FREES];
     if (*slot) {
         index_remove(blocks->freed, *slot);
         heap_free(*slot, sizeof **slot);
@@ -160,33 +165,33 @@ void block_bury(struct blocks *blocks, struct block *block)
     }
 }
 
-void block_free(struct collector *collector, struct block *block, uint32_t stack)
+void block_free(struct gpu *gpu, struct block *block, uint32_t stack)
 {
     while (block) {
         struct block *backing = block->backing;
-        block_drop(collector, block, stack);
+        block_drop(gpu, block, stack);
         if (block->references)
             return;
-        block_bury(&collector->gpu->blocks, block);
+        block_bury(&gpu->blocks, block);
         block = backing;
     }
 }
 
-static struct block *place(struct collector *collector, struct block value)
+static struct block *place(struct gpu *gpu, struct block value)
 {
-    make_room(collector, &value);
+    make_room(gpu, &value);
     struct block *block = heap_alloc(sizeof *block);
     *block = value;
     block->references = 1;
-    block->allocated_ns = collector->time_ns;
-    index_add(collector->gpu->blocks.live, block);
+    block->allocated_ns = gpu->core->time_ns;
+    index_add(gpu->blocks.live, block);
     return block;
 }
 
-void blocks_allocate(struct collector *collector, const struct memory_action *action,
+void blocks_allocate(struct gpu *gpu, const struct memory_action *action,
                      const struct gpu_allocation *allocation)
 {
-    struct blocks *blocks = &collector->gpu->blocks;
+    struct blocks *blocks = &gpu->blocks;
     enum origin origin = allocation->origin;
     struct block *same = blocks_live(blocks, origin_index(origin), action->address);
     if (same && origin == ORIGIN_FOREIGN)
@@ -196,55 +201,54 @@ void blocks_allocate(struct collector *collector, const struct memory_action *ac
         same->references++;
         return;
     }
-    struct block *block = place(collector, (struct block){
-                                               .node.key = action->address,
-                                               .bytes = action->bytes,
-                                               .stack = action->stack,
-                                               .device = allocation->device,
-                                               .origin = origin,
-                                               .is_imported = allocation->is_imported,
-                                           });
+    struct block *block = place(gpu, (struct block){
+                                         .node.key = action->address,
+                                         .bytes = action->bytes,
+                                         .stack = action->stack,
+                                         .device = allocation->device,
+                                         .origin = origin,
+                                         .is_imported = allocation->is_imported,
+                                     });
     if (allocation->context)
-        block->context = context_owner(collector, allocation->device, allocation->context)->id;
+        block->context = context_owner(gpu, allocation->device, allocation->context)->id;
     /* An array of no size is sparse, and gets its memory from VMM. */
     if (!block->is_imported && origin != ORIGIN_FOREIGN && block->bytes) {
         enum space_kind kind = action->kind;
         block->space =
-            space_get(collector, kind, kind == KIND_DEVICE ? block->device : NO_DEVICE, NULL);
+            space_get(gpu->core, kind, kind == KIND_DEVICE ? block->device : NO_DEVICE, NULL);
         block->site = ledger_site(&block->space->ledger, action->stack,
                                   allocation->is_estimated ? TAG_ESTIMATED : TAG_NONE);
         blocks->allocations_total += kind != KIND_PINNED;
-        ooms_see_success(collector, block->space, block->bytes, action->stack);
+        ooms_see_success(gpu, block->space, block->bytes, action->stack);
     }
-    charge(collector, block, action->stack, space_alloc);
+    charge(gpu, CHANGE_ALLOC, block, action->stack);
 }
 
-void blocks_hold(struct collector *collector, const struct memory_action *action,
-                 const struct gpu_hold *hold)
+void blocks_hold(struct gpu *gpu, const struct memory_action *action, const struct gpu_hold *hold)
 {
     /* Memory that we do not know, such as a multicast object's, still makes addresses valid. */
-    struct block *backing = blocks_live(&collector->gpu->blocks, BY_HANDLE, hold->handle);
+    struct block *backing = blocks_live(&gpu->blocks, BY_HANDLE, hold->handle);
     if (backing)
         backing->references++;
     /* An imported handle shows its size only when it is mapped. */
     if (backing && backing->is_imported && action->bytes > backing->bytes) {
-        device_import(device_get(collector, backing->device), action->bytes - backing->bytes);
+        device_import(device_get(gpu, backing->device), action->bytes - backing->bytes);
         backing->bytes = action->bytes;
     }
-    place(collector, (struct block){
-                         .node.key = action->address,
-                         .bytes = action->bytes,
-                         .backing = backing,
-                         .array = hold->array,
-                         .stack = action->stack,
-                         .device = backing ? backing->device : NO_DEVICE,
-                         .origin = hold->origin,
-                     });
+    place(gpu, (struct block){
+                   .node.key = action->address,
+                   .bytes = action->bytes,
+                   .backing = backing,
+                   .array = hold->array,
+                   .stack = action->stack,
+                   .device = backing ? backing->device : NO_DEVICE,
+                   .origin = hold->origin,
+               });
 }
 
-void blocks_retain(struct collector *collector, uint64_t handle)
+void blocks_retain(struct gpu *gpu, uint64_t handle)
 {
-    struct block *block = blocks_live(&collector->gpu->blocks, BY_HANDLE, handle);
+    struct block *block = blocks_live(&gpu->blocks, BY_HANDLE, handle);
     if (block)
         block->references++;
 }
@@ -256,6 +260,7 @@ void blocks_deinit(struct blocks *blocks)
             index_remove(blocks->live, block);
             heap_free(block, sizeof *block);
         }
-    for (int slot = 0; slot < REMEMBERED_FREES; slot++)
-        heap_free(blocks->remembered[slot], sizeof(struct block));
+    vector_for_each (block, &blocks->remembered)
+        heap_free(*block, sizeof **block);
+    vector_deinit(&blocks->remembered);
 }

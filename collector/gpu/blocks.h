@@ -3,9 +3,10 @@
 #pragma once
 
 #include "collector/base/tree.h"
+#include "collector/base/vector.h"
 #include "collector/inlet/gpu_events.h"
 
-struct collector;
+struct gpu;
 
 /* Numbers that name different kinds of object may be equal, so each kind has its own index. */
 enum index { BY_ADDRESS, BY_ARRAY, BY_HANDLE, BY_TILE, BY_DESCRIPTOR, BY_EXTERNAL, INDEX_COUNT };
@@ -29,7 +30,7 @@ enum { REMEMBERED_FREES = 4096 };
 
 struct blocks {
     struct tree live[INDEX_COUNT], freed[INDEX_COUNT];
-    struct block *remembered[REMEMBERED_FREES]; /* a ring that owns the freed blocks */
+    VECTOR(struct block *) remembered; /* a circle that owns the freed blocks */
     uint64_t frees;
     uint64_t allocations_total;
 };
@@ -48,19 +49,18 @@ struct block *blocks_freed(const struct blocks *blocks, enum index index, uint64
 /* The first live block at or above the key. */
 struct block *blocks_from(const struct blocks *blocks, enum index index, uint64_t key);
 
-void blocks_allocate(struct collector *collector, const struct memory_action *action,
+void blocks_allocate(struct gpu *gpu, const struct memory_action *action,
                      const struct gpu_allocation *allocation);
-void blocks_hold(struct collector *collector, const struct memory_action *action,
-                 const struct gpu_hold *hold);
-void blocks_retain(struct collector *collector, uint64_t handle);
+void blocks_hold(struct gpu *gpu, const struct memory_action *action, const struct gpu_hold *hold);
+void blocks_retain(struct gpu *gpu, uint64_t handle);
 
 /* Takes one reference away. A block that loses its last leaves the ledger, and the caller must then
  * either revive or bury it. What it held is the caller's to drop. */
-void block_drop(struct collector *collector, struct block *block, uint32_t stack);
-void block_revive(struct collector *collector, struct block *block, uint32_t stack);
+void block_drop(struct gpu *gpu, struct block *block, uint32_t stack);
+void block_revive(struct gpu *gpu, struct block *block, uint32_t stack);
 void block_bury(struct blocks *blocks, struct block *block);
 /* Drops and buries at once, with what it held. */
-void block_free(struct collector *collector, struct block *block, uint32_t stack);
+void block_free(struct gpu *gpu, struct block *block, uint32_t stack);
 
 static inline uint64_t block_end(const struct block *block)
 {

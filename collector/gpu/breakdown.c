@@ -1,14 +1,14 @@
 #include "collector/gpu/breakdown.h"
 
-#include "collector/gpu/model.h"
+#include "collector/gpu/gpu.h"
 #include "collector/gpu/readings.h"
 
-static struct moment moment_now(const struct collector *collector, const struct device *device)
+static struct moment moment_now(const struct gpu *gpu, const struct device *device)
 {
     return (struct moment){
-        .ledger = reading_of_ledger(collector, device),
+        .ledger = reading_of_ledger(gpu, device),
         .polled = device->latest,
-        .costs = contexts_cost(&collector->gpu->devices, device->identity.device),
+        .costs = contexts_cost(&gpu->devices, device->identity.device),
         .surroundings = device->surroundings,
         .is_taken = true,
     };
@@ -124,33 +124,34 @@ static struct capture_breakdown explain(const struct device *device, const struc
     int64_t capacity_bytes = device->identity.capacity_bytes;
     if (!breakdown.spilled_bytes && capacity_bytes > 0)
         breakdown.spilled_bytes = at_least_zero(breakdown.held_bytes - capacity_bytes);
+    INVARIANT(!is_known(breakdown.used_bytes) ||
+              (breakdown.unexplained_bytes >= 0 &&
+               breakdown.used_bytes == explained(&breakdown) + breakdown.unexplained_bytes));
     return breakdown;
 }
 
-struct capture_breakdown breakdown_at(const struct collector *collector,
-                                      const struct device *device, int mark)
+struct capture_breakdown breakdown_at(const struct gpu *gpu, const struct device *device, int mark)
 {
-    struct moment moment =
-        mark == BREAKDOWN_AT_END ? moment_now(collector, device) : device->marks[mark];
+    struct moment moment = mark == BREAKDOWN_AT_END ? moment_now(gpu, device) : device->marks[mark];
     struct capture_breakdown breakdown = explain(device, &moment);
     breakdown.mark = mark;
     return breakdown;
 }
 
-void breakdown_mark_peak(struct collector *collector, struct device *device, bool is_in_graph)
+void breakdown_mark_peak(struct gpu *gpu, struct device *device, bool is_in_graph)
 {
-    device->marks[MARK_PEAK] = moment_now(collector, device);
+    device->marks[MARK_PEAK] = moment_now(gpu, device);
     device->is_peak_in_graph = is_in_graph;
     device->is_peak_polled = device->latest.is_valid &&
                              device->latest.changes == device->marks[MARK_PEAK].ledger.changes;
 }
 
-void breakdown_mark_all(struct collector *collector, enum mark_id mark)
+void breakdown_mark_all(struct gpu *gpu, enum mark_id mark)
 {
     for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++) {
-        struct device *device = collector->gpu->devices.by_ordinal[ordinal];
+        struct device *device = gpu->devices.by_ordinal[ordinal];
         if (device)
-            device->marks[mark] = moment_now(collector, device);
+            device->marks[mark] = moment_now(gpu, device);
     }
 }
 
@@ -180,9 +181,9 @@ static void follow_growth(struct device *device, const struct moment *now, int64
     }
 }
 
-void breakdown_see_poll(struct collector *collector, struct device *device)
+void breakdown_see_poll(struct gpu *gpu, struct device *device)
 {
-    struct moment now = moment_now(collector, device), *peak = &device->marks[MARK_PEAK];
+    struct moment now = moment_now(gpu, device), *peak = &device->marks[MARK_PEAK];
     if (peak->is_taken && !device->is_peak_polled &&
         (device->is_peak_in_graph || now.polled.changes == peak->ledger.changes)) {
         now.ledger = peak->ledger;

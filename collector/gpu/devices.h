@@ -6,8 +6,7 @@
 #include "collector/gpu/rounding.h"
 #include "collector/inlet/gpu_events.h"
 
-struct collector;
-struct update;
+struct gpu;
 
 /* One poll, with what the ledger said at that instant. */
 struct reading {
@@ -87,22 +86,21 @@ struct devices {
 };
 
 void devices_deinit(struct devices *devices);
-void devices_put(struct collector *collector, struct update *update);
 
 /* Finds or adds a device. Hooks send only ordinals below MAX_DEVICES. */
-struct device *device_get(struct collector *collector, int ordinal);
-void device_identify(struct collector *collector, const struct gpu_identity *identity);
+struct device *device_get(struct gpu *gpu, int ordinal);
+void device_identify(struct gpu *gpu, const struct gpu_identity *identity);
 void device_import(struct device *device, int64_t bytes);
 
 /* Live contexts, or NULL. They move when one is added or ends. */
 struct context *context_by_handle(const struct devices *devices, uint64_t handle);
 struct context *context_primary(const struct devices *devices, int ordinal);
 /* A context that we did not see being made, such as a green one, stands for the primary one. */
-struct context *context_owner(struct collector *collector, int ordinal, uint64_t handle);
+struct context *context_owner(struct gpu *gpu, int ordinal, uint64_t handle);
 struct costs contexts_cost(const struct devices *devices, int ordinal);
-void context_add(struct collector *collector, const struct memory_action *action,
+void context_add(struct gpu *gpu, const struct memory_action *action,
                  const struct gpu_context *made);
-void context_end(struct collector *collector, uint32_t id);
+void context_end(struct gpu *gpu, uint32_t id);
 
 static inline bool context_is_live(const struct context *context)
 {

@@ -1,6 +1,6 @@
 #include "collector/gpu/errors.h"
 
-#include "collector/gpu/model.h"
+#include "collector/gpu/gpu.h"
 
 enum { MAX_ERRORS = 1000 };
 
@@ -20,37 +20,22 @@ struct capture_error error_about(enum error_kind kind, const char *call, uint64_
     };
 }
 
-void errors_add(struct collector *collector, struct capture_error record)
+void errors_add(struct gpu *gpu, struct capture_error record)
 {
-    struct errors *errors = &collector->gpu->errors;
+    struct errors *errors = &gpu->errors;
     errors->total++;
     uint64_t key = (uint64_t)(record.kind + 1) << 32 | record.stack;
     if (!map_find(&errors->by_site, key)) {
         if (errors->list.count == MAX_ERRORS)
             return;
         record.id = errors->list.count;
-        record.time_ns = collector->time_ns;
+        record.time_ns = gpu->core->time_ns;
         map_insert(&errors->by_site, key)->value = record.id;
         vector_push(&errors->list, (struct error){.record = record});
     }
     struct error *error = &errors->list.items[map_find(&errors->by_site, key)->value];
     error->record.count++;
-    error->last_ns = collector->time_ns;
     error->is_changed = true;
-}
-
-void errors_put(struct errors *errors, struct update *update)
-{
-    vector_for_each (error, &errors->list) {
-        if (!error->is_changed && !update->is_whole)
-            continue;
-        struct capture_error record = error->record;
-        record.stack = update_stack(update, record.stack);
-        record.allocation_stack = update_stack(update, record.allocation_stack);
-        record.free_stack = update_stack(update, record.free_stack);
-        update_put(update, RECORD_ERROR, &record);
-        error->is_changed = false;
-    }
 }
 
 void errors_deinit(struct errors *errors)

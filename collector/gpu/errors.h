@@ -6,12 +6,10 @@
 #include "common/capture/format.h"
 
 struct block;
-struct collector;
-struct update;
+struct gpu;
 
 struct error {
     struct capture_error record; /* its stacks are ids of frames.h */
-    uint64_t last_ns;
     bool is_changed;
 };
 
@@ -22,9 +20,8 @@ struct errors {
 };
 
 void errors_deinit(struct errors *errors);
-void errors_put(struct errors *errors, struct update *update);
 
 /* `block` may be NULL. */
 struct capture_error error_about(enum error_kind kind, const char *call, uint64_t address,
                                  uint32_t stack, const struct block *block);
-void errors_add(struct collector *collector, struct capture_error record);
+void errors_add(struct gpu *gpu, struct capture_error record);

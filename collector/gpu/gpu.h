@@ -1,22 +1,56 @@
-/* The collector's model of CUDA and of pools. Under the drain lock. */
+/* The collector's model of CUDA. Under the drain lock. */
 #pragma once
 
-#include "collector/inlet/events.h"
+#include "collector/core/core.h"
+#include "collector/gpu/attempt.h"
+#include "collector/gpu/blocks.h"
+#include "collector/gpu/devices.h"
+#include "collector/gpu/errors.h"
+#include "collector/gpu/graphs.h"
+#include "collector/gpu/kernels.h"
+#include "collector/gpu/ooms.h"
+#include "collector/gpu/releases.h"
+#include "collector/gpu/streams.h"
+#include "collector/gpu/transfers.h"
 
-#include <stdbool.h>
+/* Zero is empty, but for `core`. */
+struct gpu {
+    struct core *core;
+    struct blocks blocks;
+    struct attempt attempt;
+    struct releases releases;
+    struct devices devices;
+    struct ooms ooms;
+    struct errors errors;
+    struct kernels kernels;
+    struct streams streams;
+    struct graphs graphs;
+    struct transfers transfers;
+};
 
-struct collector;
-struct update;
+void gpu_deinit(struct gpu *gpu);
+void gpu_check(const struct gpu *gpu);
+void gpu_launch(struct gpu *gpu, uint64_t function, uint64_t stream,
+                const struct gpu_launch *launch);
+/* The probe state, with the totals of kernels, graph launches and errors. */
+struct capture_probe gpu_probe(const struct gpu *gpu);
 
-/* Sees each GPU and scope event first, and creates collector->gpu for the former. True if it keeps
- * the event for later; see attempt.h. */
-bool gpu_hold_back(struct collector *collector, const struct memory_action *action,
-                   const void *payload);
-/* Applies the events that were kept, if the last is at least this old. True if it did. */
-bool gpu_catch_up(struct collector *collector, uint64_t age_ns);
-/* Takes the GPU action types, and Alloc, Free and Restore of every kind but host and mmap. */
-void gpu_apply(struct collector *collector, const struct memory_action *action,
-               const void *payload);
-/* These two are called only once collector->gpu exists. */
-void gpu_put(struct collector *collector, struct update *update);
-void gpu_deinit(struct collector *collector);
+static inline bool is_known(int64_t figure)
+{
+    return figure != CAPTURE_UNKNOWN;
+}
+
+static inline int64_t known_or_zero(int64_t figure)
+{
+    return is_known(figure) ? figure : 0;
+}
+
+static inline int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t at_least_zero(int64_t bytes)
+{
+    return bytes > 0 ? bytes : 0;
+}

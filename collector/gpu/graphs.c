@@ -1,6 +1,6 @@
 #include "collector/gpu/graphs.h"
 
-#include "collector/gpu/model.h"
+#include "collector/gpu/gpu.h"
 
 enum { MAX_NODE_STACKS = 1 << 16 };
 
@@ -24,13 +24,21 @@ static uint64_t node_key(uint64_t address, uint64_t bytes)
     return (address ^ bytes * 0x9e3779b97f4a7c15) | (uint64_t)1 << 63;
 }
 
+void graphs_add_site(struct graphs *graphs, const struct memory_action *action)
+{
+    if (graphs->node_stacks.count == MAX_NODE_STACKS)
+        map_deinit(&graphs->node_stacks);
+    map_insert(&graphs->node_stacks, node_key(action->address, action->bytes))->value =
+        action->stack;
+}
+
 static void free_graph(struct graph *graph)
 {
     vector_deinit(&graph->steps);
     heap_free(graph, sizeof *graph);
 }
 
-static void destroy(struct graphs *graphs, uint64_t handle)
+void graphs_destroy(struct graphs *graphs, uint64_t handle)
 {
     struct map_entry *entry = map_find(&graphs->by_handle, handle);
     if (entry) {
@@ -39,7 +47,7 @@ static void destroy(struct graphs *graphs, uint64_t handle)
     }
 }
 
-static void begin(struct graphs *graphs, const struct memory_action *action)
+void graphs_begin(struct graphs *graphs, const struct memory_action *action)
 {
     struct map_entry *entry = map_insert(&graphs->by_handle, action->address);
     if (!entry->pointer)
@@ -50,8 +58,11 @@ static void begin(struct graphs *graphs, const struct memory_action *action)
     graph->stack = action->stack;
 }
 
-static void add_step(struct gpu *gpu, struct graph *graph, const struct gpu_step *node)
+void graphs_add_step(struct gpu *gpu, uint64_t handle, const struct gpu_step *node)
 {
+    struct graph *graph = map_get(&gpu->graphs.by_handle, handle);
+    if (!graph)
+        return;
     struct step step = {.node = *node, .stack = graph->stack};
     if (node->type == STEP_KERNEL)
         step.kernel = kernels_find(&gpu->kernels, node->address);
@@ -70,34 +81,55 @@ static void add_step(struct gpu *gpu, struct graph *graph, const struct gpu_step
     *old = step;
 }
 
-static void free_block(struct collector *collector, uint64_t address, uint32_t stack)
+void graphs_end(struct graphs *graphs, uint64_t handle, uint64_t flags)
 {
-    struct block *block = blocks_live(&collector->gpu->blocks, BY_ADDRESS, address);
-    if (block && block->node.key == address &&
-        (block->origin == ORIGIN_GRAPH || block->origin == ORIGIN_STREAM_ORDERED))
-        block_free(collector, block, stack);
+    struct graph *graph = map_get(&graphs->by_handle, handle);
+    if (graph) {
+        graph->flags |= flags;
+        graph->steps.count = graph->described;
+    }
 }
 
-static void allocate(struct collector *collector, const struct step *step)
+void graphs_enable(struct graphs *graphs, uint64_t handle, uint64_t node, bool is_enabled)
+{
+    struct graph *graph = map_get(&graphs->by_handle, handle);
+    if (graph)
+        vector_for_each (step, &graph->steps)
+            if (step->node.node == node)
+                step->is_disabled = !is_enabled;
+}
+
+static void free_block(struct gpu *gpu, uint64_t address, uint32_t stack)
+{
+    struct block *block = blocks_live(&gpu->blocks, BY_ADDRESS, address);
+    if (block && block->node.key == address &&
+        (block->origin == ORIGIN_GRAPH || block->origin == ORIGIN_STREAM_ORDERED))
+        block_free(gpu, block, stack);
+}
+
+static void allocate(struct gpu *gpu, const struct step *step)
 {
     struct memory_action action = {.address = step->node.address,
                                    .bytes = step->node.bytes,
                                    .stack = step->stack,
                                    .kind = step->node.place.kind};
     blocks_allocate(
-        collector, &action,
+        gpu, &action,
         &(struct gpu_allocation){.device = step->node.place.device, .origin = ORIGIN_GRAPH});
 }
 
-static void launch(struct collector *collector, const struct graph *graph,
-                   const struct gpu_target *target)
+void graphs_launch(struct gpu *gpu, uint64_t handle, const struct gpu_target *target)
 {
-    struct gpu *gpu = collector->gpu;
+    const struct graph *graph = map_get(&gpu->graphs.by_handle, handle);
+    gpu->graphs.launches++;
+    gpu->graphs.is_count_estimated |= !graph || graph->flags & GRAPH_IS_INEXACT;
+    if (!graph)
+        return;
     uint64_t kernels = 0;
     if (graph->flags & GRAPH_FREES_ON_LAUNCH)
         vector_for_each (step, &graph->steps)
             if (step->node.type == STEP_ALLOC)
-                free_block(collector, step->node.address, graph->stack);
+                free_block(gpu, step->node.address, graph->stack);
     vector_for_each (step, &graph->steps) {
         const struct gpu_step *node = &step->node;
         if (step->is_disabled) {
@@ -106,57 +138,14 @@ static void launch(struct collector *collector, const struct graph *graph,
             kernels_launch(&gpu->kernels, step->kernel, &node->shape);
             kernels++;
         } else if (node->type == STEP_COPY) {
-            transfers_count(collector, &node->copy, node->bytes);
+            transfers_count(gpu, &node->copy, node->bytes);
         } else if (node->type == STEP_ALLOC) {
-            allocate(collector, step);
+            allocate(gpu, step);
         } else {
-            free_block(collector, node->address, graph->stack);
+            free_block(gpu, node->address, graph->stack);
         }
     }
-    streams_launch(collector, target->context, target->stream, kernels);
-}
-
-void graphs_apply(struct collector *collector, const struct memory_action *action,
-                  const void *payload)
-{
-    struct graphs *graphs = &collector->gpu->graphs;
-    struct graph *graph = map_get(&graphs->by_handle, action->address);
-    switch (action->type) {
-    case GPU_GRAPH_SITE:
-        if (graphs->node_stacks.count == MAX_NODE_STACKS) {
-            map_deinit(&graphs->node_stacks);
-            graphs->node_stacks = (struct map){0};
-        }
-        map_insert(&graphs->node_stacks, node_key(action->address, action->bytes))->value =
-            action->stack;
-        return;
-    case GPU_GRAPH:
-        return begin(graphs, action);
-    case GPU_GRAPH_FLAGS:
-        if (graph) {
-            graph->flags |= action->bytes;
-            graph->steps.count = graph->described;
-        }
-        return;
-    case GPU_GRAPH_STEP:
-        if (graph)
-            add_step(collector->gpu, graph, payload);
-        return;
-    case GPU_GRAPH_ENABLE:
-        if (graph)
-            vector_for_each (step, &graph->steps)
-                if (step->node.node == action->bytes)
-                    step->is_disabled = !*(const bool *)payload;
-        return;
-    case GPU_GRAPH_LAUNCH:
-        graphs->launches++;
-        graphs->is_count_estimated |= !graph || graph->flags & GRAPH_IS_INEXACT;
-        if (graph)
-            launch(collector, graph, payload);
-        return;
-    case GPU_GRAPH_DESTROY:
-        return destroy(graphs, action->address);
-    }
+    streams_launch(gpu, target->context, target->stream, kernels);
 }
 
 void graphs_deinit(struct graphs *graphs)

@@ -4,7 +4,7 @@
 #include "collector/base/map.h"
 #include "collector/inlet/gpu_events.h"
 
-struct collector;
+struct gpu;
 
 struct graphs {
     struct map by_handle;
@@ -14,5 +14,14 @@ struct graphs {
 };
 
 void graphs_deinit(struct graphs *graphs);
-void graphs_apply(struct collector *collector, const struct memory_action *action,
-                  const void *payload);
+/* Remembers the stack that made an allocation node. */
+void graphs_add_site(struct graphs *graphs, const struct memory_action *action);
+
+/* These three describe an instantiation or an update. */
+void graphs_begin(struct graphs *graphs, const struct memory_action *action);
+void graphs_add_step(struct gpu *gpu, uint64_t handle, const struct gpu_step *node);
+void graphs_end(struct graphs *graphs, uint64_t handle, uint64_t flags);
+
+void graphs_enable(struct graphs *graphs, uint64_t handle, uint64_t node, bool is_enabled);
+void graphs_launch(struct gpu *gpu, uint64_t handle, const struct gpu_target *target);
+void graphs_destroy(struct graphs *graphs, uint64_t handle);

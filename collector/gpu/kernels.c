@@ -1,7 +1,5 @@
 #include "collector/gpu/kernels.h"
 
-#include "collector/capture/update.h"
-
 static struct kernel *named(struct kernels *kernels, const char *name, size_t length)
 {
     /* Names whose checksums collide take the next keys. */
@@ -88,17 +86,6 @@ struct capture_kernel kernel_record(const struct kernel *kernel)
         .timed_launches = kernel->timed_launches,
         .total_ns = kernel->timed_launches ? (int64_t)kernel->total_ns : CAPTURE_UNKNOWN,
     };
-}
-
-void kernels_put(struct kernels *kernels, struct update *update)
-{
-    vector_for_each (kernel, &kernels->launched) {
-        if (!(*kernel)->is_changed && !update->is_whole)
-            continue;
-        struct capture_kernel record = kernel_record(*kernel);
-        update_put(update, RECORD_KERNEL, &record);
-        (*kernel)->is_changed = false;
-    }
 }
 
 void kernels_deinit(struct kernels *kernels)

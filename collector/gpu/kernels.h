@@ -5,8 +5,6 @@
 #include "collector/base/vector.h"
 #include "collector/inlet/gpu_events.h"
 
-struct update;
-
 struct kernel {
     uint64_t launches, timed_launches, total_ns;
     struct launch_shape shape;
@@ -24,7 +22,6 @@ struct kernels {
 
 void kernels_deinit(struct kernels *kernels);
 struct capture_kernel kernel_record(const struct kernel *kernel);
-void kernels_put(struct kernels *kernels, struct update *update);
 
 /* The driver reuses handles, so a function may be named anew. */
 void kernels_name(struct kernels *kernels, uint64_t function, const char *name, size_t length);

@@ -1,8 +1,7 @@
 #include "collector/gpu/ooms.h"
 
 #include "collector/gpu/breakdown.h"
-#include "collector/gpu/model.h"
-#include "collector/gpu/queries.h"
+#include "collector/gpu/gpu.h"
 
 enum { FIRST_OOMS = 16, KEPT_OOMS = 64 };
 
@@ -13,19 +12,18 @@ static int64_t request_figure(uint64_t bytes)
     return bytes > INT64_MAX ? INT64_MAX : (int64_t)bytes;
 }
 
-static bool awaits(const struct collector *collector, const struct oom *oom,
-                   const struct space *space)
+static bool awaits(const struct gpu *gpu, const struct oom *oom, const struct space *space)
 {
-    return oom->awaits_retry && oom->record.thread == collector->thread && oom->space == space;
+    return oom->awaits_retry && oom->record.thread == gpu->core->thread && oom->space == space;
 }
 
 /* The failure that this attempt repeats, or NULL. */
-static const struct oom *retried(const struct collector *collector, const struct space *space,
-                                 uint64_t bytes, uint32_t stack)
+static const struct oom *retried(const struct gpu *gpu, const struct space *space, uint64_t bytes,
+                                 uint32_t stack)
 {
     const struct oom *last = NULL;
-    vector_for_each (oom, &collector->gpu->ooms.list)
-        if (awaits(collector, oom, space))
+    vector_for_each (oom, &gpu->ooms.list)
+        if (awaits(gpu, oom, space))
             last = oom;
     return last && (last->refused_bytes == bytes || (stack && last->record.stack == stack)) ? last
                                                                                             : NULL;
@@ -39,18 +37,17 @@ static void conclude(struct ooms *ooms, struct oom *oom, bool has_recovered)
     ooms->awaiting_retry--;
 }
 
-static void conclude_all(struct collector *collector, const struct space *space, bool has_recovered)
+static void conclude_all(struct gpu *gpu, const struct space *space, bool has_recovered)
 {
-    vector_for_each (oom, &collector->gpu->ooms.list)
-        if (awaits(collector, oom, space))
-            conclude(&collector->gpu->ooms, oom, has_recovered);
+    vector_for_each (oom, &gpu->ooms.list)
+        if (awaits(gpu, oom, space))
+            conclude(&gpu->ooms, oom, has_recovered);
 }
 
-void ooms_see_success(struct collector *collector, const struct space *space, uint64_t bytes,
-                      uint32_t stack)
+void ooms_see_success(struct gpu *gpu, const struct space *space, uint64_t bytes, uint32_t stack)
 {
-    if (collector->gpu->ooms.awaiting_retry)
-        conclude_all(collector, space, retried(collector, space, bytes, stack));
+    if (gpu->ooms.awaiting_retry)
+        conclude_all(gpu, space, retried(gpu, space, bytes, stack));
 }
 
 static const struct oom *last_unrecovered(const struct ooms *ooms)
@@ -85,43 +82,40 @@ static enum mark_id choose_mark(const struct ooms *ooms, const struct oom *repea
     return last && last->record.mark == MARK_OOM_A ? MARK_OOM_B : MARK_OOM_A;
 }
 
-static void consider_block(const struct live_block *block, void *argument)
+void oom_consider_block(struct oom *oom, struct capture_oom_block block)
 {
-    struct oom *oom = argument;
-    if (block->space != oom->space)
-        return;
     int at = oom->largest_count;
     if (at < OOM_BLOCKS)
         oom->largest_count++;
-    for (; at > 0 && oom->largest[at - 1].bytes < (int64_t)block->bytes; at--)
+    for (; at > 0 && oom->largest[at - 1].bytes < block.bytes; at--)
         if (at < OOM_BLOCKS)
             oom->largest[at] = oom->largest[at - 1];
     if (at < OOM_BLOCKS)
-        oom->largest[at] = (struct capture_oom_block){
-            block->space->id, block->address, block->bytes, block->allocated_ns, block->stack};
+        oom->largest[at] = block;
 }
 
-static struct oom *add(struct collector *collector, const struct memory_action *action,
+static struct oom *add(struct gpu *gpu, const struct memory_action *action,
                        const struct space *space, int ordinal)
 {
-    struct ooms *ooms = &collector->gpu->ooms;
-    const struct oom *repeated = retried(collector, space, action->bytes, action->stack);
+    struct ooms *ooms = &gpu->ooms;
+    const struct oom *repeated = retried(gpu, space, action->bytes, action->stack);
     enum mark_id mark = choose_mark(ooms, repeated);
     if (!repeated)
-        conclude_all(collector, space, false);
-    spaces_take_mark(collector, mark);
-    breakdown_mark_all(collector, mark);
+        conclude_all(gpu, space, false);
+    vector_for_each (each, &gpu->core->spaces)
+        space_take_mark(gpu->core, *each, mark);
+    breakdown_mark_all(gpu, mark);
     if (ooms->list.count == KEPT_OOMS)
         forget_an_old_oom(ooms);
 
     const struct device *device =
-        ordinal >= 0 && ordinal < MAX_DEVICES ? collector->gpu->devices.by_ordinal[ordinal] : NULL;
+        ordinal >= 0 && ordinal < MAX_DEVICES ? gpu->devices.by_ordinal[ordinal] : NULL;
     (void)vector_reserve(&ooms->list, ooms->list.count + 1);
     struct oom *oom = memset(&ooms->list.items[ooms->list.count++], 0, sizeof *oom);
     oom->record = (struct capture_oom){
         .id = ooms->count++,
-        .time_ns = collector->time_ns,
-        .thread = collector->thread,
+        .time_ns = gpu->core->time_ns,
+        .thread = gpu->core->thread,
         .kind = space->kind,
         .device = ordinal,
         .pool = capture_string(space->pool),
@@ -131,27 +125,32 @@ static struct oom *add(struct collector *collector, const struct memory_action *
         .reserved_bytes = CAPTURE_UNKNOWN,
         .largest_gap_bytes = CAPTURE_UNKNOWN,
         .stack = action->stack,
-        .scope = collector_scope(collector),
+        .scope = gpu->core->scope,
         .mark = mark,
     };
     oom->space = space;
     oom->refused_bytes = action->bytes;
     oom->awaits_retry = oom->is_changed = true;
     ooms->awaiting_retry++;
-    gpu_visit_blocks(collector, consider_block, oom);
     return oom;
 }
 
-struct capture_oom *ooms_add_cuda(struct collector *collector, const struct memory_action *action,
+struct capture_oom *ooms_add_cuda(struct gpu *gpu, const struct memory_action *action,
                                   const struct gpu_failure *failure)
 {
     enum space_kind kind = action->kind;
     const struct space *space =
-        space_get(collector, kind, kind == KIND_DEVICE ? failure->device : NO_DEVICE, NULL);
-    struct capture_oom *record = &add(collector, action, space, failure->device)->record;
-    record->call = capture_string(failure->call);
-    collector->gpu->ooms.cuda_total++;
-    return record;
+        space_get(gpu->core, kind, kind == KIND_DEVICE ? failure->device : NO_DEVICE, NULL);
+    struct oom *oom = add(gpu, action, space, failure->device);
+    oom->record.call = capture_string(failure->call);
+    for (enum index index = 0; index < INDEX_COUNT; index++)
+        blocks_for_each (block, &gpu->blocks, index)
+            if (block->space == space)
+                oom_consider_block(
+                    oom, (struct capture_oom_block){space->id, block->node.key, block->bytes,
+                                                    block->allocated_ns, block->stack});
+    gpu->ooms.cuda_total++;
+    return &oom->record;
 }
 
 static void add_to_free(struct capture_oom *record, int64_t bytes)
@@ -160,17 +159,17 @@ static void add_to_free(struct capture_oom *record, int64_t bytes)
         record->free_bytes += bytes;
 }
 
-void ooms_add_attempt(struct collector *collector, const struct memory_action *action,
+void ooms_add_attempt(struct gpu *gpu, const struct memory_action *action,
                       const struct gpu_failure *failure, uint64_t granted_bytes)
 {
-    struct capture_oom *record = ooms_add_cuda(collector, action, failure);
+    struct capture_oom *record = ooms_add_cuda(gpu, action, failure);
     record->requested_bytes = request_figure(action->bytes + granted_bytes);
     add_to_free(record, (int64_t)granted_bytes);
 }
 
-int64_t ooms_withdraw_last(struct collector *collector)
+int64_t ooms_withdraw_last(struct gpu *gpu)
 {
-    struct ooms *ooms = &collector->gpu->ooms;
+    struct ooms *ooms = &gpu->ooms;
     struct oom *oom = &ooms->list.items[--ooms->list.count];
     ooms->count--;
     ooms->cuda_total--;
@@ -179,34 +178,14 @@ int64_t ooms_withdraw_last(struct collector *collector)
     return oom->record.free_bytes;
 }
 
-void ooms_add_pool(struct collector *collector, const struct memory_action *action,
-                   const struct space *space)
+struct oom *ooms_add_pool(struct gpu *gpu, const struct memory_action *action,
+                          const struct space *space)
 {
-    struct oom *oom = add(collector, action, space, space->device);
+    struct oom *oom = add(gpu, action, space, space->device);
     oom->record.reserved_bytes = action->address;
-    oom->record.largest_gap_bytes = pools_largest_gap(collector, space);
     /* The pool has given up, so its next request to the driver is no retry, whatever its size. */
-    conclude_all(collector, space_find(collector, KIND_DEVICE, space->device, NULL), false);
-}
-
-void ooms_put(struct ooms *ooms, struct update *update)
-{
-    vector_for_each (oom, &ooms->list) {
-        if (!oom->is_changed && !update->is_whole)
-            continue;
-        /* Stacks first: their records must not part an oom from its blocks. */
-        for (int i = 0; i < oom->largest_count; i++)
-            update_stack(update, oom->largest[i].stack);
-        struct capture_oom record = oom->record;
-        record.stack = update_stack(update, record.stack);
-        update_put(update, RECORD_OOM, &record);
-        for (int i = 0; i < oom->largest_count; i++) {
-            struct capture_oom_block block = oom->largest[i];
-            block.stack = update_stack(update, block.stack);
-            update_put(update, RECORD_OOM_BLOCK, &block);
-        }
-        oom->is_changed = false;
-    }
+    conclude_all(gpu, space_find(gpu->core, KIND_DEVICE, space->device, NULL), false);
+    return oom;
 }
 
 void ooms_deinit(struct ooms *ooms)

@@ -5,9 +5,8 @@
 #include "collector/base/vector.h"
 #include "collector/inlet/gpu_events.h"
 
-struct collector;
+struct gpu;
 struct space;
-struct update;
 
 enum { OOM_BLOCKS = 10 };
 
@@ -28,18 +27,19 @@ struct ooms {
 };
 
 void ooms_deinit(struct ooms *ooms);
-void ooms_put(struct ooms *ooms, struct update *update);
 
-struct capture_oom *ooms_add_cuda(struct collector *collector, const struct memory_action *action,
+struct capture_oom *ooms_add_cuda(struct gpu *gpu, const struct memory_action *action,
                                   const struct gpu_failure *failure);
 /* The same for a request in pieces, whose granted ones are not in the ledger; see attempt.h. */
-void ooms_add_attempt(struct collector *collector, const struct memory_action *action,
+void ooms_add_attempt(struct gpu *gpu, const struct memory_action *action,
                       const struct gpu_failure *failure, uint64_t granted_bytes);
 /* Takes that back, so that it can be added again under its id. Returns what was free after the
  * granted pieces. */
-int64_t ooms_withdraw_last(struct collector *collector);
-void ooms_add_pool(struct collector *collector, const struct memory_action *action,
-                   const struct space *space);
+int64_t ooms_withdraw_last(struct gpu *gpu);
+/* The caller adds what only the pool knows: its largest gap, and its blocks. */
+struct oom *ooms_add_pool(struct gpu *gpu, const struct memory_action *action,
+                          const struct space *space);
+/* Keeps the block if it is among the largest. */
+void oom_consider_block(struct oom *oom, struct capture_oom_block block);
 /* Tells of each allocation that succeeded. */
-void ooms_see_success(struct collector *collector, const struct space *space, uint64_t bytes,
-                      uint32_t stack);
+void ooms_see_success(struct gpu *gpu, const struct space *space, uint64_t bytes, uint32_t stack);

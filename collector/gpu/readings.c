@@ -1,18 +1,18 @@
 #include "collector/gpu/readings.h"
 
 #include "collector/gpu/breakdown.h"
-#include "collector/gpu/model.h"
+#include "collector/gpu/gpu.h"
 
 /* A poll that comes this long after a call no longer shows what that call alone cost. */
 enum { MEASURE_LIFE_NS = 1000 * 1000 * 1000 };
 
-struct reading reading_of_ledger(const struct collector *collector, const struct device *device)
+struct reading reading_of_ledger(const struct gpu *gpu, const struct device *device)
 {
-    struct reading reading = {.time_ns = collector->time_ns,
+    struct reading reading = {.time_ns = gpu->core->time_ns,
                               .pooled_bytes = device->pooled_bytes,
                               .graph_bytes = device->graph_bytes,
                               .slack_bytes = rounding_slack(&device->rounding)};
-    const struct space *space = space_find(collector, KIND_DEVICE, device->identity.device, NULL);
+    const struct space *space = space_find(gpu->core, KIND_DEVICE, device->identity.device, NULL);
     if (space) {
         reading.held_bytes = space->ledger.live.bytes;
         reading.held_blocks = space->ledger.live.blocks;
@@ -43,18 +43,18 @@ int64_t reading_overhead(const struct device *device, const struct reading *read
            (rounding_is_seen(&device->rounding) ? reading->slack_bytes : 0);
 }
 
-void readings_begin_poll(struct collector *collector, const struct gpu_poll *poll)
+void readings_begin_poll(struct gpu *gpu, const struct gpu_poll *poll)
 {
-    struct devices *devices = &collector->gpu->devices;
-    struct device *device = device_get(collector, poll->device);
-    struct map_entry *entry = map_insert(&devices->open_polls, thread_key(collector));
+    struct devices *devices = &gpu->devices;
+    struct device *device = device_get(gpu, poll->device);
+    struct map_entry *entry = map_insert(&devices->open_polls, thread_key(gpu->core));
     if (!entry->pointer)
         entry->pointer = heap_alloc(sizeof(struct reading));
     struct reading *reading = entry->pointer;
-    *reading = reading_of_ledger(collector, device);
+    *reading = reading_of_ledger(gpu, device);
     reading->poll = *poll;
     reading->number = ++device->polls;
-    attempt_add_to_reading(&collector->gpu->attempt, reading);
+    attempt_add_to_reading(&gpu->attempt, reading);
     if (is_known(poll->free_bytes))
         device->free_bytes = poll->free_bytes;
 }
@@ -70,11 +70,11 @@ static bool is_in_time(const struct measure *measure, const struct reading *read
     return measure->is_polled && reading->time_ns - measure->time_ns < MEASURE_LIFE_NS;
 }
 
-void readings_add_load(struct collector *collector, const struct gpu_load *load)
+void readings_add_load(struct gpu *gpu, const struct gpu_load *load)
 {
-    struct device *device = device_get(collector, load->device);
+    struct device *device = device_get(gpu, load->device);
     bool is_polled = device->load.is_polled || load->is_polled;
-    device->load = (struct measure){load->context, collector->time_ns, device->polls, is_polled};
+    device->load = (struct measure){load->context, gpu->core->time_ns, device->polls, is_polled};
 }
 
 static bool have_gauge(const struct reading *before, const struct reading *after, enum gauge gauge)
@@ -94,10 +94,9 @@ static int64_t rise_between(const struct device *device, const struct reading *b
     return CAPTURE_UNKNOWN;
 }
 
-static void charge_load(struct collector *collector, struct device *device,
-                        const struct reading *reading)
+static void charge_load(struct gpu *gpu, struct device *device, const struct reading *reading)
 {
-    const struct devices *devices = &collector->gpu->devices;
+    const struct devices *devices = &gpu->devices;
     struct context *context = context_by_handle(devices, device->load.context)
                                   ?: context_primary(devices, device->identity.device);
     int64_t cost = rise_between(device, &device->latest, reading);
@@ -107,10 +106,9 @@ static void charge_load(struct collector *collector, struct device *device,
 }
 
 /* A first context needs NVML, so it may wait for a later poll, while kernels are being loaded. */
-static void charge_context(struct collector *collector, struct device *device,
-                           const struct reading *reading)
+static void charge_context(struct gpu *gpu, struct device *device, const struct reading *reading)
 {
-    struct context *context = context_by_handle(&collector->gpu->devices, device->creation.context);
+    struct context *context = context_by_handle(&gpu->devices, device->creation.context);
     int64_t rise = rise_between(device, &device->before_creation, reading);
     bool is_wanted = context && is_in_time(&device->creation, reading);
     if (is_wanted && !is_known(rise))
@@ -132,10 +130,10 @@ static void forget_false_shares(struct reading *reading, struct costs costs)
 
 /* Loads are measured on the whole device, where a neighbour may have been allocating. Our own
  * figure bounds them. */
-static void bound_loads(struct collector *collector, struct device *device,
-                        const struct reading *reading, struct costs costs)
+static void bound_loads(struct gpu *gpu, struct device *device, const struct reading *reading,
+                        struct costs costs)
 {
-    struct devices *devices = &collector->gpu->devices;
+    struct devices *devices = &gpu->devices;
     int64_t excess = known_or_zero(costs.context_bytes) + costs.module_bytes -
                      reading_overhead(device, reading, GAUGE_PROCESS);
     if (excess <= 0)
@@ -158,7 +156,7 @@ static int64_t above_noise(int64_t bytes)
     return bytes >= GAUGE_NOISE_BYTES ? bytes : 0;
 }
 
-static struct surroundings survey(const struct collector *collector, const struct gpu_poll *poll)
+static struct surroundings survey(const struct gpu *gpu, const struct gpu_poll *poll)
 {
     struct surroundings found = {.listed_bytes = poll->other_process_bytes};
     const int64_t *used = poll->used_bytes;
@@ -174,21 +172,21 @@ static struct surroundings survey(const struct collector *collector, const struc
         in_use = smaller(in_use, used[GAUGE_DRIVER] - found.withheld_bytes);
     int64_t ownerless = above_noise(in_use - used[GAUGE_PROCESS] - found.listed_bytes);
     /* Managed pages may be in no process's figure. */
-    const struct space *managed = space_find(collector, KIND_MANAGED, NO_DEVICE, NULL);
+    const struct space *managed = space_find(gpu->core, KIND_MANAGED, NO_DEVICE, NULL);
     found.unseen_bytes =
         above_noise(ownerless - (managed ? (int64_t)managed->ledger.live.bytes : 0));
     found.may_miss_neighbours = above_noise(ownerless - found.unseen_bytes);
     return found;
 }
 
-static void take_lists(struct collector *collector, struct device *device, struct reading *reading)
+static void take_lists(struct gpu *gpu, struct device *device, struct reading *reading)
 {
-    struct costs costs = contexts_cost(&collector->gpu->devices, device->identity.device);
+    struct costs costs = contexts_cost(&gpu->devices, device->identity.device);
     forget_false_shares(reading, costs);
     bool has_own = is_known(reading->poll.used_bytes[GAUGE_PROCESS]);
     if (has_own)
-        bound_loads(collector, device, reading, costs);
-    device->surroundings = survey(collector, &reading->poll);
+        bound_loads(gpu, device, reading, costs);
+    device->surroundings = survey(gpu, &reading->poll);
     /* NVML may have been slow to start. */
     for (struct moment *mark = device->marks; mark < device->marks + MARK_COUNT; mark++)
         if (!mark->surroundings.has_both_views && device->surroundings.has_both_views)
@@ -201,37 +199,42 @@ static void take_lists(struct collector *collector, struct device *device, struc
         device->limit_bytes = own_bytes + reading->poll.free_bytes;
 }
 
-static void accept(struct collector *collector, struct device *device, struct reading *reading)
+static void accept(struct gpu *gpu, struct device *device, struct reading *reading)
 {
     const struct reading *previous = &device->latest;
     if (ends_measure(&device->load, reading))
-        charge_load(collector, device, reading);
+        charge_load(gpu, device, reading);
     else if (have_gauge(previous, reading, GAUGE_DRIVER))
         rounding_compare(&device->rounding, reading->slack_bytes - previous->slack_bytes,
                          beyond_blocks(reading, GAUGE_DRIVER) -
                              beyond_blocks(previous, GAUGE_DRIVER));
     if (ends_measure(&device->creation, reading))
-        charge_context(collector, device, reading);
+        charge_context(gpu, device, reading);
     if (reading->poll.has_lists)
-        take_lists(collector, device, reading);
+        take_lists(gpu, device, reading);
     reading->is_valid = true;
     device->latest = *reading;
-    breakdown_see_poll(collector, device);
+    breakdown_see_poll(gpu, device);
 }
 
-void readings_end_poll(struct collector *collector, bool is_valid)
+void readings_end_poll(struct gpu *gpu, bool is_valid)
 {
-    struct map *open_polls = &collector->gpu->devices.open_polls;
-    struct map_entry *entry = map_find(open_polls, thread_key(collector));
+    struct map *open_polls = &gpu->devices.open_polls;
+    struct map_entry *entry = map_find(open_polls, thread_key(gpu->core));
     if (!entry)
         return;
     struct reading *reading = entry->pointer;
     map_remove(open_polls, entry);
-    struct device *device = device_get(collector, reading->poll.device);
+    struct device *device = device_get(gpu, reading->poll.device);
     /* Threads may end their polls in another order than they took them. */
     if (is_valid && reading->number > device->stale_polls) {
         device->stale_polls = reading->number;
-        accept(collector, device, reading);
+        accept(gpu, device, reading);
     }
     heap_free(reading, sizeof *reading);
+}
+
+void readings_skip_poll(struct gpu *gpu, int ordinal)
+{
+    device_get(gpu, ordinal)->free_bytes = CAPTURE_UNKNOWN;
 }

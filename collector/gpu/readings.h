@@ -5,12 +5,13 @@
 #include "collector/gpu/devices.h"
 
 /* The ledger's side of a reading, now. */
-struct reading reading_of_ledger(const struct collector *collector, const struct device *device);
+struct reading reading_of_ledger(const struct gpu *gpu, const struct device *device);
 int64_t reading_graph_cache(const struct gpu_poll *poll, uint64_t graph_bytes);
 /* What a gauge showed beyond the program's blocks, their rounding and the driver's caches. */
 int64_t reading_overhead(const struct device *device, const struct reading *reading,
                          enum gauge gauge);
 
-void readings_begin_poll(struct collector *collector, const struct gpu_poll *poll);
-void readings_end_poll(struct collector *collector, bool is_valid);
-void readings_add_load(struct collector *collector, const struct gpu_load *load);
+void readings_begin_poll(struct gpu *gpu, const struct gpu_poll *poll);
+void readings_end_poll(struct gpu *gpu, bool is_valid);
+void readings_skip_poll(struct gpu *gpu, int ordinal);
+void readings_add_load(struct gpu *gpu, const struct gpu_load *load);

@@ -1,6 +1,6 @@
 #include "collector/gpu/releases.h"
 
-#include "collector/gpu/model.h"
+#include "collector/gpu/gpu.h"
 
 struct dropped {
     /* A block that lost its last reference belongs to this release. One that did not may be gone
@@ -26,27 +26,27 @@ static bool accepts(enum origin call, enum origin block)
             (block == ORIGIN_STREAM_ORDERED || block == ORIGIN_GRAPH || block == ORIGIN_FOREIGN));
 }
 
-static void drop_one(struct collector *collector, struct release *release, struct block *block)
+static void drop_one(struct gpu *gpu, struct release *release, struct block *block)
 {
-    block_drop(collector, block, release->action.stack);
+    block_drop(gpu, block, release->action.stack);
     vector_push(&release->dropped, (struct dropped){block->references ? NULL : block,
                                                     block->node.key, origin_index(block->origin)});
 }
 
-static void drop_holder(struct collector *collector, struct release *release, struct block *block)
+static void drop_holder(struct gpu *gpu, struct release *release, struct block *block)
 {
-    drop_one(collector, release, block);
+    drop_one(gpu, release, block);
     if (!block->references && block->backing)
-        drop_one(collector, release, block->backing);
+        drop_one(gpu, release, block->backing);
 }
 
-static void drop(struct collector *collector, struct release *release, struct block *block)
+static void drop(struct gpu *gpu, struct release *release, struct block *block)
 {
-    drop_holder(collector, release, block);
+    drop_holder(gpu, release, block);
     if (origin_index(block->origin) == BY_ARRAY && !block->bytes)
-        blocks_for_each (tile, &collector->gpu->blocks, BY_TILE)
+        blocks_for_each (tile, &gpu->blocks, BY_TILE)
             if (tile->array == block->node.key)
-                drop_holder(collector, release, tile);
+                drop_holder(gpu, release, tile);
 }
 
 static void suspect(struct release *release, enum error_kind kind, const struct block *block)
@@ -56,14 +56,14 @@ static void suspect(struct release *release, enum error_kind kind, const struct 
                                  release->action.stack, block);
 }
 
-static void drop_block(struct collector *collector, struct release *release)
+static void drop_block(struct gpu *gpu, struct release *release)
 {
-    const struct blocks *blocks = &collector->gpu->blocks;
+    const struct blocks *blocks = &gpu->blocks;
     uint64_t key = release->action.address;
     enum index index = origin_index(release->request.origin);
     struct block *live = blocks_live(blocks, index, key), *freed = blocks_freed(blocks, index, key);
     if (live && live->node.key == key && accepts(release->request.origin, live->origin))
-        drop(collector, release, live);
+        drop(gpu, release, live);
     else if (live && live->node.key == key)
         suspect(release, ERROR_MISMATCHED_FREE, live);
     else if (!live && freed && freed->node.key == key)
@@ -72,55 +72,54 @@ static void drop_block(struct collector *collector, struct release *release)
         suspect(release, ERROR_INVALID_FREE, live ? live : freed);
 }
 
-static void drop_range(struct collector *collector, struct release *release)
+static void drop_range(struct gpu *gpu, struct release *release)
 {
-    const struct blocks *blocks = &collector->gpu->blocks;
+    const struct blocks *blocks = &gpu->blocks;
     uint64_t start = release->action.address;
     for (struct block *block = blocks_from(blocks, BY_ADDRESS, start);
          block && block->node.key - start < release->action.bytes;
          block = blocks_from(blocks, BY_ADDRESS, block->node.key + 1))
         if (block->origin == ORIGIN_MAPPING)
-            drop(collector, release, block);
+            drop(gpu, release, block);
 }
 
-static void drop_context(struct collector *collector, struct release *release,
-                         const struct context *context)
+static void drop_context(struct gpu *gpu, struct release *release, const struct context *context)
 {
     if (!context)
         return;
     release->context = context->id;
     for (enum index index = 0; index < INDEX_COUNT; index++)
-        blocks_for_each (block, &collector->gpu->blocks, index)
+        blocks_for_each (block, &gpu->blocks, index)
             while (block->context == context->id && block->references)
-                drop(collector, release, block);
+                drop(gpu, release, block);
 }
 
-void release_begin(struct collector *collector, const struct memory_action *action,
+void release_begin(struct gpu *gpu, const struct memory_action *action,
                    const struct gpu_release *request)
 {
     /* A thread that was cancelled inside the driver never reported its outcome. */
-    release_commit(collector);
+    release_commit(gpu);
     struct release *release = heap_alloc(sizeof *release);
     release->action = *action;
     release->request = *request;
-    map_insert(&collector->gpu->releases.by_thread, thread_key(collector))->pointer = release;
-    const struct devices *devices = &collector->gpu->devices;
+    map_insert(&gpu->releases.by_thread, thread_key(gpu->core))->pointer = release;
+    const struct devices *devices = &gpu->devices;
     switch (request->target) {
     case RELEASE_BLOCK:
-        return drop_block(collector, release);
+        return drop_block(gpu, release);
     case RELEASE_RANGE:
-        return drop_range(collector, release);
+        return drop_range(gpu, release);
     case RELEASE_CONTEXT:
-        return drop_context(collector, release, context_by_handle(devices, action->address));
+        return drop_context(gpu, release, context_by_handle(devices, action->address));
     case RELEASE_PRIMARY:
-        return drop_context(collector, release, context_primary(devices, (int)action->address));
+        return drop_context(gpu, release, context_primary(devices, (int)action->address));
     }
 }
 
-static struct release *take_release(struct collector *collector)
+static struct release *take_release(struct gpu *gpu)
 {
-    struct map *by_thread = &collector->gpu->releases.by_thread;
-    struct map_entry *entry = map_find(by_thread, thread_key(collector));
+    struct map *by_thread = &gpu->releases.by_thread;
+    struct map_entry *entry = map_find(by_thread, thread_key(gpu->core));
     if (!entry)
         return NULL;
     struct release *release = entry->pointer;
@@ -141,48 +140,47 @@ static void bury_dropped(struct blocks *blocks, const struct release *release)
             block_bury(blocks, dropped->block);
 }
 
-void release_commit(struct collector *collector)
+void release_commit(struct gpu *gpu)
 {
-    struct release *release = take_release(collector);
+    struct release *release = take_release(gpu);
     if (!release)
         return;
-    struct blocks *blocks = &collector->gpu->blocks;
+    struct blocks *blocks = &gpu->blocks;
     bury_dropped(blocks, release);
     if (release->context)
-        context_end(collector, release->context);
+        context_end(gpu, release->context);
     /* The driver accepted a call that we took for the wrong one. */
     if (release->is_suspect && release->error.kind == ERROR_MISMATCHED_FREE) {
         struct block *block =
             blocks_live(blocks, origin_index(release->request.origin), release->action.address);
         if (block && block->stack == release->error.allocation_stack)
-            block_free(collector, block, release->action.stack);
+            block_free(gpu, block, release->action.stack);
     }
     destroy(release);
 }
 
-void release_undo(struct collector *collector, bool is_blamed)
+void release_undo(struct gpu *gpu, bool is_blamed)
 {
-    struct release *release = take_release(collector);
+    struct release *release = take_release(gpu);
     if (!release)
         return;
     for (size_t i = release->dropped.count; i--;) {
         struct dropped dropped = release->dropped.items[i];
         struct block *block =
-            dropped.block ? dropped.block
-                          : blocks_live(&collector->gpu->blocks, dropped.index, dropped.key);
+            dropped.block ? dropped.block : blocks_live(&gpu->blocks, dropped.index, dropped.key);
         if (block)
-            block_revive(collector, block, release->action.stack);
+            block_revive(gpu, block, release->action.stack);
     }
     if (release->is_suspect && is_blamed)
-        errors_add(collector, release->error);
+        errors_add(gpu, release->error);
     destroy(release);
 }
 
-void releases_deinit(struct collector *collector)
+void releases_deinit(struct gpu *gpu)
 {
-    struct map *by_thread = &collector->gpu->releases.by_thread;
+    struct map *by_thread = &gpu->releases.by_thread;
     map_for_each (entry, by_thread) {
-        bury_dropped(&collector->gpu->blocks, entry->pointer);
+        bury_dropped(&gpu->blocks, entry->pointer);
         destroy(entry->pointer);
     }
     map_deinit(by_thread);

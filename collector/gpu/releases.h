@@ -5,17 +5,17 @@
 #include "collector/base/map.h"
 #include "collector/inlet/gpu_events.h"
 
-struct collector;
+struct gpu;
 
 struct releases {
     struct map by_thread;
 };
 
-void releases_deinit(struct collector *collector);
+void releases_deinit(struct gpu *gpu);
 
-void release_begin(struct collector *collector, const struct memory_action *action,
+void release_begin(struct gpu *gpu, const struct memory_action *action,
                    const struct gpu_release *request);
-void release_commit(struct collector *collector);
+void release_commit(struct gpu *gpu);
 /* A bad free counts as an error only if the driver blames it too: a block that came by a route we
  * cannot see must raise no alarm. */
-void release_undo(struct collector *collector, bool is_blamed);
+void release_undo(struct gpu *gpu, bool is_blamed);

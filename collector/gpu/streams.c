@@ -1,6 +1,6 @@
 #include "collector/gpu/streams.h"
 
-#include "collector/gpu/model.h"
+#include "collector/gpu/gpu.h"
 
 /* A stream from the launch that found it idle until it is idle again. */
 struct stream {
@@ -21,21 +21,20 @@ struct points {
 
 /* Default streams differ by context and thread. Handles are user addresses, so the top bit keeps
  * the two kinds of key apart. */
-static uint64_t stream_key(const struct collector *collector, uint64_t context, uint64_t handle)
+static uint64_t stream_key(const struct gpu *gpu, uint64_t context, uint64_t handle)
 {
     if (handle != STREAM_LEGACY && handle != STREAM_PER_THREAD)
         return handle;
-    uint64_t thread = handle == STREAM_PER_THREAD ? thread_key(collector) : 0;
+    uint64_t thread = handle == STREAM_PER_THREAD ? thread_key(gpu->core) : 0;
     return (context * 0x9e3779b97f4a7c15 + thread) | (uint64_t)1 << 63;
 }
 
-void streams_launch(struct collector *collector, uint64_t context, uint64_t handle,
-                    uint64_t kernels)
+void streams_launch(struct gpu *gpu, uint64_t context, uint64_t handle, uint64_t kernels)
 {
-    struct streams *streams = &collector->gpu->streams;
+    struct streams *streams = &gpu->streams;
     if (!kernels)
         return;
-    uint64_t key = stream_key(collector, context, handle);
+    uint64_t key = stream_key(gpu, context, handle);
     struct map_entry *entry = map_insert(&streams->open, key);
     struct stream *stream = entry->pointer;
     if (!stream) {
@@ -100,10 +99,10 @@ static void forget(struct map *map, uint64_t key)
 }
 
 /* Sets such an entry to the work that the target stands for now. */
-static void remember(struct collector *collector, struct map *map, uint64_t key,
+static void remember(struct gpu *gpu, struct map *map, uint64_t key,
                      const struct gpu_target *target)
 {
-    struct streams *streams = &collector->gpu->streams;
+    struct streams *streams = &gpu->streams;
     forget(map, key);
     if (!streams->in_flight || !key)
         return;
@@ -116,7 +115,7 @@ static void remember(struct collector *collector, struct map *map, uint64_t key,
                 vector_push(&points->list, *point);
     } else if (target->stream) {
         const struct stream *stream =
-            map_get(&streams->open, stream_key(collector, target->context, target->stream));
+            map_get(&streams->open, stream_key(gpu, target->context, target->stream));
         if (stream)
             add_stream(points, stream);
     } else {
@@ -125,25 +124,30 @@ static void remember(struct collector *collector, struct map *map, uint64_t key,
     map_insert(map, key)->pointer = points;
 }
 
-void streams_begin_wait(struct collector *collector, const struct gpu_target *target)
+void streams_begin_wait(struct gpu *gpu, const struct gpu_target *target)
 {
-    remember(collector, &collector->gpu->streams.waits, thread_key(collector), target);
+    remember(gpu, &gpu->streams.waits, thread_key(gpu->core), target);
 }
 
-void streams_end_wait(struct collector *collector, bool has_succeeded)
+void streams_end_wait(struct gpu *gpu, bool has_succeeded)
 {
-    struct streams *streams = &collector->gpu->streams;
-    const struct points *points = map_get(&streams->waits, thread_key(collector));
+    struct streams *streams = &gpu->streams;
+    const struct points *points = map_get(&streams->waits, thread_key(gpu->core));
     if (points && has_succeeded)
         vector_for_each (point, &points->list)
             complete(streams, *point);
-    forget(&streams->waits, thread_key(collector));
+    forget(&streams->waits, thread_key(gpu->core));
 }
 
-void streams_record_event(struct collector *collector, uint64_t event,
-                          const struct gpu_target *target)
+void streams_see_idle(struct gpu *gpu, const struct gpu_target *target)
 {
-    remember(collector, &collector->gpu->streams.events, event, target);
+    streams_begin_wait(gpu, target);
+    streams_end_wait(gpu, true);
+}
+
+void streams_record_event(struct gpu *gpu, uint64_t event, const struct gpu_target *target)
+{
+    remember(gpu, &gpu->streams.events, event, target);
 }
 
 void streams_destroy_event(struct streams *streams, uint64_t event)

@@ -5,7 +5,7 @@
 #include "collector/base/map.h"
 #include "collector/inlet/gpu_events.h"
 
-struct collector;
+struct gpu;
 
 struct streams {
     struct map busy;   /* by id, the streams with kernels in flight */
@@ -17,13 +17,13 @@ struct streams {
 
 void streams_deinit(struct streams *streams);
 
-void streams_launch(struct collector *collector, uint64_t context, uint64_t stream,
-                    uint64_t kernels);
+void streams_launch(struct gpu *gpu, uint64_t context, uint64_t stream, uint64_t kernels);
 /* A wait covers what was launched before it began, not what other threads add meanwhile. */
-void streams_begin_wait(struct collector *collector, const struct gpu_target *target);
-void streams_end_wait(struct collector *collector, bool has_succeeded);
-void streams_record_event(struct collector *collector, uint64_t event,
-                          const struct gpu_target *target);
+void streams_begin_wait(struct gpu *gpu, const struct gpu_target *target);
+void streams_end_wait(struct gpu *gpu, bool has_succeeded);
+/* A query has found it complete. */
+void streams_see_idle(struct gpu *gpu, const struct gpu_target *target);
+void streams_record_event(struct gpu *gpu, uint64_t event, const struct gpu_target *target);
 void streams_destroy_event(struct streams *streams, uint64_t event);
 /* Its kernels run on, until their context is found idle. */
 void streams_destroy(struct streams *streams, uint64_t stream);

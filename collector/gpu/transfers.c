@@ -1,6 +1,6 @@
 #include "collector/gpu/transfers.h"
 
-#include "collector/gpu/model.h"
+#include "collector/gpu/gpu.h"
 
 static bool is_pinned(const struct block *block)
 {
@@ -16,13 +16,12 @@ static bool is_on_device(const struct blocks *blocks, const struct operand *oper
     return block && !is_pinned(block);
 }
 
-void transfers_count(struct collector *collector, const struct gpu_copy *copy, uint64_t bytes)
+void transfers_count(struct gpu *gpu, const struct gpu_copy *copy, uint64_t bytes)
 {
     static const enum transfer_direction directions[2][2] = {
         {TRANSFER_HOST_TO_HOST, TRANSFER_HOST_TO_DEVICE},
         {TRANSFER_DEVICE_TO_HOST, TRANSFER_DEVICE_TO_DEVICE},
     };
-    struct gpu *gpu = collector->gpu;
     enum transfer_direction direction =
         directions[is_on_device(&gpu->blocks, &copy->from)][is_on_device(&gpu->blocks, &copy->to)];
     gpu->transfers.copies[direction]++;
@@ -55,12 +54,11 @@ static bool is_stale(const struct block *freed, const struct operand *operand)
            (operand->place == PLACE_UNIFIED && freed->space && freed->space->kind == KIND_DEVICE);
 }
 
-static void check(struct collector *collector, const char *call, const struct operand *operand,
-                  uint32_t stack)
+static void check(struct gpu *gpu, const char *call, const struct operand *operand, uint32_t stack)
 {
     if (operand->place == PLACE_NONE || operand->place == PLACE_ARRAY || !operand->span)
         return;
-    const struct blocks *blocks = &collector->gpu->blocks;
+    const struct blocks *blocks = &gpu->blocks;
     const struct block *live = blocks_live(blocks, BY_ADDRESS, operand->address);
     const struct block *block = live ? live : blocks_freed(blocks, BY_ADDRESS, operand->address);
     if (!block || !(live ? overruns(blocks, block, operand) : is_stale(block, operand)))
@@ -68,20 +66,11 @@ static void check(struct collector *collector, const char *call, const struct op
     struct capture_error error = error_about(live ? ERROR_OUT_OF_BOUNDS : ERROR_USE_AFTER_FREE,
                                              call, operand->address, stack, block);
     error.bytes = operand->span;
-    errors_add(collector, error);
+    errors_add(gpu, error);
 }
 
-void transfers_check(struct collector *collector, const struct gpu_copy *copy, uint32_t stack)
+void transfers_check(struct gpu *gpu, const struct gpu_copy *copy, uint32_t stack)
 {
-    check(collector, copy->call, &copy->to, stack);
-    check(collector, copy->call, &copy->from, stack);
-}
-
-void transfers_put(const struct transfers *transfers, struct update *update)
-{
-    for (int direction = 0; direction < TRANSFER_DIRECTION_COUNT; direction++)
-        if (transfers->copies[direction])
-            UPDATE_PUT(update, TRANSFER, transfer, .direction = direction,
-                       .copies = transfers->copies[direction],
-                       .bytes = transfers->bytes[direction]);
+    check(gpu, copy->call, &copy->to, stack);
+    check(gpu, copy->call, &copy->from, stack);
 }

@@ -4,13 +4,11 @@
 
 #include "collector/inlet/gpu_events.h"
 
-struct collector;
-struct update;
+struct gpu;
 
 struct transfers {
     uint64_t copies[TRANSFER_DIRECTION_COUNT], bytes[TRANSFER_DIRECTION_COUNT];
 };
 
-void transfers_put(const struct transfers *transfers, struct update *update);
-void transfers_count(struct collector *collector, const struct gpu_copy *copy, uint64_t bytes);
-void transfers_check(struct collector *collector, const struct gpu_copy *copy, uint32_t stack);
+void transfers_count(struct gpu *gpu, const struct gpu_copy *copy, uint64_t bytes);
+void transfers_check(struct gpu *gpu, const struct gpu_copy *copy, uint32_t stack);

@@ -3,7 +3,7 @@
 #include "collector/base/heap.h"
 #include "collector/base/pages.h"
 
-enum { FIRST_GROUPS = 256, DISCARD_GROUPS = HUGE_PAGE_BYTES / sizeof(struct block_group) };
+enum { FIRST_GROUPS = 256, DISCARD_GROUPS = LARGE_TABLE_BYTES / sizeof(struct block_group) };
 
 static size_t group_count(const struct block_table *table)
 {
@@ -66,7 +66,7 @@ void block_table_grow(struct block_table *table)
         .shift = 64 - __builtin_ctzl(count),
     };
     size_t bytes = count * sizeof *table->groups;
-    if (bytes <= HUGE_PAGE_BYTES)
+    if (bytes <= LARGE_TABLE_BYTES)
         pages_populate(grown.groups, bytes);
     else
         pages_prefer_huge(grown.groups, bytes);
@@ -75,7 +75,7 @@ void block_table_grow(struct block_table *table)
         for (uint64_t used = group->tags & GROUP_HIGH_BITS; used; used &= used - 1)
             block_table_add_far(&grown, group->entries[__builtin_ctzl(used) / 8]);
         if ((index + 1) % DISCARD_GROUPS == 0)
-            pages_discard(&table->groups[index + 1 - DISCARD_GROUPS], HUGE_PAGE_BYTES);
+            pages_discard(&table->groups[index + 1 - DISCARD_GROUPS], LARGE_TABLE_BYTES);
     }
     block_table_deinit(table);
     *table = grown;

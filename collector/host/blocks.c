@@ -1,6 +1,5 @@
 #include "collector/host/blocks.h"
 
-#include "collector/collector.h"
 #include "collector/inlet/sampling.h"
 
 #define SIZE_ELSEWHERE UINT32_MAX
@@ -9,6 +8,12 @@ void host_blocks_deinit(struct host_blocks *host)
 {
     block_table_deinit(&host->blocks);
     map_deinit(&host->sizes);
+}
+
+void host_blocks_check(const struct host_blocks *host)
+{
+    INVARIANT(!host->space || host->space->is_sampled ||
+              host->blocks.count == host->space->ledger.live.blocks);
 }
 
 static inline uint64_t pack(struct host_blocks *host, struct host_block block)
@@ -31,76 +36,77 @@ static inline struct host_block unpack(struct host_blocks *host, uint64_t addres
     return block;
 }
 
-static inline struct change change_of(const struct collector *collector, struct host_block block,
-                                      uint32_t stack)
+/* What a recorded block stands for; see collector/inlet/sampling.h. */
+static __attribute__((noinline)) struct holding sample_weight(uint64_t mean_bytes, uint64_t address,
+                                                              uint64_t bytes)
 {
-    struct holding amount = {block.bytes, 1};
-    if (collector->host.space->is_sampled)
-        amount = sample_weight(collector->settings->sample, block.address, block.bytes);
-    return (struct change){block.address, amount, block.site, stack};
+    if (!bytes || bytes >= sample_large_bytes(mean_bytes))
+        return (struct holding){bytes, 1};
+    /* The count is rounded up or down by the address, so that the block's free rounds alike. */
+    uint64_t dither = (address * 0x9e3779b97f4a7c15 >> 32) % bytes;
+    return (struct holding){mean_bytes, (mean_bytes + dither) / bytes};
+}
+
+static inline void charge(struct host_blocks *host, struct host_block block, struct change change)
+{
+    change.address = block.address;
+    change.site = block.site;
+    change.amount = host->space->is_sampled
+                        ? sample_weight(host->core->settings->sample, block.address, block.bytes)
+                        : (struct holding){block.bytes, 1};
+    space_change(host->core, host->space, change);
 }
 
 /* The block's address is 0 if none was live there. */
-static inline struct host_block release(struct collector *collector, uint64_t address)
+static inline struct host_block release(struct host_blocks *host, uint64_t address, bool may_fail)
 {
     uint64_t value;
-    if (!block_table_take(&collector->host.blocks, address, &value))
+    if (!block_table_take(&host->blocks, address, &value))
         return (struct host_block){0};
-    struct host_block block = unpack(&collector->host, address, value);
-    space_free(collector, collector->host.space, change_of(collector, block, 0));
-    if (collector->host.space->is_sampled)
+    struct host_block block = unpack(host, address, value);
+    charge(host, block, (struct change){CHANGE_FREE, .may_fail = may_fail});
+    if (host->space->is_sampled)
         sample_filter_add(address, -1);
     return block;
 }
 
-static inline void store(struct collector *collector, struct host_block block)
+static inline void store(struct host_blocks *host, struct host_block block)
 {
-    struct host_blocks *host = &collector->host;
-    if (__builtin_expect(release(collector, block.address).address, 0))
-        collector_note(collector, 0,
-                       "Some host blocks were freed out of our sight, as a plugin loaded with "
-                       "RTLD_DEEPBIND does. Such a block counts as held until its address is used "
-                       "again, and what that code allocates is not seen.");
+    if (__builtin_expect(release(host, block.address, false).address, 0))
+        core_note(host->core, 0,
+                  "Some host blocks were freed out of our sight, as a plugin loaded with "
+                  "RTLD_DEEPBIND does. Such a block counts as held until its address is used "
+                  "again, and what that code allocates is not seen.");
     block_table_add(&host->blocks, (struct block_entry){block.address, pack(host, block)});
 }
 
-static inline void apply_alloc(struct collector *collector, const struct memory_action *action)
+__attribute__((flatten)) void host_blocks_allocate(struct host_blocks *host,
+                                                   const struct memory_action *action)
 {
-    struct host_blocks *host = &collector->host;
     if (!host->space)
-        host->space = space_get(collector, KIND_HOST, NO_DEVICE, NULL);
+        host->space = host_space_create(host->core, KIND_HOST);
     struct host_block block = {action->address, action->bytes,
                                ledger_site(&host->space->ledger, action->stack, TAG_NONE)};
-    store(collector, block);
-    space_alloc(collector, host->space, change_of(collector, block, action->stack));
+    store(host, block);
+    charge(host, block, (struct change){CHANGE_ALLOC, .stack = action->stack});
 }
 
 /* A free of an unknown block is normal: it was inherited, or not sampled. */
-static inline void apply_free(struct collector *collector, const struct memory_action *action)
+__attribute__((flatten)) void host_blocks_free(struct host_blocks *host,
+                                               const struct memory_action *action,
+                                               struct host_block *freed)
 {
-    struct host_block block = release(collector, action->address);
-    if (action->bytes == FREE_MAY_FAIL)
-        collector->releases->block = block;
+    struct host_block block = release(host, action->address, action->bytes);
+    if (action->bytes)
+        *freed = block;
 }
 
-static void apply_restore(struct collector *collector, const struct memory_action *action)
+void host_blocks_restore(struct host_blocks *host, uint64_t address, struct host_block freed)
 {
-    struct host_block block = collector->releases->block;
-    if (block.address == action->address) {
-        store(collector, block);
-        space_restore(collector, collector->host.space, change_of(collector, block, 0));
-    } else if (collector->settings->host == HOST_SAMPLED) {
-        sample_filter_add(action->address, -1);
+    if (freed.address == address) {
+        store(host, freed);
+        charge(host, freed, (struct change){.type = CHANGE_RESTORE});
+    } else if (host->core->settings->host == HOST_SAMPLED) {
+        sample_filter_add(address, -1);
     }
-}
-
-__attribute__((flatten)) void host_blocks_apply(struct collector *collector,
-                                                const struct memory_action *action)
-{
-    if (action->type == ACTION_ALLOC)
-        apply_alloc(collector, action);
-    else if (action->type == ACTION_FREE)
-        apply_free(collector, action);
-    else
-        apply_restore(collector, action);
 }

@@ -1,7 +1,5 @@
 #include "collector/host/mappings.h"
 
-#include "collector/collector.h"
-
 struct mapping {
     uint32_t site;
     uint64_t live_pieces, all_pieces; /* the latter includes released ones */
@@ -66,85 +64,81 @@ static struct piece *first_in(const struct mappings *mappings, uint64_t start, u
     return node && node->key < end ? (struct piece *)node : NULL;
 }
 
-static struct change change_of(const struct piece *piece, bool is_whole_block, uint32_t stack)
+static void charge(struct mappings *mappings, enum change_type type, const struct piece *piece,
+                   bool is_whole_block, uint32_t stack)
 {
     struct holding amount = {piece->end - piece->node.key, is_whole_block};
-    return (struct change){piece->node.key, amount, piece->owner->site, stack};
+    space_change(mappings->core, mappings->space,
+                 (struct change){type, true, piece->node.key, amount, piece->owner->site, stack});
 }
 
-static void take_out(struct collector *collector, struct piece *piece)
+static void take_out(struct mappings *mappings, struct piece *piece)
 {
-    tree_remove(&collector->mappings.pieces, &piece->node);
+    tree_remove(&mappings->pieces, &piece->node);
     if (piece->owner)
-        space_free(collector, collector->mappings.space,
-                   change_of(piece, !--piece->owner->live_pieces, 0));
+        charge(mappings, CHANGE_FREE, piece, !--piece->owner->live_pieces, 0);
 }
 
-static void release_range(struct collector *collector, uint64_t start, uint64_t end,
+static void release_range(struct mappings *mappings, uint64_t start, uint64_t end,
                           struct released_pieces *released)
 {
-    struct mappings *mappings = &collector->mappings;
     split_at(mappings, start);
     split_at(mappings, end);
     for (struct piece *piece; (piece = first_in(mappings, start, end));) {
-        take_out(collector, piece);
+        take_out(mappings, piece);
         piece->next_released = released->first;
         released->first = piece;
     }
 }
 
-static void clear_range(struct collector *collector, uint64_t start, uint64_t end)
+static void clear_range(struct mappings *mappings, uint64_t start, uint64_t end)
 {
     struct released_pieces replaced = {0};
-    release_range(collector, start, end, &replaced);
+    release_range(mappings, start, end, &replaced);
     released_pieces_deinit(&replaced);
 }
 
 /* Joins its inaccessible neighbours, so that a range whose protection flips stays a few pieces. */
-static void add_reserved(struct collector *collector, uint64_t start, uint64_t end)
+static void add_reserved(struct mappings *mappings, uint64_t start, uint64_t end)
 {
-    struct mappings *mappings = &collector->mappings;
     struct piece *before = (struct piece *)tree_floor(&mappings->pieces, start);
     struct piece *after = first_in(mappings, end, end + 1);
     if (before && !before->owner && before->end == start)
         start = before->node.key;
     if (after && !after->owner)
         end = after->end;
-    clear_range(collector, start, end);
+    clear_range(mappings, start, end);
     piece_add(mappings, start, end, NULL);
 }
 
 /* Adds a piece to *block, which is made on first use. */
-static void add_accessible(struct collector *collector, uint64_t start, uint64_t end,
-                           uint32_t stack, struct mapping **block)
+static void add_accessible(struct mappings *mappings, uint64_t start, uint64_t end, uint32_t stack,
+                           struct mapping **block)
 {
-    struct mappings *mappings = &collector->mappings;
     if (!mappings->space)
-        mappings->space = space_get(collector, KIND_MMAP, NO_DEVICE, NULL);
+        mappings->space = host_space_create(mappings->core, KIND_MMAP);
     bool is_new = !*block;
     if (is_new) {
         *block = heap_alloc(sizeof **block);
         (*block)->site = ledger_site(&mappings->space->ledger, stack, TAG_NONE);
     }
     struct piece *piece = piece_add(mappings, start, end, *block);
-    space_alloc(collector, mappings->space, change_of(piece, is_new, stack));
+    charge(mappings, CHANGE_ALLOC, piece, is_new, stack);
 }
 
-static void map_range(struct collector *collector, const struct memory_action *action,
-                      bool is_accessible)
+void mappings_map(struct mappings *mappings, const struct memory_action *action, bool is_accessible)
 {
     uint64_t start = action->address, end = start + action->bytes;
-    clear_range(collector, start, end);
+    clear_range(mappings, start, end);
     if (is_accessible)
-        add_accessible(collector, start, end, action->stack, &(struct mapping *){NULL});
+        add_accessible(mappings, start, end, action->stack, &(struct mapping *){NULL});
     else
-        add_reserved(collector, start, end);
+        add_reserved(mappings, start, end);
 }
 
-static void protect(struct collector *collector, const struct memory_action *action,
-                    bool is_accessible)
+void mappings_protect(struct mappings *mappings, const struct memory_action *action,
+                      bool is_accessible)
 {
-    struct mappings *mappings = &collector->mappings;
     uint64_t next = action->address, end = next + action->bytes;
     struct mapping *block = NULL;
     struct piece *piece = (struct piece *)tree_floor(&mappings->pieces, next);
@@ -155,50 +149,37 @@ static void protect(struct collector *collector, const struct memory_action *act
         next = piece->end < end ? piece->end : end;
         if ((piece->owner != NULL) == is_accessible)
             continue;
-        clear_range(collector, start, next);
+        clear_range(mappings, start, next);
         if (is_accessible)
-            add_accessible(collector, start, next, action->stack, &block);
+            add_accessible(mappings, start, next, action->stack, &block);
         else
-            add_reserved(collector, start, next);
+            add_reserved(mappings, start, next);
     }
 }
 
-static void restore(struct collector *collector, struct released_pieces *released)
+void mappings_restore(struct mappings *mappings, struct released_pieces *released)
 {
     for (struct piece *piece; (piece = released->first);) {
         released->first = piece->next_released;
-        clear_range(collector, piece->node.key, piece->end);
-        tree_insert(&collector->mappings.pieces, &piece->node);
+        clear_range(mappings, piece->node.key, piece->end);
+        tree_insert(&mappings->pieces, &piece->node);
         if (piece->owner)
-            space_restore(collector, collector->mappings.space,
-                          change_of(piece, !piece->owner->live_pieces++, 0));
+            charge(mappings, CHANGE_RESTORE, piece, !piece->owner->live_pieces++, 0);
     }
 }
 
-void mappings_apply(struct collector *collector, const struct memory_action *action,
-                    const void *payload)
+void mappings_unmap(struct mappings *mappings, const struct memory_action *action,
+                    struct released_pieces *released)
 {
-    struct released_pieces *released = &collector->releases->pieces;
-    uint64_t start = action->address, end = start + action->bytes;
-    switch (action->type) {
-    case ACTION_ALLOC:
-    case ACTION_RESERVE:
-        map_range(collector, action, action->type == ACTION_ALLOC);
-        break;
-    case ACTION_FREE:
-        released_pieces_deinit(released);
-        release_range(collector, start, end, released);
-        break;
-    case ACTION_REMAP:
-        if (released->first)
-            map_range(collector, action, released->first->owner != NULL);
-        else
-            clear_range(collector, start, end);
-        break;
-    case ACTION_PROTECT:
-        protect(collector, action, *(const bool *)payload);
-        break;
-    default:
-        restore(collector, released);
-    }
+    released_pieces_deinit(released);
+    release_range(mappings, action->address, action->address + action->bytes, released);
+}
+
+void mappings_remap(struct mappings *mappings, const struct memory_action *action,
+                    const struct released_pieces *released)
+{
+    if (released->first)
+        mappings_map(mappings, action, released->first->owner != NULL);
+    else
+        clear_range(mappings, action->address, action->address + action->bytes);
 }

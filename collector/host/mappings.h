@@ -1,14 +1,15 @@
-/* The program's own anonymous mappings. Under the drain lock. Zero is empty.
+/* The program's own anonymous mappings. Under the drain lock.
  *
  * A block is what one call made accessible. Unmaps and protection changes cut it into pieces, and
  * it lives until the last of them is gone. */
 #pragma once
 
 #include "collector/base/tree.h"
-#include "collector/core/space.h"
+#include "collector/host/space.h"
 #include "collector/inlet/events.h"
 
 struct mappings {
+    struct core *core;
     struct space *space; /* NULL before the first accessible mapping */
     struct tree pieces;
 };
@@ -20,5 +21,14 @@ struct released_pieces {
 
 void mappings_deinit(struct mappings *mappings);
 void released_pieces_deinit(struct released_pieces *released);
-void mappings_apply(struct collector *collector, const struct memory_action *action,
-                    const void *payload);
+
+/* Each takes an event's range. `released` is the thread's own. */
+void mappings_map(struct mappings *mappings, const struct memory_action *action,
+                  bool is_accessible);
+void mappings_protect(struct mappings *mappings, const struct memory_action *action,
+                      bool is_accessible);
+void mappings_unmap(struct mappings *mappings, const struct memory_action *action,
+                    struct released_pieces *released);
+void mappings_remap(struct mappings *mappings, const struct memory_action *action,
+                    const struct released_pieces *released);
+void mappings_restore(struct mappings *mappings, struct released_pieces *released);

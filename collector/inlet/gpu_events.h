@@ -1,54 +1,9 @@
-/* The events that describe CUDA and pools to the collector. Any thread. Handles are passed as
+/* The payloads of the events that describe CUDA and pools. Any thread. Handles are passed as
  * integers, and a `call` is a string that lives as long as the process. */
 #pragma once
 
 #include "collector/inlet/events.h"
 #include "common/capture/format.h"
-
-/* Beside these, ACTION_ALLOC carries a gpu_allocation and ACTION_FREE a gpu_release. Each Free is
- * followed on its thread by GPU_RELEASED, or by ACTION_RESTORE with `bytes` set to whether the
- * driver blamed the argument. */
-enum gpu_action_type {
-    GPU_RELEASED = ACTION_FIRST_GPU,
-    GPU_HOLD,          /* gpu_hold: `address` and `bytes` keep VMM memory alive */
-    GPU_RETAIN,        /* one more reference to the VMM handle `address` */
-    GPU_OUT_OF_MEMORY, /* gpu_failure: `bytes` were refused */
-
-    GPU_DEVICE,       /* gpu_identity */
-    GPU_CONTEXT,      /* gpu_context: the context `address` was made */
-    GPU_POLL,         /* gpu_poll */
-    GPU_POLL_END,     /* `bytes` is whether this thread's poll overlapped no change of memory */
-    GPU_POLL_SKIPPED, /* the free memory of the device `address` was wanted, and not read */
-    GPU_LOAD,         /* gpu_load. It is sent before any later poll can be valid */
-
-    GPU_KERNEL_NAME,  /* the payload names the function `address` */
-    GPU_KERNEL_ALIAS, /* the function `address` has the name of the function `bytes` */
-    GPU_LAUNCH,       /* gpu_launch of the function `address` on the stream `bytes` */
-    GPU_TIMER,        /* the timer `address` times a launch of the function `bytes` */
-    GPU_KERNEL_TIME,  /* the timer `address` took `bytes` nanoseconds */
-    GPU_COPY,         /* gpu_copy of `bytes` */
-    GPU_TOUCH,        /* gpu_copy, before the call: check its operands */
-
-    GPU_WAIT,           /* gpu_target: this thread starts to wait for it */
-    GPU_WAIT_END,       /* `bytes` is whether the wait succeeded */
-    GPU_IDLE,           /* gpu_target: a query found it complete */
-    GPU_EVENT_RECORD,   /* gpu_target: the event `address` stands for its work so far */
-    GPU_EVENT_DESTROY,  /* of the event `address` */
-    GPU_STREAM_DESTROY, /* of the stream `address` */
-
-    GPU_GRAPH_SITE,    /* an allocation node was made for `address` and `bytes` */
-    GPU_GRAPH,         /* the steps of the executable graph `address` follow */
-    GPU_GRAPH_FLAGS,   /* they end, and `bytes` are added to its graph_flags */
-    GPU_GRAPH_STEP,    /* gpu_step, the next of the graph `address` */
-    GPU_GRAPH_ENABLE,  /* the payload is a bool, for the node `bytes` of the graph `address` */
-    GPU_GRAPH_LAUNCH,  /* gpu_target, a stream */
-    GPU_GRAPH_DESTROY, /* of the graph `address` */
-
-    /* Each has a pool_event. `address` may be any id that is unique within the pool. */
-    POOL_ALLOC,
-    POOL_FREE,
-    POOL_OUT_OF_MEMORY, /* `bytes` were refused; `address` is what the pool has reserved */
-};
 
 enum { MAX_DEVICES = 64 };
 

@@ -1,7 +1,6 @@
 #include "collector/inlet/inlet.h"
 
 #include "collector/base/lock.h"
-#include "collector/inlet/merge.h"
 
 static struct {
     struct ring *_Atomic rings;
@@ -10,32 +9,24 @@ static struct {
 
     _Alignas(64) struct lock drain_lock;
     atomic_bool has_failed;
-    struct collector collector;
+    batch_reader *read;
     struct merge merge;
 } inlet;
 
-struct question {
-    void (*ask)(struct collector *, void *);
-    void *argument;
-};
-
-void inlet_init(const struct settings *settings, void (*on_backlog)(void))
+void inlet_init(batch_reader *read, void (*on_backlog)(void))
 {
     inlet.rings = NULL;
     inlet.backlog_step = RING_SLOTS / 2;
+    inlet.read = read;
     inlet.on_backlog = on_backlog;
     inlet.has_failed = false;
     inlet.merge.heap = (typeof(inlet.merge.heap)){0};
     lease_init();
-    collector_init(&inlet.collector, settings);
 }
 
 void inlet_deinit(void)
 {
-    for (struct ring *ring = inlet.rings; ring; ring = ring->next)
-        released_pieces_deinit(&ring->releases.pieces);
     merge_deinit(&inlet.merge);
-    collector_deinit(&inlet.collector);
 }
 
 void inlet_set_backlog_step(uint32_t step)
@@ -47,8 +38,9 @@ void inlet_add_ring(struct ring *ring)
 {
     ring->generation = fork_generation;
     ring->next = inlet.rings;
-    while (!atomic_compare_exchange_weak(&inlet.rings, &ring->next, ring))
-        ;
+    do
+        ring->number = ring->next ? ring->next->number + 1 : 0;
+    while (!atomic_compare_exchange_weak(&inlet.rings, &ring->next, ring));
     if (ring->next)
         order_add_producer();
 }
@@ -58,43 +50,46 @@ struct ring *inlet_rings(void)
     return inlet.rings;
 }
 
-static void merge_and_ask(void *argument)
+/* A signal's handler could want the lock again. */
+bool inlet_lock(struct drain *drain)
 {
-    const struct question *question = argument;
-    struct horizon horizon = order_horizon();
-    merge_rings(&inlet.merge, &inlet.rings, horizon, &inlet.collector);
-    if (question->ask)
-        question->ask(&inlet.collector, question->argument);
+    drain->signals = system_block_signals();
+    lock_take(&inlet.drain_lock);
+    heap_set_escape(drain->escape);
+    return !inlet.has_failed;
 }
 
-bool inlet_drain(void (*ask)(struct collector *, void *), void *argument)
+void inlet_merge(void)
 {
-    lock_take(&inlet.drain_lock);
-    bool is_sound =
-        !inlet.has_failed && heap_guard(merge_and_ask, &(struct question){ask, argument});
+    merge_rings(&inlet.merge, &inlet.rings, order_horizon(), inlet.read);
+}
+
+bool inlet_unlock(struct drain *drain, bool is_sound)
+{
     if (!is_sound) {
         inlet_fail();
         for (struct ring *ring = inlet.rings; ring; ring = ring->next)
             ring->tail = ring->head;
     }
+    heap_set_escape(NULL);
     lock_release(&inlet.drain_lock);
+    system_restore_signals(drain->signals);
     return is_sound;
 }
 
-static void give_lease(struct collector *collector, void *is_given)
+static uint64_t give_lease(void)
 {
     enum { BUSY_SLOTS = 256 };
-    (void)collector;
     bool is_busy = inlet.merge.lone_ring && inlet.merge.lone_slots >= BUSY_SLOTS;
     lease_give(is_busy ? inlet.merge.lone_ring : NULL);
-    *(bool *)is_given = is_busy;
+    return is_busy ? LEASE_CHECK_NS : UINT64_MAX;
 }
 
 uint64_t inlet_serve(void)
 {
-    bool is_given = false;
-    inlet_drain(give_lease, &is_given);
-    return is_given ? LEASE_CHECK_NS : UINT64_MAX;
+    uint64_t sleep_ns = UINT64_MAX;
+    INLET_DRAIN(sleep_ns = give_lease());
+    return sleep_ns;
 }
 
 void inlet_end_lease(void)
@@ -112,6 +107,11 @@ uint64_t inlet_progress(void)
     return inlet.merge.slots;
 }
 
+uint64_t inlet_time_ns(void)
+{
+    return inlet.merge.time_ns;
+}
+
 static uint64_t room_in(struct ring *ring)
 {
     return RING_SLOTS - (atomic_load_explicit(&ring->head, memory_order_relaxed) -
@@ -123,11 +123,8 @@ void inlet_make_room(struct ring *ring, uint64_t slots)
     /* A signal handler forked in the middle of a hook, and the child has returned into it. */
     if (ring->generation != fork_generation)
         return;
-    while (room_in(ring) < slots) {
-        uint64_t mask = system_block_signals();
-        inlet_drain(NULL, NULL);
-        system_restore_signals(mask);
-    }
+    while (room_in(ring) < slots)
+        INLET_DRAIN();
     if (ring->limit)
         inlet.on_backlog();
     uint64_t room = room_in(ring), step = inlet.backlog_step;

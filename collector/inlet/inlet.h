@@ -2,12 +2,12 @@
 #pragma once
 
 #include "collector/inlet/lease.h"
-#include "collector/inlet/order.h"
-#include "collector/inlet/ring.h"
+#include "collector/inlet/merge.h"
+#include "common/invariant.h"
 
 /* Starts afresh, as a forked child must. `on_backlog` is called by a producer each time it has
  * filled another `step` slots, at most half a ring. */
-void inlet_init(const struct settings *settings, void (*on_backlog)(void));
+void inlet_init(batch_reader *read, void (*on_backlog)(void));
 void inlet_deinit(void);
 void inlet_set_backlog_step(uint32_t step);
 
@@ -15,10 +15,29 @@ void inlet_set_backlog_step(uint32_t step);
 void inlet_add_ring(struct ring *ring);
 struct ring *inlet_rings(void);
 
-/* Applies every event published so far, then calls `ask`, if given, under the drain lock and inside
- * heap_guard. False once the collector has run out of memory; events are then thrown away. The
- * caller has blocked signals, whose handlers could want the lock again. */
-bool inlet_drain(void (*ask)(struct collector *, void *), void *argument);
+/* Reads every event published so far, and then runs the statements, under the drain lock and with
+ * signals blocked. They must not jump out; an allocation that fails abandons them. False once that
+ * has happened, and events are then thrown away. */
+#define INLET_DRAIN(...)                                               \
+    ({                                                                 \
+        struct drain drain_;                                           \
+        volatile bool is_sound_ = false;                               \
+        if (inlet_lock(&drain_) && !__builtin_setjmp(drain_.escape)) { \
+            inlet_merge();                                             \
+            __VA_ARGS__;                                               \
+            is_sound_ = true;                                          \
+        }                                                              \
+        inlet_unlock(&drain_, is_sound_);                              \
+    })
+
+struct drain {
+    void *escape[5];
+    uint64_t signals;
+};
+bool inlet_lock(struct drain *drain);
+void inlet_merge(void);
+bool inlet_unlock(struct drain *drain, bool is_sound);
+
 /* The collector thread's drain, which also gives out the lease. Returns the longest that it may
  * sleep before the next. */
 uint64_t inlet_serve(void);
@@ -26,8 +45,10 @@ uint64_t inlet_serve(void);
 void inlet_end_lease(void);
 /* Stops tracking for good, because an event could not be recorded. */
 void inlet_fail(void);
-/* Rises with every event applied. Under the drain lock. */
+/* Under the drain lock: a number that rises with every event read, and the time up to which they
+ * have been read. */
 uint64_t inlet_progress(void);
+uint64_t inlet_time_ns(void);
 
 void inlet_make_room(struct ring *ring, uint64_t slots);
 
@@ -47,6 +68,7 @@ static inline __attribute__((always_inline)) void inlet_push(struct ring *ring,
     uint64_t slots = ring_slots_for(action.payload_bytes);
     if (__builtin_expect(head + slots > ring->limit, 0))
         inlet_make_room(ring, slots);
+    INVARIANT(action.payload_bytes <= (payload ? MAX_PAYLOAD_BYTES : 0));
     if (payload)
         ring_write_payload(ring, head + 1, payload, action.payload_bytes);
     if (stamping == STAMP_OWN || !lease_is_held(ring) || head % SLOTS_PER_STAMP < slots)

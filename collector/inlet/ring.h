@@ -2,7 +2,7 @@
  * empty. */
 #pragma once
 
-#include "collector/collector.h"
+#include "collector/inlet/events.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -20,8 +20,7 @@ struct ring {
     _Alignas(64) _Atomic uint64_t tail;
     _Atomic uint64_t granted; /* the last lease that it was given */
     struct ring *next;
-    uint32_t thread;
-    struct host_releases releases;
+    uint32_t number; /* rings are counted from 0 */
 
     _Alignas(64) struct memory_action slots[RING_SLOTS];
 };

@@ -5,9 +5,8 @@
  * smaller one holds a point with probability size / SAMPLE, and then stands for SAMPLE bytes. */
 #pragma once
 
-#include "collector/core/ledger.h"
-
 #include <stdatomic.h>
+#include <stdint.h>
 
 enum { SAMPLE_FILTER_SLOTS = 1 << 16 };
 
@@ -27,6 +26,3 @@ static inline uint64_t sample_large_bytes(uint64_t mean_bytes)
 {
     return (mean_bytes + 1) / 2;
 }
-
-/* What a recorded block stands for. */
-struct holding sample_weight(uint64_t mean_bytes, uint64_t address, uint64_t bytes);

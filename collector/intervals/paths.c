@@ -1,6 +1,6 @@
 #include "collector/intervals/paths.h"
 
-#include "collector/scopes/actions.h"
+#include "collector/inlet/events.h"
 #include "common/capture/format.h"
 
 #include <sys/param.h>
@@ -60,11 +60,11 @@ uint32_t paths_get(struct paths *paths, uint32_t parent, const char *label)
                ?: get_below(paths, 0, "(other scopes)", MAX_PATHS);
 }
 
-void scope_totals_add(struct scope_totals *totals, size_t gauge, struct scope_usage usage)
+void scope_totals_add(struct scope_totals *totals, size_t level, struct usage usage)
 {
-    while (totals->usage.count <= gauge)
-        vector_push(&totals->usage, (struct scope_usage){0});
-    struct scope_usage *merged = &totals->usage.items[gauge];
+    while (totals->usage.count <= level)
+        vector_push(&totals->usage, (struct usage){0});
+    struct usage *merged = &totals->usage.items[level];
     merged->peak_bytes = MAX(merged->peak_bytes, usage.peak_bytes);
     merged->peak_increase_bytes = MAX(merged->peak_increase_bytes, usage.peak_increase_bytes);
     merged->delta_bytes += usage.delta_bytes;

@@ -4,20 +4,16 @@
 
 #include "collector/base/map.h"
 #include "collector/base/vector.h"
+#include "collector/intervals/interval.h"
 
 /* Past EXACT_PATHS, the numbers in a new label become '#'. Past MAX_PATHS, new labels share one
  * path. A scope nested deeper than MAX_PATH_DEPTH becomes its parent's sibling. */
 enum { EXACT_PATHS = 2000, MAX_PATHS = 4000, MAX_PATH_DEPTH = 64 };
 
-struct scope_usage {
-    uint64_t peak_bytes, peak_increase_bytes;
-    int64_t delta_bytes;
-};
-
 /* Of any number of scopes. */
 struct scope_totals {
     uint64_t count, total_ns;
-    VECTOR(struct scope_usage) usage; /* by gauge; later gauges are all 0 */
+    VECTOR(struct usage) usage; /* by level; later levels are all 0 */
 };
 
 struct path {
@@ -36,7 +32,7 @@ void paths_deinit(struct paths *paths);
 /* Finds or adds a path. Adding moves the paths. */
 uint32_t paths_get(struct paths *paths, uint32_t parent, const char *label);
 /* Merges as repeats of a label do: highest peaks, summed delta. */
-void scope_totals_add(struct scope_totals *totals, size_t gauge, struct scope_usage usage);
+void scope_totals_add(struct scope_totals *totals, size_t level, struct usage usage);
 
 static inline struct path *path_of(const struct paths *paths, uint32_t id)
 {

@@ -1,60 +1,48 @@
 #include "collector/intervals/scopes.h"
 
-#include "collector/scopes/actions.h"
-#include "collector/scopes/model.h"
-
 #include <sys/param.h>
 
-static void raise_high(struct open_scope *scope, size_t gauge, uint64_t bytes)
+void scopes_init(struct scopes *scopes, struct core *core)
 {
-    if (scope) {
-        struct scope_levels *levels = levels_of(scope, gauge);
-        levels->high_bytes = MAX(levels->high_bytes, bytes);
-    }
+    *scopes = (struct scopes){.core = core};
+    TAILQ_INIT(&scopes->open);
 }
 
-struct scopes *scopes_now(struct collector *collector)
+static struct interval *interval_of(struct open_scope *scope, size_t level)
 {
-    if (!collector->scopes) {
-        collector->scopes = heap_alloc(sizeof *collector->scopes);
-        TAILQ_INIT(&collector->scopes->open);
-    }
-    struct scopes *scopes = collector->scopes;
-    gauges_update(&scopes->gauges, collector);
-    for (size_t gauge = 0; gauge < scopes->gauges.list.count; gauge++)
-        raise_high(TAILQ_LAST(&scopes->open, open_scopes), gauge,
-                   gauge_take_high(scopes->gauges.list.items[gauge]));
-    return scopes;
+    while (scope->intervals.count <= level)
+        vector_push(&scope->intervals, (struct interval){0});
+    return &scope->intervals.items[level];
 }
 
-static void begin_stretch(struct scopes *scopes, struct open_scope *scope)
+/* Gives the latest stretch what the levels have reached since the last call. */
+static void take_highs(struct scopes *scopes)
 {
-    for (size_t gauge = 0; gauge < scopes->gauges.list.count; gauge++)
-        levels_of(scope, gauge)->high_bytes = gauge_level(scopes->gauges.list.items[gauge]);
-    TAILQ_INSERT_TAIL(&scopes->open, scope, in_time);
+    struct open_scope *latest = TAILQ_LAST(&scopes->open, open_scopes);
+    for (size_t place = 0; place < scopes->core->levels.count; place++) {
+        struct level *level = scopes->core->levels.items[place];
+        if (latest)
+            interval_raise(interval_of(latest, place), level->high_bytes);
+        level->high_bytes = level->bytes;
+    }
 }
 
 /* The stretch before it takes it over, so that no other scope's peak changes. */
 static void end_stretch(struct scopes *scopes, struct open_scope *scope)
 {
-    for (size_t gauge = 0; gauge < scope->levels.count; gauge++)
-        raise_high(TAILQ_PREV(scope, open_scopes, in_time), gauge,
-                   scope->levels.items[gauge].high_bytes);
+    struct open_scope *earlier = TAILQ_PREV(scope, open_scopes, in_time);
+    for (size_t level = 0; earlier && level < scope->intervals.count; level++)
+        interval_raise(interval_of(earlier, level), scope->intervals.items[level].high_bytes);
     TAILQ_REMOVE(&scopes->open, scope, in_time);
 }
 
-static uint64_t key_of_thread(uint32_t id)
+static struct scope_thread *get_thread(struct scopes *scopes)
 {
-    return id + (uint64_t)1;
-}
-
-static struct scope_thread *get_thread(struct scopes *scopes, uint32_t id)
-{
-    struct map_entry *entry = map_insert(&scopes->threads, key_of_thread(id));
+    struct map_entry *entry = map_insert(&scopes->threads, thread_key(scopes->core));
     if (!entry->pointer) {
         struct scope_thread *thread = entry->pointer = heap_alloc(sizeof *thread);
         TAILQ_INIT(&thread->open);
-        thread->id = id;
+        thread->id = scopes->core->thread;
     }
     return entry->pointer;
 }
@@ -63,7 +51,7 @@ static void drop_thread_if_idle(struct scopes *scopes, struct scope_thread *thre
 {
     if (!TAILQ_EMPTY(&thread->open) || thread->refused_pushes)
         return;
-    map_remove(&scopes->threads, map_find(&scopes->threads, key_of_thread(thread->id)));
+    map_remove(&scopes->threads, map_find(&scopes->threads, thread->id + (uint64_t)1));
     heap_free(thread, sizeof *thread);
 }
 
@@ -82,14 +70,12 @@ static uint32_t parent_path(struct scopes *scopes, struct scope_thread *thread)
     return innermost ? innermost->prefix : 0;
 }
 
-static void start(struct collector *collector, const struct memory_action *action,
-                  const char *label)
+void scopes_start(struct scopes *scopes, const struct memory_action *action, const char *label)
 {
-    struct scopes *scopes = collector->scopes;
-    struct scope_thread *thread = get_thread(scopes, collector->thread);
+    struct scope_thread *thread = get_thread(scopes);
     bool is_push = action->type == SCOPE_PUSH;
     if (scopes->open_count == MAX_OPEN_SCOPES || (is_push && thread->refused_pushes)) {
-        collector_note(collector, 0, "Too many scopes were open at once; some were left out.");
+        core_note(scopes->core, 0, "Too many scopes were open at once; some were left out.");
         thread->refused_pushes += is_push;
         return drop_thread_if_idle(scopes, thread);
     }
@@ -97,16 +83,18 @@ static void start(struct collector *collector, const struct memory_action *actio
     scope->thread = thread;
     scope->id = is_push ? 0 : action->address;
     scope->stack = action->bytes;
-    scope->start_ns = collector->time_ns;
+    scope->start_ns = scopes->core->time_ns;
     scope->path = scope->prefix = paths_get(&scopes->paths, parent_path(scopes, thread), label);
-    (void)vector_reserve(&scope->levels, scopes->gauges.list.count);
-    begin_stretch(scopes, scope);
-    vector_for_each (levels, &scope->levels)
-        levels->start_bytes = levels->high_bytes;
+    take_highs(scopes);
+    (void)vector_reserve(&scope->intervals, scopes->core->levels.count);
+    vector_for_each (level, &scopes->core->levels)
+        vector_push(&scope->intervals, interval_begin((*level)->bytes));
+    TAILQ_INSERT_TAIL(&scopes->open, scope, in_time);
     TAILQ_INSERT_TAIL(&thread->open, scope, in_thread);
     if (scope->id)
         map_insert(&scopes->by_id, scope->id)->pointer = scope;
     scopes->open_count++;
+    scopes_follow_thread(scopes);
 }
 
 static void discard(struct scopes *scopes, struct open_scope *scope)
@@ -118,125 +106,152 @@ static void discard(struct scopes *scopes, struct open_scope *scope)
     if (scope->id)
         map_remove(&scopes->by_id, map_find(&scopes->by_id, scope->id));
     scopes->open_count--;
-    vector_deinit(&scope->levels);
+    vector_deinit(&scope->intervals);
     heap_free(scope, sizeof *scope);
 }
 
-static struct scope_usage read_gauge(struct scopes *scopes, struct open_scope *scope, size_t gauge)
+static struct usage usage_up_to(const struct scopes *scopes, struct open_scope *scope, size_t level,
+                                uint64_t high_bytes)
 {
-    uint64_t peak = 0;
-    for (struct open_scope *later = scope; later; later = TAILQ_NEXT(later, in_time))
-        peak = MAX(peak, levels_of(later, gauge)->high_bytes);
-    return usage_of(scopes, scope, gauge, peak);
+    struct interval whole = {interval_of(scope, level)->start_bytes, high_bytes};
+    return interval_usage(whole, scopes->core->levels.items[level]->bytes);
 }
 
-void scope_end(struct collector *collector, struct open_scope *scope)
+struct usage scope_read(const struct scopes *scopes, struct open_scope *scope, size_t level)
 {
-    struct scopes *scopes = collector->scopes;
+    uint64_t high_bytes = 0;
+    for (struct open_scope *later = scope; later; later = TAILQ_NEXT(later, in_time))
+        high_bytes = MAX(high_bytes, interval_of(later, level)->high_bytes);
+    return usage_up_to(scopes, scope, level, high_bytes);
+}
+
+static void end_scope(struct scopes *scopes, struct open_scope *scope)
+{
     struct path *path = path_of(&scopes->paths, scope->path);
     path->ended.count++;
-    path->ended.total_ns += collector->time_ns - scope->start_ns;
+    path->ended.total_ns += scopes->core->time_ns - scope->start_ns;
     path->is_changed = true;
-    for (size_t gauge = 0; gauge < scopes->gauges.list.count; gauge++)
-        scope_totals_add(&path->ended, gauge, read_gauge(scopes, scope, gauge));
+    for (size_t level = 0; level < scopes->core->levels.count; level++)
+        scope_totals_add(&path->ended, level, scope_read(scopes, scope, level));
     spans_add(&scopes->spans, (struct capture_scope_span){scope->path, scope->thread->id,
-                                                          scope->start_ns, collector->time_ns});
+                                                          scope->start_ns, scopes->core->time_ns});
     discard(scopes, scope);
+    scopes_follow_thread(scopes);
 }
 
-static void pop(struct collector *collector, uint64_t stack)
+void scopes_pop(struct scopes *scopes, uint64_t stack)
 {
-    struct scopes *scopes = collector->scopes;
-    struct scope_thread *thread = map_get(&scopes->threads, key_of_thread(collector->thread));
+    struct scope_thread *thread = map_get(&scopes->threads, thread_key(scopes->core));
     if (!thread)
         return;
     if (thread->refused_pushes) {
         thread->refused_pushes--;
         return drop_thread_if_idle(scopes, thread);
     }
+    take_highs(scopes);
     struct open_scope *scope = TAILQ_LAST(&thread->open, open_scopes);
     while (scope && (scope->id || scope->stack != stack))
         scope = TAILQ_PREV(scope, open_scopes, in_thread);
     if (scope)
-        scope_end(collector, scope);
+        end_scope(scopes, scope);
 }
 
-void scopes_apply(struct collector *collector, const struct memory_action *action,
-                  const char *label)
+struct open_scope *scopes_find(struct scopes *scopes, uint64_t id)
 {
-    if (action->type == SCOPE_END) {
-        struct open_scope *scope = scopes_find(collector, action->address);
-        if (scope)
-            scope_end(collector, scope);
-        return;
-    }
-    scopes_now(collector);
-    if (action->type == SCOPE_POP)
-        pop(collector, action->bytes);
-    else
-        start(collector, action, label);
+    take_highs(scopes);
+    return map_get(&scopes->by_id, id);
 }
 
-const struct gauges *scopes_gauges(struct collector *collector)
+bool scopes_end(struct scopes *scopes, uint64_t id)
 {
-    return &scopes_now(collector)->gauges;
+    struct open_scope *scope = scopes_find(scopes, id);
+    if (scope)
+        end_scope(scopes, scope);
+    return scope;
 }
 
-size_t scopes_open_count(const struct collector *collector)
+bool scopes_reset_peak(struct scopes *scopes, uint64_t id)
 {
-    return collector->scopes ? collector->scopes->open_count : 0;
-}
-
-struct open_scope *scopes_find(struct collector *collector, uint64_t id)
-{
-    return map_get(&scopes_now(collector)->by_id, id);
-}
-
-const char *scope_label(const struct collector *collector, const struct open_scope *scope)
-{
-    return path_of(&collector->scopes->paths, scope->path)->label;
-}
-
-struct scope_usage scope_read(struct collector *collector, struct open_scope *scope,
-                              const struct level_gauge *gauge)
-{
-    return read_gauge(collector->scopes, scope, gauge - collector->scopes->gauges.list.items);
-}
-
-void scope_reset_peak(struct collector *collector, struct open_scope *scope)
-{
-    end_stretch(collector->scopes, scope);
-    begin_stretch(collector->scopes, scope);
+    struct open_scope *scope = scopes_find(scopes, id);
+    if (!scope)
+        return false;
+    end_stretch(scopes, scope);
+    for (size_t level = 0; level < scopes->core->levels.count; level++)
+        interval_of(scope, level)->high_bytes = scopes->core->levels.items[level]->bytes;
+    TAILQ_INSERT_TAIL(&scopes->open, scope, in_time);
+    scopes_follow_thread(scopes);
+    return true;
 }
 
 /* A thread with no scope of its own, such as PyTorch's backward thread, works for the one that
  * opened a scope last. */
-uint32_t scopes_current_path(const struct collector *collector)
+void scopes_follow_thread(const struct scopes *scopes)
 {
-    struct scopes *scopes = collector->scopes;
+    scopes->core->scope = 0;
     if (!scopes->open_count)
-        return 0;
-    struct scope_thread *thread = map_get(&scopes->threads, key_of_thread(collector->thread));
+        return;
+    struct scope_thread *thread = map_get(&scopes->threads, thread_key(scopes->core));
     if (!thread || TAILQ_EMPTY(&thread->open))
         thread = TAILQ_LAST(&scopes->open, open_scopes)->thread;
-    return TAILQ_LAST(&thread->open, open_scopes)->path;
+    scopes->core->scope = TAILQ_LAST(&thread->open, open_scopes)->path;
 }
 
-void scopes_deinit(struct collector *collector)
+static struct open_path *open_path_of(struct map *open_paths, const struct paths *paths,
+                                      const struct open_scope *scope)
 {
-    struct scopes *scopes = collector->scopes;
+    struct map_entry *entry = map_insert(open_paths, scope->path);
+    if (!entry->pointer) {
+        const struct scope_totals *ended = &path_of(paths, scope->path)->ended;
+        struct open_path *path = entry->pointer = heap_alloc(sizeof *path);
+        *path = (struct open_path){{.count = ended->count, .total_ns = ended->total_ns}, scope};
+        vector_for_each (usage, &ended->usage)
+            vector_push(&path->totals.usage, *usage);
+    }
+    return entry->pointer;
+}
+
+struct map scopes_open_paths(struct scopes *scopes)
+{
+    take_highs(scopes);
+    struct map open_paths = {0};
+    struct open_scope *scope;
+    TAILQ_FOREACH (scope, &scopes->open, in_time) {
+        struct scope_totals *totals = &open_path_of(&open_paths, &scopes->paths, scope)->totals;
+        totals->count++;
+        totals->total_ns += scopes->core->time_ns - scope->start_ns;
+    }
+    for (size_t level = 0; level < scopes->core->levels.count; level++) {
+        uint64_t high_bytes = 0;
+        TAILQ_FOREACH_REVERSE (scope, &scopes->open, open_scopes, in_time) {
+            high_bytes = MAX(high_bytes, interval_of(scope, level)->high_bytes);
+            scope_totals_add(&open_path_of(&open_paths, &scopes->paths, scope)->totals, level,
+                             usage_up_to(scopes, scope, level, high_bytes));
+        }
+    }
+    return open_paths;
+}
+
+void open_paths_deinit(struct map *open_paths)
+{
+    map_for_each (entry, open_paths) {
+        struct open_path *path = entry->pointer;
+        vector_deinit(&path->totals.usage);
+        heap_free(path, sizeof *path);
+    }
+    map_deinit(open_paths);
+}
+
+void scopes_deinit(struct scopes *scopes)
+{
     for (struct open_scope *scope = TAILQ_FIRST(&scopes->open), *next; scope; scope = next) {
         next = TAILQ_NEXT(scope, in_time);
-        vector_deinit(&scope->levels);
+        vector_deinit(&scope->intervals);
         heap_free(scope, sizeof *scope);
     }
     map_for_each (entry, &scopes->threads)
         heap_free(entry->pointer, sizeof(struct scope_thread));
     map_deinit(&scopes->threads);
     map_deinit(&scopes->by_id);
-    gauges_deinit(&scopes->gauges);
     paths_deinit(&scopes->paths);
     spans_deinit(&scopes->spans);
-    heap_free(scopes, sizeof *scopes);
-    collector->scopes = NULL;
 }

@@ -28,11 +28,3 @@ void spans_add(struct spans *spans, struct capture_scope_span span)
     if (covers_tick(spans, &span))
         vector_push(&spans->list, span);
 }
-
-void spans_put(struct spans *spans, struct update *update)
-{
-    for (size_t i = update->is_whole ? 0 : spans->written; i < spans->list.count; i++)
-        update_put(update, RECORD_SCOPE_SPAN, &spans->list.items[i]);
-    spans->written = spans->list.count;
-    spans->was_thinned = false;
-}

@@ -5,7 +5,8 @@
  * all stay, short ones are sampled evenly, and whatever encloses a kept span is kept. */
 #pragma once
 
-#include "collector/capture/update.h"
+#include "collector/base/vector.h"
+#include "common/capture/format.h"
 
 enum { MAX_SPANS = 8192 };
 
@@ -18,4 +19,3 @@ struct spans {
 
 void spans_deinit(struct spans *spans);
 void spans_add(struct spans *spans, struct capture_scope_span span);
-void spans_put(struct spans *spans, struct update *update);

@@ -1,13 +1,21 @@
 #include "collector/intervals/window.h"
 
-struct window *window_create(const struct space *space, uint64_t short_lived_ns)
+struct window *window_create(const struct space *source, uint32_t id, uint64_t short_lived_ns)
 {
     struct window *window = heap_alloc(sizeof *window);
-    window->space = space;
+    window->source = source;
     window->short_lived_ns = short_lived_ns;
-    window->start_bytes = space->ledger.live.bytes;
-    window->peak = (struct mark){.epoch = 1, .held = space->ledger.live};
-    timeline_add(&window->timeline, 0, window->start_bytes);
+    window->start_bytes = source->ledger.live.bytes;
+    struct space *space = &window->space;
+    space->id = id;
+    space->kind = source->kind;
+    space->device = source->device;
+    space->pool = source->pool;
+    space->is_sampled = source->is_sampled;
+    space->ledger.live = source->ledger.live;
+    space->ledger.inherited_blocks = source->ledger.live.blocks;
+    ledger_take_mark(&space->ledger, MARK_PEAK, 0, 0);
+    timeline_add(&space->timeline, 0, window->start_bytes);
     return window;
 }
 
@@ -17,50 +25,36 @@ void window_destroy(struct window *window)
         tree_remove(&window->survivors, node);
         heap_free(node, sizeof(struct survivor));
     }
-    timeline_deinit(&window->timeline);
-    vector_deinit(&window->sites);
-    map_deinit(&window->site_places);
+    ledger_deinit(&window->space.ledger);
+    timeline_deinit(&window->space.timeline);
+    vector_deinit(&window->surviving);
     vector_deinit(&window->undoable);
     heap_free(window, sizeof *window);
 }
 
-static void add(struct holding *sum, struct holding amount)
+static uint32_t copy_site(struct window *window, const struct site *source)
 {
-    sum->bytes += amount.bytes;
-    sum->blocks += amount.blocks;
+    uint32_t id = ledger_site(&window->space.ledger, source->stack, source->tag);
+    if (id == window->surviving.count) {
+        vector_push(&window->surviving, (struct holding){0});
+        ledger_inherit_site(&window->space.ledger, id, source->live);
+    }
+    return id;
 }
 
-struct window_site window_site(const struct window *window, uint32_t id)
+void window_complete(struct window *window)
 {
-    const struct map_entry *entry = map_find(&window->site_places, id + (uint64_t)1);
-    struct window_site site = {.site = id};
-    if (entry)
-        site = window->sites.items[entry->value - 1];
-    if (site.epoch != window->peak.epoch)
-        site.at_peak = window->space->ledger.sites.items[id].live;
-    return site;
-}
-
-/* Saves what the site held at the peak, since it is about to change. */
-static struct window_site *touch(struct window *window, uint32_t id)
-{
-    struct map_entry *entry = map_insert(&window->site_places, id + (uint64_t)1);
-    if (!entry->value) {
-        vector_push(&window->sites, (struct window_site){.site = id});
-        entry->value = window->sites.count;
-    }
-    struct window_site *site = &window->sites.items[entry->value - 1];
-    if (site->epoch != window->peak.epoch) {
-        site->at_peak = window->space->ledger.sites.items[id].live;
-        site->epoch = window->peak.epoch;
-    }
-    return site;
+    vector_for_each (site, &window->source->ledger.sites)
+        if (site->live.blocks || site->live.bytes)
+            copy_site(window, site);
+    if (CHECKS_INVARIANTS)
+        ledger_check(&window->space.ledger);
 }
 
 static void remove_survivor(struct window *window, struct survivor *survivor)
 {
-    add(&touch(window, survivor->site)->surviving,
-        (struct holding){-survivor->amount.bytes, -survivor->amount.blocks});
+    holding_add(&window->surviving.items[survivor->site],
+                (struct holding){-survivor->amount.bytes, -survivor->amount.blocks});
     tree_remove(&window->survivors, &survivor->node);
     heap_free(survivor, sizeof *survivor);
 }
@@ -74,7 +68,7 @@ static void add_survivor(struct window *window, uint64_t address, struct holding
     struct survivor *survivor = heap_alloc(sizeof *survivor);
     *survivor = (struct survivor){{.key = address}, amount, born_ns, site};
     survivor->amount.blocks += !amount.blocks;
-    add(&touch(window, site)->surviving, survivor->amount);
+    holding_add(&window->surviving.items[site], survivor->amount);
     tree_insert(&window->survivors, &survivor->node);
 }
 
@@ -85,7 +79,7 @@ static struct survivor *find_survivor(const struct window *window, uint64_t addr
     if (!survivor || survivor->node.key == address)
         return survivor;
     bool is_inside = address - survivor->node.key < survivor->amount.bytes;
-    return window->space->kind == KIND_MMAP && is_inside ? survivor : NULL;
+    return window->space.kind == KIND_MMAP && is_inside ? survivor : NULL;
 }
 
 static void cut_out(struct window *window, struct survivor *survivor, const struct change *change)
@@ -110,35 +104,18 @@ static void count_lifetime(struct window *window, uint64_t lifetime_ns, int64_t 
         window->lifetimes.short_lived_blocks += blocks;
 }
 
-static void rise(struct window *window, const struct change *change, uint64_t time_ns)
-{
-    struct holding level = window->space->ledger.live;
-    add(&level, change->amount);
-    timeline_add(&window->timeline, time_ns, level.bytes);
-    if (level.bytes > window->peak.held.bytes)
-        window->peak = (struct mark){window->peak.epoch + 1, time_ns, level, 0};
-}
-
-void window_alloc(struct window *window, const struct change *change, uint64_t time_ns)
+static void see_alloc(struct window *window, const struct change *change, uint64_t time_ns)
 {
     struct holding amount = change->amount;
     uint64_t size = amount.blocks > 1 ? amount.bytes / amount.blocks : amount.bytes;
-    add(&touch(window, change->site)->allocated, amount);
-    add(&window->allocated, amount);
-    add(&window->sizes[SIZE_CLASSES - 1 - __builtin_clzll(size | 1)], amount);
+    holding_add(&window->sizes[SIZE_CLASSES - 1 - __builtin_clzll(size | 1)], amount);
     add_survivor(window, change->address, amount, time_ns, change->site);
-    rise(window, change, time_ns);
 }
 
-void window_free(struct window *window, const struct change *change, uint64_t time_ns,
-                 bool may_fail)
+static void see_free(struct window *window, const struct change *change, uint64_t time_ns)
 {
-    touch(window, change->site);
-    window->frees += change->amount.blocks;
-    timeline_add(&window->timeline, time_ns,
-                 window->space->ledger.live.bytes - change->amount.bytes);
     struct survivor *survivor = find_survivor(window, change->address);
-    if (may_fail) {
+    if (change->may_fail) {
         if (window->undoable.count < UNDOABLE_FREES)
             vector_push(&window->undoable, (struct undoable_free){0});
         window->undoable.items[window->undoable_total++ % UNDOABLE_FREES] = (struct undoable_free){
@@ -161,19 +138,31 @@ static struct undoable_free *latest_free(const struct window *window, uint64_t a
     return NULL;
 }
 
-void window_restore(struct window *window, const struct change *change, uint64_t time_ns)
+static void see_restore(struct window *window, const struct change *change)
 {
-    touch(window, change->site);
     struct undoable_free *freed = latest_free(window, change->address);
-    if (freed) {
-        freed->is_pending = false;
-        window->frees -= change->amount.blocks;
+    if (!freed) {
+        /* The free came before the window, so there is none to take off its count. */
+        window->space.ledger.inherited_blocks += change->amount.blocks;
+        return;
     }
-    if (freed && freed->was_survivor) {
+    freed->is_pending = false;
+    if (freed->was_survivor) {
         count_lifetime(window, freed->freed_ns - freed->born_ns, -change->amount.blocks);
         add_survivor(window, change->address, change->amount, freed->born_ns, change->site);
     }
-    rise(window, change, time_ns);
+}
+
+void window_change(struct window *window, struct change change, uint64_t time_ns)
+{
+    change.site = copy_site(window, &window->source->ledger.sites.items[change.site]);
+    space_record(&window->space, &change, time_ns, 0);
+    if (change.type == CHANGE_ALLOC)
+        see_alloc(window, &change, time_ns);
+    else if (change.type == CHANGE_FREE)
+        see_free(window, &change, time_ns);
+    else
+        see_restore(window, &change);
 }
 
 struct survivor *window_next_survivor(const struct window *window, const struct survivor *previous)

@@ -1,20 +1,12 @@
-/* What one session notes about one space. Levels are read from the space's own ledger: the window
- * adds only a mark of its own, in the manner of ledger.h, and the ages of its blocks. Under the
- * drain lock. Times are from the session's start. */
+/* A session's copy of one space: a space of its own whose time, counts and peak begin with the
+ * session, and the ages of its blocks. A site is copied at its first change, so a window costs
+ * nothing for those that stand still. Under the drain lock. */
 #pragma once
 
 #include "collector/base/tree.h"
 #include "collector/core/space.h"
 
 enum { SIZE_CLASSES = 64, UNDOABLE_FREES = 256 };
-
-/* A site that changed in the window. */
-struct window_site {
-    struct holding at_peak; /* valid while `epoch` is the peak's */
-    uint64_t epoch;
-    struct holding allocated, surviving;
-    uint32_t site;
-};
 
 /* A block that was allocated in the window and is live; of a mapping, one piece. */
 struct survivor {
@@ -35,32 +27,24 @@ struct undoable_free {
 };
 
 struct window {
-    const struct space *space;
-    uint64_t short_lived_ns;
-    uint64_t start_bytes, frees;
-    struct mark peak;
-    struct holding allocated, sizes[SIZE_CLASSES];
+    const struct space *source;
+    struct space space;
+    uint64_t start_bytes, short_lived_ns;
+    struct holding sizes[SIZE_CLASSES];
     struct lifetimes lifetimes;
-    struct timeline timeline;
-    VECTOR(struct window_site) sites;
-    struct map site_places;
     struct tree survivors;
+    VECTOR(struct holding) surviving;      /* by site */
     VECTOR(struct undoable_free) undoable; /* a circle */
     uint64_t undoable_total;
 };
 
-/* The space has not changed since the session's start. */
-struct window *window_create(const struct space *space, uint64_t short_lived_ns);
+/* The source has not changed since the session's start. */
+struct window *window_create(const struct space *source, uint32_t id, uint64_t short_lived_ns);
 void window_destroy(struct window *window);
-
-/* Each is called before the ledger changes. */
-void window_alloc(struct window *window, const struct change *change, uint64_t time_ns);
-void window_free(struct window *window, const struct change *change, uint64_t time_ns,
-                 bool may_fail);
-void window_restore(struct window *window, const struct change *change, uint64_t time_ns);
-
-/* Any site of the ledger, with `at_peak` valid. */
-struct window_site window_site(const struct window *window, uint32_t site);
+/* Call it before the source changes. The time is from the session's start. */
+void window_change(struct window *window, struct change change, uint64_t time_ns);
+/* Copies the sites that have stood still, after which the window needs its source no more. */
+void window_complete(struct window *window);
 /* The survivor with the next higher address, or the first for NULL. */
 struct survivor *window_next_survivor(const struct window *window, const struct survivor *previous);
 

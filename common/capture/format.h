@@ -21,6 +21,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define CAPTURE_MAGIC "\x89GMTRC\r\n"
 #define CAPTURE_SUFFIX ".gmt"
@@ -43,6 +44,12 @@ struct capture_text {
     const char *bytes; /* not terminated */
     size_t length;
 };
+
+/* `string` may be NULL. */
+static inline struct capture_text capture_string(const char *string)
+{
+    return (struct capture_text){string, string ? strlen(string) : 0};
+}
 
 #define CAPTURE_RECORDS(X) CORE_RECORDS(X) GPU_RECORDS(X) SCOPE_RECORDS(X)
 

@@ -1,24 +1,12 @@
 #include "preload/api/api.h"
 
-#include "preload/process/recorder.h"
+#include "preload/runtime/life.h"
+#include "preload/runtime/recorder.h"
 
 #include <sys/param.h>
 
 /* A larger size was never set. */
 enum { MAX_STRUCT_BYTES = 16384 };
-
-struct question {
-    int (*ask)(struct collector *, void *);
-    void *argument;
-    int result;
-};
-
-static void answer(struct collector *collector, void *argument)
-{
-    struct question *question = argument;
-    collector_catch_up(collector, 0);
-    question->result = question->ask(collector, question->argument);
-}
 
 /* A library that stays out of the process, as under valgrind, never starts a capture. */
 int api_refusal(void)
@@ -26,23 +14,9 @@ int api_refusal(void)
     return recorder_process() ? -EBUSY : -ENOSYS;
 }
 
-int api_ask(int (*ask)(struct collector *, void *), void *argument)
-{
-    struct thread *thread = thread_enter();
-    if (!thread)
-        return api_refusal();
-    struct question question = {ask, argument, 0};
-    bool is_sound = process_query(answer, &question);
-    thread_leave(thread);
-    return is_sound ? question.result : -ENOMEM;
-}
-
 int gpumemtrace_active(void)
 {
-    struct thread *thread = thread_enter();
-    if (thread)
-        thread_leave(thread);
-    return thread || api_refusal() == -EBUSY;
+    return API_ASK(0) != -ENOSYS;
 }
 
 int api_check_kind(enum space_kind kind)

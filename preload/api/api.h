@@ -1,13 +1,11 @@
 /* What the functions of the C API share. Any program thread. Errors are negative errno values. */
 #pragma once
 
-#define GPUMEMTRACE_LIBRARY_
-#include "include/gpumemtrace.h"
-
-#include "collector/collector.h"
+#include "collector/inlet/queries.h"
 #include "preload/loader/symbols.h"
-#include "preload/process/process.h"
-#include "preload/thread.h"
+#include "preload/runtime/thread.h"
+
+#include <errno.h>
 
 #define X(name, parameters, arguments) EXPORT int name parameters;
 X(gpumemtrace_active, (void), ())
@@ -16,8 +14,15 @@ GPUMEMTRACE_FUNCTIONS_(X)
 
 /* Why thread_enter gave NULL. */
 int api_refusal(void);
-/* Returns what `ask` returns, once every event published so far has been applied. */
-int api_ask(int (*ask)(struct collector *, void *), void *argument);
+/* Gives the result of a call of collector/inlet/queries.h, or a refusal. */
+#define API_ASK(query)                                   \
+    ({                                                   \
+        struct thread *thread_ = thread_enter();         \
+        int result_ = thread_ ? (query) : api_refusal(); \
+        if (thread_)                                     \
+            thread_leave(thread_);                       \
+        result_;                                         \
+    })
 /* Parses the name of a space that has one level, and refuses one that is not being tracked. */
 int api_parse_space(const char *name, struct space_pattern *pattern);
 /* -ENODATA for a kind that is not being tracked. */

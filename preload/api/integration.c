@@ -1,12 +1,10 @@
 /* The function of the C API that says what is active in this process. */
-#include "collector/intervals/scopes.h"
-#include "collector/intervals/sessions.h"
 #include "preload/api/api.h"
-#include "preload/api/validation.h"
 #include "preload/cuda/nvml.h"
 #include "preload/cuda/usage.h"
 #include "preload/nvtx/nvtx.h"
-#include "preload/process/start.h"
+#include "preload/runtime/life.h"
+#include "preload/runtime/validation.h"
 #include "preload/stack/python/interpreter.h"
 
 static const char *host_state(enum space_kind kind)
@@ -43,31 +41,14 @@ static void add_facilities(struct text *text)
     }
 }
 
-static int describe(struct collector *collector, void *argument)
-{
-    struct text *text = argument;
-    sessions_catch_up(collector);
-    validation_review(collector);
-    add_facilities(text);
-    vector_for_each (gauge, &scopes_gauges(collector)->list)
-        if (gauge->space->kind == KIND_POOL)
-            text_format(text, "pool: %q\n", gauge->space->pool);
-    text_format(text, "open scopes: %u\n", (uint64_t)scopes_open_count(collector));
-    sessions_for_each (session, collector) {
-        const struct session_request *request = &(*session)->request;
-        text_format(text, "session: %u %s %s %q\n", request->id,
-                    request->is_debugging ? "debugging" : "profiling",
-                    (*session)->is_closed ? "expired" : "open", request->name);
-    }
-    vector_for_each (note, &collector->notes)
-        text_format(text, "note: %q\n", note->text);
-    return text->is_cut ? -ERANGE : 0;
-}
-
 int gpumemtrace_integration_report(char *text, size_t capacity)
 {
     if (!text || !capacity)
         return -EINVAL;
     struct text out = text_in(text, capacity);
-    return api_ask(describe, &out);
+    int error = API_ASK(query_sessions_expire());
+    if (error)
+        return error;
+    add_facilities(&out);
+    return API_ASK(query_activity(&out));
 }

@@ -1,8 +1,8 @@
 /* The functions of the C API with which a custom allocator reports its blocks. */
 #include "collector/inlet/gpu_events.h"
 #include "preload/api/api.h"
-#include "preload/api/validation.h"
-#include "preload/process/recorder.h"
+#include "preload/runtime/recorder.h"
+#include "preload/runtime/validation.h"
 
 #define SAME_CATEGORY(NAME) _Static_assert((int)GPUMEMTRACE_CATEGORY_##NAME == TAG_##NAME, #NAME)
 SAME_CATEGORY(NONE);
@@ -25,7 +25,6 @@ static int send(const char *pool, struct memory_action action, struct pool_event
     if (!thread)
         return api_refusal();
     memcpy(event->name, pool, length + 1);
-    action.kind = KIND_POOL;
     action.stack = thread_stack(thread, start);
     action.payload_bytes = offsetof(struct pool_event, name) + length + 1;
     /* A forked child cannot tell a bad id from one that it inherited. */

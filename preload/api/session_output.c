@@ -2,18 +2,18 @@
 
 #include "collector/base/lock.h"
 #include "collector/frames/frames.h"
-#include "collector/scopes/gauges.h"
-#include "common/error_kind.h"
 #include "common/run_directory.h"
-#include "preload/process/process.h"
-#include "preload/process/service.h"
-#include "preload/process/start.h"
+#include "common/system.h"
+#include "preload/runtime/life.h"
+#include "preload/runtime/recorder.h"
+#include "preload/runtime/service.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 enum { STACK_TEXT_BYTES = 64 << 10 };
 
-static int open_file(struct session *session)
+static int open_file(struct session_outcome *session)
 {
     const struct session_request *request = &session->request;
     int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, descriptor = -EEXIST;
@@ -38,14 +38,14 @@ static int open_file(struct session *session)
 }
 
 struct writing {
-    struct session *session;
+    struct session_outcome *session;
     int error;
 };
 
 static void write_file(void *argument)
 {
     struct writing *writing = argument;
-    const struct update *file = &writing->session->file;
+    const struct session_outcome *session = writing->session;
     int descriptor = open_file(writing->session);
     if (descriptor < 0) {
         writing->error = descriptor;
@@ -54,12 +54,12 @@ static void write_file(void *argument)
     struct capture_header header = {.version = CAPTURE_VERSION};
     memcpy(header.magic, CAPTURE_MAGIC, sizeof header.magic);
     int error = system_write_all(descriptor, &header, sizeof header)
-                    ?: system_write_all(descriptor, file->bytes.items, file->bytes.count);
+                    ?: system_write_all(descriptor, session->chunks.items, session->chunks.count);
     int closed = SYS(close, descriptor);
     writing->error = error ?: closed == -EINTR ? 0 : closed;
 }
 
-int session_write(struct session *session)
+int session_write(struct session_outcome *session)
 {
     struct writing writing = {session, 0};
     service_call(write_file, &writing);
@@ -92,13 +92,8 @@ static void add_location(struct text *text, const struct capture_location *locat
 }
 
 static void visit_one(const struct gpumemtrace_session_options *options,
-                      const struct finding *finding, struct text stack)
+                      const struct session_finding *finding, struct text stack)
 {
-    TEXT_BUFFER(name, SPACE_NAME_BYTES);
-    if (finding->space)
-        gauge_name((struct level_gauge){(struct space *)finding->space, false}, &name);
-    else
-        text_add(&name, error_kind_name(finding->error));
     for (uint32_t frame = finding->stack; frame; frame = frames_get(frame).caller) {
         struct capture_location location = frames_location(frames_get(frame).location);
         add_location(&stack, &location);
@@ -106,7 +101,7 @@ static void visit_one(const struct gpumemtrace_session_options *options,
     struct gpumemtrace_finding shown = {
         .size = sizeof shown,
         .type = finding->type,
-        .name = name.bytes,
+        .name = finding->name,
         .address = finding->address,
         .bytes = finding->bytes,
         .count = finding->count,
@@ -115,7 +110,7 @@ static void visit_one(const struct gpumemtrace_session_options *options,
     options->visit(&shown, options->context);
 }
 
-bool session_visit(const struct session *session)
+bool session_visit(const struct session_outcome *session)
 {
     uint32_t generation = fork_generation;
     char spare[256], *storage = session->findings.count ? heap_alloc(STACK_TEXT_BYTES) : NULL;
@@ -134,7 +129,7 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-void session_log(const struct session *session, int error)
+void session_log(const struct session_outcome *session, int error)
 {
     const struct gpumemtrace_session_report *report = &session->report;
     char storage[2048];
@@ -151,5 +146,5 @@ void session_log(const struct session *session, int error)
     else
         text_format(&line, "; more: gpumemtrace report %q", report->path);
     storage[line.length] = '\n';
-    process_print(storage, line.length + 1);
+    recorder_print(storage, line.length + 1);
 }

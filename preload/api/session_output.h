@@ -2,11 +2,11 @@
  * the thread that stopped it, outside thread_enter. */
 #pragma once
 
-#include "collector/intervals/session.h"
+#include "collector/inlet/queries.h"
 
 /* Writes the file, and sets the report's path. Returns 0 or a negative errno value. */
-int session_write(struct session *session);
+int session_write(struct session_outcome *session);
 /* False if the visitor forked and this is the child, where the session no longer exists. */
-bool session_visit(const struct session *session);
+bool session_visit(const struct session_outcome *session);
 /* `error` is session_write's. */
-void session_log(const struct session *session, int error);
+void session_log(const struct session_outcome *session, int error);

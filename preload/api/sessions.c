@@ -1,12 +1,9 @@
 /* The session functions of the C API. */
-#include "collector/intervals/sessions.h"
-
 #include "common/run_directory.h"
 #include "preload/api/api.h"
-#include "preload/api/scope_events.h"
 #include "preload/api/session_output.h"
-#include "preload/api/validation.h"
-#include "preload/process/recorder.h"
+#include "preload/runtime/recorder.h"
+#include "preload/runtime/scope_events.h"
 
 enum { SPACES_TEXT_BYTES = 1024, DEFAULT_SHORT_LIVED_NS = 1000000 };
 
@@ -24,16 +21,6 @@ static int parse_spaces(char *text, struct session_request *request)
         if (error)
             return error;
     }
-    return 0;
-}
-
-static int open_session(struct collector *collector, void *argument)
-{
-    struct session_request *request = argument;
-    request->process = recorder_process();
-    if (!sessions_start(collector, request))
-        return -EMFILE;
-    validation_review(collector);
     return 0;
 }
 
@@ -67,7 +54,7 @@ static int start(const char *name, const struct gpumemtrace_session_options *opt
     request.options.spaces = NULL;
     error = spaces.is_cut ? -EINVAL : parse_spaces(spaces.bytes, &request);
     if (!error)
-        error = api_ask(open_session, &request);
+        error = API_ASK((request.process = recorder_process(), query_session_start(&request)));
     if (!error)
         *session = request.id;
     return error;
@@ -85,26 +72,13 @@ int gpumemtrace_debug_start(const char *name, const struct gpumemtrace_session_o
     return start(name, options, true, session);
 }
 
-struct stopping {
-    uint64_t id;
-    struct session *session;
-};
-
-static int take_session(struct collector *collector, void *argument)
-{
-    struct stopping *stopping = argument;
-    stopping->session = sessions_stop(collector, stopping->id);
-    validation_review(collector);
-    return stopping->session ? 0 : -ENOENT;
-}
-
 int gpumemtrace_session_stop(uint64_t id, struct gpumemtrace_session_report *report)
 {
-    struct stopping stopping = {id, NULL};
-    int error = report && !api_is_sized(report) ? -EINVAL : api_ask(take_session, &stopping);
+    struct session_outcome *session = NULL;
+    int error =
+        report && !api_is_sized(report) ? -EINVAL : API_ASK(query_session_stop(id, &session));
     if (error)
         return error;
-    struct session *session = stopping.session;
     if (session->report.is_reported)
         error = session_write(session);
     if (report)
@@ -112,6 +86,6 @@ int gpumemtrace_session_stop(uint64_t id, struct gpumemtrace_session_report *rep
     else if (session->report.is_reported)
         session_log(session, error);
     if (session_visit(session))
-        session_destroy(session);
+        session_outcome_destroy(session);
     return error;
 }

@@ -4,7 +4,7 @@
 #include "collector/inlet/gpu_events.h"
 #include "preload/cuda/driver.h"
 #include "preload/cuda/usage.h"
-#include "preload/thread.h"
+#include "preload/runtime/thread.h"
 
 struct call {
     const struct hook *hook;

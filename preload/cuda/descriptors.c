@@ -4,7 +4,7 @@
 #include "common/system.h"
 #include "preload/cuda/budget.h"
 #include "preload/cuda/call.h"
-#include "preload/process/process.h"
+#include "preload/runtime/notes.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -42,7 +42,7 @@ static long mark(int descriptor)
 static void drop(struct descriptor *descriptor)
 {
     struct gpu_release release = {"close", RELEASE_BLOCK, ORIGIN_DESCRIPTOR};
-    PUSH_WITH(release, ACTION_FREE, .address = descriptor->number, .kind = KIND_DEVICE);
+    PUSH_WITH(release, GPU_FREE, .address = descriptor->number);
     PUSH(GPU_RELEASED);
     watched_count -= descriptor->is_watched;
     *descriptor = descriptors.items[--descriptors.count];

@@ -5,7 +5,7 @@
 #include "preload/cuda/kernel_names.h"
 #include "preload/cuda/loading.h"
 #include "preload/cuda/stream_pools.h"
-#include "preload/process/process.h"
+#include "preload/runtime/notes.h"
 
 #include <string.h>
 

@@ -31,19 +31,19 @@ void seen_clear(void)
             seen_keys[slot] = 0;
 }
 
-void loading(struct call *call)
+void begin_load(struct call *call)
 {
     if (!usage_has_closed && context_refresh())
         call->is_polled = measure_load_begin(call->device = device_use(device_current()));
 }
 
-void loaded(struct call *call)
+void end_load(struct call *call)
 {
     call_end_change(call);
     measure_load_end(call->device, last_context, call->is_polled);
     if (call->first_sight && call_succeeded(call))
         seen_add(call->first_sight);
     if (call->device && call->result == CUDA_ERROR_OUT_OF_MEMORY)
-        allocated(call, (struct request){.bytes = UNKNOWN_REQUEST,
-                                         .location = {KIND_DEVICE, call->device->ordinal}});
+        report_allocation(call, (struct request){.bytes = UNKNOWN_REQUEST,
+                                                 .location = {KIND_DEVICE, call->device->ordinal}});
 }

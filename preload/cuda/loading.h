@@ -33,16 +33,16 @@ void seen_clear(void);
 void seen_remove(uint64_t key);
 
 /* Around a call that may load kernels into the current context, or run out of memory for them. */
-void loading(struct call *call);
-void loaded(struct call *call);
+void begin_load(struct call *call);
+void end_load(struct call *call);
 
-/* Such a call, if it is the first with this object. `loaded` then marks it as seen. */
-static inline void loading_once(struct call *call, uint64_t object)
+/* Such a call, if it is the first with this object. `end_load` then marks it as seen. */
+static inline void begin_first_load(struct call *call, uint64_t object)
 {
     uint64_t key = seen_key(object);
     if (!seen_has(key)) {
         call->first_sight = key;
-        loading(call);
+        begin_load(call);
     }
 }
 

@@ -4,7 +4,8 @@
 #include "preload/cuda/budget.h"
 #include "preload/cuda/poll.h"
 #include "preload/cuda/poller.h"
-#include "preload/process/process.h"
+#include "preload/runtime/life.h"
+#include "preload/runtime/notes.h"
 
 enum {
     /* An allocator fails several times in a row before it gives up. */

@@ -1,14 +1,15 @@
 #include "preload/cuda/memory.h"
 
-#include "preload/api/validation.h"
 #include "preload/cuda/capturing.h"
 #include "preload/cuda/contexts.h"
 #include "preload/cuda/descriptors.h"
 #include "preload/cuda/headroom.h"
 #include "preload/cuda/measure.h"
-#include "preload/process/process.h"
+#include "preload/runtime/notes.h"
+#include "preload/runtime/recorder.h"
+#include "preload/runtime/validation.h"
 
-void allocating(struct call *call)
+void begin_allocation(struct call *call)
 {
     call->thread->is_allocating_for_cuda = true;
     call_begin_change(call);
@@ -28,7 +29,7 @@ static void report_failure(struct call *call, const struct request *request)
     struct gpu_failure failure = {call_name(call), request->location.device, request->origin};
     PUSH_WITH(failure, GPU_OUT_OF_MEMORY, .bytes = request->bytes, .stack = call_stack(call),
               .kind = request->location.kind);
-    process_flush();
+    recorder_flush();
 }
 
 /* True if the block may have set its device's peak. */
@@ -66,20 +67,20 @@ static void report(struct call *call, const struct request *request, CUcontext c
         descriptors_check();
     struct gpu_allocation allocation = {WORD(context), location.device, request->origin,
                                         request->is_imported, request->is_estimated};
-    PUSH_WITH(allocation, ACTION_ALLOC, .address = request->address, .bytes = request->bytes,
+    PUSH_WITH(allocation, GPU_ALLOC, .address = request->address, .bytes = request->bytes,
               .stack = call_stack(call), .kind = location.kind);
     call_end_change(call);
     if (may_be_peak)
         measure_level(device);
 }
 
-void allocated(struct call *call, struct request request)
+void report_allocation(struct call *call, struct request request)
 {
     if (is_worth_reporting(call))
         report(call, &request, NULL);
 }
 
-void allocated_in_context(struct call *call, struct request request)
+void report_context_allocation(struct call *call, struct request request)
 {
     if (!is_worth_reporting(call))
         return;
@@ -92,19 +93,20 @@ void allocated_in_context(struct call *call, struct request request)
     report(call, &request, context);
 }
 
-void allocated_plain(struct call *call, enum space_kind kind, enum origin origin, uint64_t address,
-                     uint64_t bytes)
+void report_plain_allocation(struct call *call, enum space_kind kind, enum origin origin,
+                             uint64_t address, uint64_t bytes)
 {
-    allocated_in_context(call, (struct request){address, bytes, origin, .location.kind = kind});
+    report_context_allocation(call,
+                              (struct request){address, bytes, origin, .location.kind = kind});
 }
 
-void allocated_pitched(struct call *call, uint64_t address, const size_t *pitch, size_t width,
-                       size_t rows)
+void report_pitched_allocation(struct call *call, uint64_t address, const size_t *pitch,
+                               size_t width, size_t rows)
 {
     uint64_t bytes;
     if (__builtin_mul_overflow(address && pitch ? *pitch : width, rows, &bytes))
         bytes = UINT64_MAX;
-    allocated_plain(call, KIND_DEVICE, ORIGIN_PLAIN, address, bytes);
+    report_plain_allocation(call, KIND_DEVICE, ORIGIN_PLAIN, address, bytes);
 }
 
 static int device_of_stream(CUstream stream)
@@ -117,8 +119,8 @@ static int device_of_stream(CUstream stream)
     return device ? device->ordinal : device_current();
 }
 
-void allocated_on_stream(struct call *call, uint64_t address, uint64_t bytes, CUmemoryPool pool,
-                         CUstream stream)
+void report_stream_allocation(struct call *call, uint64_t address, uint64_t bytes,
+                              CUmemoryPool pool, CUstream stream)
 {
     if (!is_worth_reporting(call))
         return;
@@ -134,16 +136,15 @@ void allocated_on_stream(struct call *call, uint64_t address, uint64_t bytes, CU
     report(call, &request, NULL);
 }
 
-void found_foreign(struct call *call, uint64_t address, uint64_t bytes)
+void report_foreign_range(struct call *call, uint64_t address, uint64_t bytes)
 {
     struct gpu_allocation allocation = {.device = NO_DEVICE, .origin = ORIGIN_FOREIGN};
     if (call_succeeded(call) && address)
-        PUSH_WITH(allocation, ACTION_ALLOC, .address = address, .bytes = bytes,
-                  .kind = KIND_DEVICE);
+        PUSH_WITH(allocation, GPU_ALLOC, .address = address, .bytes = bytes, .kind = KIND_DEVICE);
 }
 
-void releasing(struct call *call, enum release_target target, enum origin origin, uint64_t address,
-               uint64_t bytes)
+void begin_release(struct call *call, enum release_target target, enum origin origin,
+                   uint64_t address, uint64_t bytes)
 {
     /* The runtime's hook has announced it: the runtime may refuse a bad pointer by itself. */
     if (open_calls.is_releasing)
@@ -153,20 +154,19 @@ void releasing(struct call *call, enum release_target target, enum origin origin
     call_begin_change(call);
     open_calls.is_releasing = call->is_releasing = true;
     struct gpu_release release = {call_name(call), target, origin};
-    PUSH_WITH(release, ACTION_FREE, .address = address, .bytes = bytes, .stack = call_stack(call),
-              .kind = KIND_DEVICE);
+    PUSH_WITH(release, GPU_FREE, .address = address, .bytes = bytes, .stack = call_stack(call));
 }
 
-void freeing(struct call *call, enum origin origin, uint64_t address)
+void begin_free(struct call *call, enum origin origin, uint64_t address)
 {
     if (address)
-        releasing(call, RELEASE_BLOCK, origin, address, 0);
+        begin_release(call, RELEASE_BLOCK, origin, address, 0);
 }
 
-void freeing_on_stream(struct call *call, uint64_t address, CUstream stream)
+void begin_stream_free(struct call *call, uint64_t address, CUstream stream)
 {
     if (!call_is_captured(call, stream))
-        freeing(call, ORIGIN_PLAIN, address);
+        begin_free(call, ORIGIN_PLAIN, address);
 }
 
 static bool blames_argument(int result)
@@ -177,19 +177,19 @@ static bool blames_argument(int result)
            result == RUNTIME_INVALID_HOST_POINTER || result == RUNTIME_INVALID_DEVICE_POINTER;
 }
 
-void release_withdraw(struct call *call)
+void withdraw_release(struct call *call)
 {
     if (!call->is_releasing)
         return;
-    PUSH(ACTION_RESTORE, .bytes = blames_argument(call->result), .kind = KIND_DEVICE);
+    PUSH(GPU_RESTORE, .bytes = blames_argument(call->result));
     open_calls.is_releasing = call->is_releasing = false;
     validation_trap();
 }
 
-void released(struct call *call)
+void end_release(struct call *call)
 {
     if (!call_succeeded(call))
-        release_withdraw(call);
+        withdraw_release(call);
     if (!call->is_releasing)
         return;
     PUSH(GPU_RELEASED);

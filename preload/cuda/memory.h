@@ -15,27 +15,27 @@ struct request {
 };
 
 /* Before any allocation. */
-void allocating(struct call *call);
+void begin_allocation(struct call *call);
 /* Each of these reports the block, or an out-of-memory. */
-void allocated(struct call *call, struct request request);
+void report_allocation(struct call *call, struct request request);
 /* In the current context, with which it ends. `location` needs only its kind. */
-void allocated_in_context(struct call *call, struct request request);
-void allocated_plain(struct call *call, enum space_kind kind, enum origin origin, uint64_t address,
-                     uint64_t bytes);
+void report_context_allocation(struct call *call, struct request request);
+void report_plain_allocation(struct call *call, enum space_kind kind, enum origin origin,
+                             uint64_t address, uint64_t bytes);
 /* Rows of `width` bytes, each padded to *pitch. */
-void allocated_pitched(struct call *call, uint64_t address, const size_t *pitch, size_t width,
-                       size_t rows);
+void report_pitched_allocation(struct call *call, uint64_t address, const size_t *pitch,
+                               size_t width, size_t rows);
 /* `pool` is NULL for the current pool of the stream's device. */
-void allocated_on_stream(struct call *call, uint64_t address, uint64_t bytes, CUmemoryPool pool,
-                         CUstream stream);
+void report_stream_allocation(struct call *call, uint64_t address, uint64_t bytes,
+                              CUmemoryPool pool, CUstream stream);
 /* Device addresses that the driver manages: they are valid, and belong to no block of ours. */
-void found_foreign(struct call *call, uint64_t address, uint64_t bytes);
+void report_foreign_range(struct call *call, uint64_t address, uint64_t bytes);
 
-/* Before a release; `released` comes after it. */
-void releasing(struct call *call, enum release_target target, enum origin origin, uint64_t address,
-               uint64_t bytes);
-void freeing(struct call *call, enum origin origin, uint64_t address);
-void freeing_on_stream(struct call *call, uint64_t address, CUstream stream);
-void released(struct call *call);
+/* Before a release; `end_release` comes after it. */
+void begin_release(struct call *call, enum release_target target, enum origin origin,
+                   uint64_t address, uint64_t bytes);
+void begin_free(struct call *call, enum origin origin, uint64_t address);
+void begin_stream_free(struct call *call, uint64_t address, CUstream stream);
+void end_release(struct call *call);
 /* For a release that succeeded, or failed, without the effect that was announced. */
-void release_withdraw(struct call *call);
+void withdraw_release(struct call *call);

@@ -5,7 +5,9 @@
 #include "preload/cuda/descriptors.h"
 #include "preload/cuda/poll.h"
 #include "preload/cuda/timing.h"
-#include "preload/process/process.h"
+#include "preload/runtime/life.h"
+#include "preload/runtime/notes.h"
+#include "preload/runtime/recorder.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -96,7 +98,7 @@ static void work(void (*task)(void))
     if (!thread)
         return;
     lock_take(&work_lock);
-    if (!usage_has_closed && !process_is_finished())
+    if (!usage_has_closed && !recorder_is_finished())
         task();
     lock_release(&work_lock);
     thread_leave(thread);
@@ -156,7 +158,7 @@ static bool wait_for_answer(struct known_device *device, uint32_t request)
 
 bool poller_ask(struct known_device *device)
 {
-    if (is_behind || usage_has_closed || process_is_finished())
+    if (is_behind || usage_has_closed || recorder_is_finished())
         return false;
     /* Here, because this thread may hold the loader's lock. */
     nvml_load();

@@ -1,10 +1,12 @@
 #include "preload/cuda/routes.h"
 
 #include "preload/cuda/driver.h"
-#include "preload/cuda/scope.h"
+#include "preload/loader/binding.h"
+#include "preload/loader/router.h"
 #include "preload/loader/symbols.h"
-#include "preload/process/process.h"
-#include "preload/thread.h"
+#include "preload/runtime/bindings.h"
+#include "preload/runtime/notes.h"
+#include "preload/runtime/thread.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -47,7 +49,7 @@ static void *next_for_driver(struct hook *hook)
 void *hook_find_next(struct hook *hook, const void *caller)
 {
     void *next = hook->is_runtime ? NULL : next_for_driver(hook);
-    return next ? next : scope_bind(hook->name, caller);
+    return next ? next : bindings_get(hook->name, caller);
 }
 
 /* `found` is the driver's function for this hook. */
@@ -72,7 +74,7 @@ static void note_unobserved(const char *base, void *found)
                       !begins_with(base, "cuMemset")) ||
                      strstr(base, "Array");
     uint32_t kinds = 1 << KIND_DEVICE | 1 << KIND_MANAGED | 1 << KIND_PINNED;
-    struct thread *thread = scope_module(found) == driver_module() ? thread_enter() : NULL;
+    struct thread *thread = module_holding(found) == driver_module() ? thread_enter() : NULL;
     if (!thread)
         return;
     process_note(is_memory ? kinds : 0,
@@ -157,38 +159,34 @@ static bool reaches_us(const struct link_map *first, const char *name)
 /* Whether only our export makes a look-up in the global scope succeed. */
 static bool finds_only_us(void *handle, const struct hook *hook, const void *caller)
 {
-    const struct link_map *from = handle == RTLD_NEXT ? scope_module(caller) : NULL;
+    const struct link_map *from = handle == RTLD_NEXT ? module_holding(caller) : NULL;
     bool finds_us = handle == RTLD_NEXT
                         ? from && from->l_next && reaches_us(from->l_next, hook->name)
                         : symbol_first(hook->name).address == hook->export;
-    return finds_us && !(handle == RTLD_DEFAULT && scope_local(hook->name, caller)) &&
-           !scope_global(hook->name);
+    return finds_us && !(handle == RTLD_DEFAULT && binding_in_local_scope(hook->name, caller)) &&
+           !binding_in_global_scope(hook->name);
 }
 
-static struct dlsym_outcome route_cuda_name(void *handle, const char *name, const void *caller)
+static bool route_cuda_name(const void *caller, void *handle, const char *name,
+                            struct detour *detour)
 {
-    struct dlsym_outcome unchanged = {.forward = REAL(dlsym)};
+    if (name[0] != 'c' || name[1] != 'u')
+        return false;
     bool is_global = handle == RTLD_DEFAULT || handle == RTLD_NEXT;
     struct hook *hook = hook_named(name);
     const char *base = hook || is_global ? NULL : base_of_later_abi(name);
     if (!hook && !base)
-        return unchanged;
+        return false;
     void *found = is_global ? NULL : REAL(dlsym)(handle, name);
     if (base) {
         note_unobserved(base, found);
-        return unchanged;
+        return false;
     }
     /* The look-up that fails last leaves its message for dlerror. */
     if (is_global || found == hook->export)
-        return finds_only_us(handle, hook, caller) ? (struct dlsym_outcome){0} : unchanged;
+        return finds_only_us(handle, hook, caller);
     if (found && !hook->is_runtime && found == driver_symbol(name))
-        return (struct dlsym_outcome){.answer = entry_for(hook, found)};
-    return unchanged;
+        detour->answer = entry_for(hook, found);
+    return detour->answer;
 }
-
-struct dlsym_outcome route_dlsym(void *handle, const char *name, const void *caller)
-{
-    if (name && name[0] == 'c' && name[1] == 'u')
-        return route_cuda_name(handle, name, caller);
-    return (struct dlsym_outcome){.forward = REAL(dlsym)};
-}
+DLSYM_ROUTE(route_cuda_name);

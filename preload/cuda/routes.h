@@ -31,9 +31,3 @@ static inline void *hook_next(struct hook *hook, const void *caller)
 
 /* The entry to give out for what cuGetProcAddress found, or that pointer itself. */
 void *route_proc_address(const char *base, int version, void *found);
-
-/* Either `answer` is the result, or the look-up goes on at `forward` as if we were not there. */
-struct dlsym_outcome {
-    void *forward, *answer;
-};
-struct dlsym_outcome route_dlsym(void *handle, const char *name, const void *caller);

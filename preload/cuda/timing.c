@@ -1,7 +1,7 @@
 #include "preload/cuda/timing.h"
 
 #include "preload/cuda/capturing.h"
-#include "preload/process/process.h"
+#include "preload/runtime/life.h"
 
 /* Launches beyond this many incomplete ones in a context are counted, but not timed. */
 enum { MAX_RUNNING = 16384, COLLECT_EVERY = 256 };

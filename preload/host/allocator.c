@@ -1,9 +1,9 @@
 #include "preload/host/allocator.h"
 
-#include "preload/host/host.h"
 #include "preload/host/operator_new.h"
 #include "preload/loader/symbols.h"
-#include "preload/process/process.h"
+#include "preload/runtime/life.h"
+#include "preload/runtime/notes.h"
 
 struct allocator allocator;
 __thread struct new_call new_call;
@@ -46,11 +46,6 @@ void host_init(void)
     const struct link_map *displacing = displacing_module();
     if (displacing && *displacing->l_name)
         code = (typeof(code)){displacing->l_addr, (uintptr_t)displacing->l_ld};
-}
-
-void host_restart(void)
-{
-    sampler_restart();
 }
 
 void host_note_blind_spots(void)

@@ -3,7 +3,8 @@
 
 #include "collector/inlet/sampling.h"
 #include "preload/host/sampler.h"
-#include "preload/thread.h"
+#include "preload/runtime/thread.h"
+#include "preload/stack/python/release.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -18,6 +19,11 @@ extern struct allocator {
     ALLOCATOR_FUNCTIONS(X)
 #undef X
 } allocator;
+
+/* During start-up, once the settings are read. */
+void host_init(void);
+/* Notes what the hooks cannot see in this process. Between thread_enter and thread_leave. */
+void host_note_blind_spots(void);
 
 void allocator_find(void);
 /* True for code of an allocator other than libc's, whose mappings are not the program's. */
@@ -35,13 +41,10 @@ static inline __attribute__((always_inline)) void push_host(struct thread *threa
                                                             const void *block, uint64_t bytes,
                                                             uint32_t stack)
 {
-    if (type != ACTION_FREE && sampler.mode == HOST_SAMPLED)
+    if (type != HOST_FREE && sampler.mode == HOST_SAMPLED)
         sample_filter_add((uintptr_t)block, 1);
-    struct memory_action action = {.type = type,
-                                   .kind = KIND_HOST,
-                                   .address = (uintptr_t)block,
-                                   .bytes = bytes,
-                                   .stack = stack};
+    struct memory_action action = {
+        .type = type, .address = (uintptr_t)block, .bytes = bytes, .stack = stack};
     thread_push_cheaply(thread, action, NULL);
 }
 

@@ -16,7 +16,7 @@ finish_alloc(struct thread *thread, void *block, size_t bytes, struct stack_star
         new_call.asked_plus_one = 0;
     }
     if (sampler_takes(bytes) && block)
-        push_host(thread, ACTION_ALLOC, block, asked, thread_stack(thread, start));
+        push_host(thread, HOST_ALLOC, block, asked, thread_stack(thread, start));
     thread_leave(thread);
 }
 
@@ -58,7 +58,7 @@ SLOW_PATH void free_slowly(void *block)
 {
     struct thread *thread = allocator_enter();
     if (thread) {
-        push_host(thread, ACTION_FREE, block, 0, 0);
+        push_host(thread, HOST_FREE, block, 0, 0);
         thread_leave(thread);
     }
     allocator.free(block);
@@ -80,11 +80,11 @@ SLOW_PATH void *realloc_slowly(void *old, size_t size, bool is_skipped)
         return allocator.realloc(old, size);
     bool is_released = old && sampler_may_know(old);
     if (is_released)
-        push_host(thread, ACTION_FREE, old, FREE_MAY_FAIL, 0);
+        push_host(thread, HOST_FREE, old, true, 0);
     void *block = allocator.realloc(old, size);
     /* With a size of 0, NULL means that the block was freed. */
     if (is_released && !block && size)
-        push_host(thread, ACTION_RESTORE, old, 0, 0);
+        push_host(thread, HOST_RESTORE, old, 0, 0);
     if (is_skipped)
         thread_leave(thread);
     else

@@ -26,9 +26,8 @@ static struct memory_action range(enum action_type type, const void *start, size
 {
     return (struct memory_action){
         .type = type,
-        .kind = KIND_MMAP,
         .address = (uintptr_t)start,
-        .bytes = (length + PAGE_BYTES - 1) & -(size_t)PAGE_BYTES,
+        .bytes = page_round_up(length),
     };
 }
 
@@ -40,7 +39,7 @@ static void push(struct thread *thread, struct memory_action action)
 /* A range that the kernel is sure to refuse must not be taken out even for a moment. */
 static bool is_range(const void *start, size_t length)
 {
-    return (uintptr_t)start % PAGE_BYTES == 0 && length < (size_t)1 << ARCH_ADDRESS_BITS;
+    return (uintptr_t)start % page_bytes() == 0 && length < (size_t)1 << ARCH_ADDRESS_BITS;
 }
 
 EXPORT void *mmap(void *hint, size_t length, int protection, int flags, int file, off_t offset)
@@ -50,11 +49,11 @@ EXPORT void *mmap(void *hint, size_t length, int protection, int flags, int file
     if (!thread)
         return start;
     if (start != MAP_FAILED) {
-        struct memory_action action = range(ACTION_ALLOC, start, length);
+        struct memory_action action = range(MMAP_MAP, start, length);
         if (!(flags & MAP_ANONYMOUS))
-            action.type = ACTION_FREE; /* a file has replaced whatever was there */
+            action.type = MMAP_UNMAP; /* a file has replaced whatever was there */
         else if (protection == PROT_NONE || thread->is_allocating_for_cuda)
-            action.type = ACTION_RESERVE;
+            action.type = MMAP_RESERVE;
         else
             action.stack = thread_stack(thread, STACK_START());
         push(thread, action);
@@ -71,10 +70,10 @@ EXPORT int munmap(void *start, size_t length)
     struct thread *thread = is_range(start, length) ? ENTER() : NULL;
     if (!thread)
         return REAL(munmap)(start, length);
-    push(thread, range(ACTION_FREE, start, length));
+    push(thread, range(MMAP_UNMAP, start, length));
     int result = REAL(munmap)(start, length);
     if (result != 0)
-        push(thread, range(ACTION_RESTORE, start, length));
+        push(thread, range(MMAP_RESTORE, start, length));
     thread_leave(thread);
     return result;
 }
@@ -89,15 +88,15 @@ EXPORT void *mremap(void *old, size_t old_length, size_t length, int flags, ...)
     struct thread *thread = is_range(old, old_length) ? ENTER() : NULL;
     if (!thread)
         return REAL(mremap)(old, old_length, length, flags, target);
-    push(thread, range(ACTION_FREE, old, old_length));
+    push(thread, range(MMAP_UNMAP, old, old_length));
     void *start = REAL(mremap)(old, old_length, length, flags, target);
     if (start != MAP_FAILED) {
-        struct memory_action action = range(ACTION_REMAP, start, length);
+        struct memory_action action = range(MMAP_REMAP, start, length);
         action.stack = thread_stack(thread, STACK_START());
         push(thread, action);
     }
     if (start == MAP_FAILED || flags & MREMAP_DONTUNMAP)
-        push(thread, range(ACTION_RESTORE, old, old_length));
+        push(thread, range(MMAP_RESTORE, old, old_length));
     thread_leave(thread);
     return start;
 }
@@ -108,7 +107,7 @@ EXPORT int mprotect(void *start, size_t length, int protection)
     struct thread *thread = result == 0 ? ENTER() : NULL;
     if (thread) {
         bool is_accessible = protection != PROT_NONE && !thread->is_allocating_for_cuda;
-        struct memory_action action = range(ACTION_PROTECT, start, length);
+        struct memory_action action = range(MMAP_PROTECT, start, length);
         action.stack = is_accessible ? thread_stack(thread, STACK_START()) : 0;
         action.payload_bytes = sizeof is_accessible;
         thread_push(thread, action, &is_accessible);

@@ -84,7 +84,7 @@ forward_new(const struct displaced *next, bool is_aligned, size_t size, uintptr_
     struct thread *thread = thread_enter();
     if (thread) {
         if (sampler_takes(size) && block)
-            push_host(thread, ACTION_ALLOC, block, size, thread_stack(thread, STACK_START()));
+            push_host(thread, HOST_ALLOC, block, size, thread_stack(thread, STACK_START()));
         thread_leave(thread);
     }
     return block;
@@ -100,7 +100,7 @@ static inline void forward_delete(const struct displaced *next, void *block, uin
     struct thread *thread =
         next->is_counted_here && block && sampler_may_know(block) ? thread_enter() : NULL;
     if (thread) {
-        push_host(thread, ACTION_FREE, block, 0, 0);
+        push_host(thread, HOST_FREE, block, 0, 0);
         thread_leave(thread);
     }
     ((delete_function *)next->function)(block, b, c);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/inlet/sampling.h"
+#include "common/capture/format.h"
 #include "common/settings.h"
 
 /* Until sampler_init this says "exact", which sends every call down the slow path. */

@@ -172,11 +172,11 @@ bool symbol_withdraw(const char *name)
     ElfW(Sym) *symbol = find_entry(own, name);
     if (!symbol)
         return true;
-    uintptr_t page = (uintptr_t)&symbol->st_value & -(uintptr_t)PAGE_BYTES;
+    uintptr_t page = page_of((uintptr_t)&symbol->st_value);
     int protection = protection_at(own, (uintptr_t)symbol);
-    if (SYS(mprotect, page, PAGE_BYTES, protection | PROT_WRITE) != 0)
+    if (SYS(mprotect, page, page_bytes(), protection | PROT_WRITE) != 0)
         return false;
     symbol->st_value = 0;
-    SYS(mprotect, page, PAGE_BYTES, protection);
+    SYS(mprotect, page, page_bytes(), protection);
     return true;
 }

@@ -4,8 +4,8 @@
 
 #include "preload/loader/symbols.h"
 #include "preload/nvtx/ranges.h"
-#include "preload/process/environment.h"
-#include "preload/thread.h"
+#include "preload/runtime/environment.h"
+#include "preload/runtime/thread.h"
 
 #include <unistd.h>
 

@@ -2,8 +2,8 @@
 
 #include "collector/frames/frames.h"
 #include "common/text.h"
-#include "preload/api/scope_events.h"
-#include "preload/thread.h"
+#include "preload/runtime/scope_events.h"
+#include "preload/runtime/thread.h"
 
 #define LABEL_BUFFER(name) TEXT_BUFFER(name, MAX_LABEL_BYTES + 2)
 
@@ -57,7 +57,7 @@ static void add_message(struct text *label, const nvtxEventAttributes_t *event)
         add_interned(label, event->message.registered);
 }
 
-static void send(enum scope_action_type type, uint64_t id, nvtxDomainHandle_t domain,
+static void send(enum action_type type, uint64_t id, nvtxDomainHandle_t domain,
                  const nvtxEventAttributes_t *event)
 {
     LABEL_BUFFER(label);

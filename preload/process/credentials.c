@@ -1,12 +1,14 @@
 #include "preload/process/credentials.h"
 
 #include "collector/base/pages.h"
+#include "common/system.h"
 #include "preload/loader/symbols.h"
-#include "preload/process/recorder.h"
-#include "preload/process/service.h"
-#include "preload/process/start.h"
+#include "preload/runtime/life.h"
+#include "preload/runtime/recorder.h"
+#include "preload/runtime/service.h"
 
 #include <grp.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Real, effective and saved ids, then the supplementary groups. */

@@ -2,7 +2,7 @@
  * call each other directly, so each needs its own hook. */
 #include "preload/loader/symbols.h"
 #include "preload/process/finish.h"
-#include "preload/process/recorder.h"
+#include "preload/runtime/recorder.h"
 
 #include <alloca.h>
 #include <errno.h>

@@ -2,10 +2,11 @@
  * would hand one of them to every caller. */
 #include "preload/process/fatal_signals.h"
 
+#include "common/system.h"
+#include "preload/arch/arch.h"
 #include "preload/loader/symbols.h"
-#include "preload/process/recorder.h"
-#include "preload/process/signal_frame.h"
-#include "preload/process/start.h"
+#include "preload/runtime/life.h"
+#include "preload/runtime/recorder.h"
 
 #undef NDEBUG
 #include <assert.h>

@@ -1,11 +1,12 @@
 #include "preload/process/finish.h"
 
+#include "common/system.h"
 #include "preload/loader/symbols.h"
-#include "preload/process/exit_report.h"
 #include "preload/process/fatal_signals.h"
 #include "preload/process/late_faults.h"
-#include "preload/process/recorder.h"
-#include "preload/process/start.h"
+#include "preload/runtime/exit_report.h"
+#include "preload/runtime/life.h"
+#include "preload/runtime/recorder.h"
 
 #include <stdio.h>
 #include <stdio_ext.h>

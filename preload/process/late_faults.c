@@ -1,8 +1,8 @@
 #include "preload/process/late_faults.h"
 
 #include "common/system.h"
-#include "preload/process/exit_report.h"
-#include "preload/process/recorder.h"
+#include "preload/runtime/exit_report.h"
+#include "preload/runtime/recorder.h"
 
 #include <signal.h>
 

@@ -1,8 +1,8 @@
 /* The kernel lets only a process with one thread change its user or time namespace. Any thread. */
 #pragma once
 
-#include "preload/process/service.h"
-#include "preload/process/start.h"
+#include "preload/runtime/life.h"
+#include "preload/runtime/service.h"
 
 #include <errno.h>
 

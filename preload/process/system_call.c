@@ -1,10 +1,11 @@
 /* What the other hooks of this folder do, for programs that call the kernel through syscall(). */
+#include "common/system.h"
 #include "preload/loader/symbols.h"
 #include "preload/process/credentials.h"
 #include "preload/process/fatal_signals.h"
 #include "preload/process/finish.h"
 #include "preload/process/namespaces.h"
-#include "preload/process/recorder.h"
+#include "preload/runtime/recorder.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,6 @@
 #include "preload/stack/stack.h"
 
 #include "collector/base/heap.h"
-#include "preload/process/process.h"
 #include "preload/stack/chain.h"
 #include "preload/stack/python/reader.h"
 
@@ -11,6 +10,7 @@ struct stack_walker {
     struct chain chain;
 };
 
+static note_function *add_note;
 static size_t depth;
 static bool wants_libunwind;
 static _Atomic bool has_libunwind;
@@ -18,11 +18,17 @@ static _Atomic bool has_libunwind;
 /* From the fingerprint of a native and a Python stack to the id of the two together. */
 MEMO_DEFINE(stack_memo);
 
-void stack_init(const struct settings *chosen)
+static bool notice_module(const struct module *module, uint64_t epoch)
+{
+    return interpreter_notice(module, epoch, add_note);
+}
+
+void stack_init(const struct settings *chosen, note_function *note)
 {
     depth = chosen->depth;
     wants_libunwind = chosen->unwind == UNWIND_LIBUNWIND && depth;
-    native_init(interpreter_notice);
+    add_note = note;
+    native_init(notice_module);
 }
 
 void stack_init_late(void)
@@ -31,8 +37,7 @@ void stack_init_late(void)
         return;
     const char *failure = libunwind_load();
     if (failure)
-        process_note(0, "Stacks were taken with UNWIND=fast: libunwind did not load (%q).",
-                     failure);
+        add_note(0, "Stacks were taken with UNWIND=fast: libunwind did not load (%q).", failure);
     has_libunwind = !failure;
 }
 

@@ -4,7 +4,7 @@
 UNIT_SUPPORT := $(wildcard tests/unit/support/*.c)
 # The support folder has a heap on malloc, whose blocks the sanitizers can watch.
 UNIT_SUBJECTS := $(filter-out collector/base/heap.c report/main.c, \
-	$(call sources,common collector report preload/stack)) $(UNIT_SUPPORT)
+	$(call sources,common collector report)) $(UNIT_SUPPORT)
 UNIT_PROGRAMS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(shell find tests/unit -name 'test_*.c'))
 UNIT_LIBS = $(shell pkg-config --libs check) $(COMMAND_LIBS) -ldl -pthread
 SANITIZE_asan := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -25,7 +25,7 @@ endef
 
 THREAD_PROGRAMS := $(foreach path,$(UNIT_PROGRAMS),$(if $(findstring /test_threads_,$(path)),$(path)))
 $(eval $(call sanitized,asan,$(UNIT_SUBJECTS),$(filter-out $(THREAD_PROGRAMS),$(UNIT_PROGRAMS))))
-$(eval $(call sanitized,tsan,$(filter-out report/% preload/%,$(UNIT_SUBJECTS)),$(THREAD_PROGRAMS)))
+$(eval $(call sanitized,tsan,$(filter-out report/%,$(UNIT_SUBJECTS)),$(THREAD_PROGRAMS)))
 
 .PHONY: test-build
 test-build: all $(UNIT_PROGRAMS)

@@ -1,6 +1,6 @@
 /* Hooks for arrays and mipmaps. The driver reports no size for them, so it is estimated from their
  * elements, without padding. */
-#include "preload/cuda/arrays.h"
+#include "preload/cuda/hooks/arrays.h"
 
 #include "preload/cuda/hook.h"
 #include "preload/cuda/memory.h"
@@ -62,35 +62,35 @@ static uint64_t estimate(const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels)
     return (elements * element_bits(shape) + 7) / 8;
 }
 
-static void created(struct call *call, enum origin origin, uint64_t handle,
-                    const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels)
+static void report_array(struct call *call, enum origin origin, uint64_t handle,
+                         const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels)
 {
     if (handle || call->result == CUDA_ERROR_OUT_OF_MEMORY)
-        allocated_in_context(call,
-                             (struct request){handle, estimate(shape, levels), origin,
-                                              .location.kind = KIND_DEVICE, .is_estimated = true});
+        report_context_allocation(call, (struct request){handle, estimate(shape, levels), origin,
+                                                         .location.kind = KIND_DEVICE,
+                                                         .is_estimated = true});
 }
 
-static void created_flat(struct call *call, uint64_t handle, const CUDA_ARRAY_DESCRIPTOR *flat)
+static void report_flat_array(struct call *call, uint64_t handle, const CUDA_ARRAY_DESCRIPTOR *flat)
 {
     if (handle || call->result == CUDA_ERROR_OUT_OF_MEMORY)
-        created(call, ORIGIN_ARRAY, handle,
-                &(CUDA_ARRAY3D_DESCRIPTOR){flat->Width, flat->Height, .Format = flat->Format,
-                                           .NumChannels = flat->NumChannels},
-                1);
+        report_array(call, ORIGIN_ARRAY, handle,
+                     &(CUDA_ARRAY3D_DESCRIPTOR){flat->Width, flat->Height, .Format = flat->Format,
+                                                .NumChannels = flat->NumChannels},
+                     1);
 }
 
 // clang-format off
 HOOK(cuArrayCreate, _v2, 3020, (CUarray *out, const CUDA_ARRAY_DESCRIPTOR *shape), (out, shape),
-    allocating(call), created_flat(call, OUTPUT(out), shape))
+    begin_allocation(call), report_flat_array(call, OUTPUT(out), shape))
 HOOK(cuArray3DCreate, _v2, 3020, (CUarray *out, const CUDA_ARRAY3D_DESCRIPTOR *shape), (out, shape),
-    allocating(call), created(call, ORIGIN_ARRAY, OUTPUT(out), shape, 1))
+    begin_allocation(call), report_array(call, ORIGIN_ARRAY, OUTPUT(out), shape, 1))
 HOOK(cuArrayDestroy, , 2000, (CUarray array), (array),
-    freeing(call, ORIGIN_ARRAY, WORD(array)), released(call))
+    begin_free(call, ORIGIN_ARRAY, WORD(array)), end_release(call))
 HOOK(cuMipmappedArrayCreate, , 5000,
     (CUmipmappedArray *out, const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels),
     (out, shape, levels),
-    allocating(call), created(call, ORIGIN_MIPMAP, OUTPUT(out), shape, levels))
+    begin_allocation(call), report_array(call, ORIGIN_MIPMAP, OUTPUT(out), shape, levels))
 HOOK(cuMipmappedArrayDestroy, , 5000, (CUmipmappedArray mipmap), (mipmap),
-    freeing(call, ORIGIN_MIPMAP, WORD(mipmap)), released(call))
+    begin_free(call, ORIGIN_MIPMAP, WORD(mipmap)), end_release(call))
 // clang-format on

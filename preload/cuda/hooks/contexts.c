@@ -1,6 +1,7 @@
 /* Hooks that make, end and switch contexts. */
-#include "preload/cuda/contexts.h"
+#include "preload/cuda/hooks/contexts.h"
 
+#include "preload/cuda/contexts.h"
 #include "preload/cuda/hook.h"
 #include "preload/cuda/loading.h"
 #include "preload/cuda/measure.h"
@@ -13,48 +14,23 @@ struct subject {
     CUcontext handle;
 };
 
-static void announce(struct known_device *device, struct known_context context, uint32_t stack)
-{
-    lock_take(&device->lock);
-    struct known_context *known =
-        device_find_context(device, context.is_primary ? NULL : context.handle);
-    if (known && !context.is_green) {
-        known->handle = context.handle;
-        known->references += context.references;
-        known->is_green = false;
-    } else if (!known) {
-        device_add_context(device, context);
-        struct gpu_context made = {device->ordinal, context.is_primary,
-                                   device->is_polled_for_context};
-        PUSH_WITH(made, GPU_CONTEXT, .address = WORD(context.handle), .stack = stack);
-    }
-    lock_release(&device->lock);
-}
-
-void contexts_adopt(int ordinal, CUcontext handle)
-{
-    struct known_device *device = device_use(ordinal);
-    if (device && handle && !device->has_contexts && device->loads.begun == device->loads.ended &&
-        device_has_primary(ordinal))
-        announce(device, (struct known_context){handle, .is_primary = true}, 0);
-}
-
-static void creating(struct call *call, CUdevice ordinal)
+static void begin_creation(struct call *call, CUdevice ordinal)
 {
     measure_context_begin(call->device = device_use(ordinal));
 }
 
-static void retaining(struct call *call, CUdevice ordinal)
+static void begin_retain(struct call *call, CUdevice ordinal)
 {
     if (!usage_has_closed && !device_has_primary(ordinal))
-        creating(call, ordinal);
+        begin_creation(call, ordinal);
 }
 
 enum context_sort { CONTEXT_OWN, CONTEXT_PRIMARY, CONTEXT_GREEN };
 
 /* A green context retains the primary one. That reference goes uncounted, since its release does
  * not name a device. */
-static void created(struct call *call, uint64_t handle, CUdevice ordinal, enum context_sort sort)
+static void end_creation(struct call *call, uint64_t handle, CUdevice ordinal,
+                         enum context_sort sort)
 {
     static atomic_flag is_later;
     /* The runtime may register its exit handler as late as now. */
@@ -65,11 +41,11 @@ static void created(struct call *call, uint64_t handle, CUdevice ordinal, enum c
                                     .is_primary = sort != CONTEXT_OWN,
                                     .is_green = sort == CONTEXT_GREEN};
     if (device)
-        announce(device, context, call->device ? call_stack(call) : 0);
+        contexts_announce(device, context, call->device ? call_stack(call) : 0);
     measure_context_end(call->device);
     if (call->device && call->result == CUDA_ERROR_OUT_OF_MEMORY)
-        allocated(call,
-                  (struct request){.bytes = UNKNOWN_REQUEST, .location = {KIND_DEVICE, ordinal}});
+        report_allocation(
+            call, (struct request){.bytes = UNKNOWN_REQUEST, .location = {KIND_DEVICE, ordinal}});
     last_context = NULL;
 }
 
@@ -102,9 +78,9 @@ static int adjust(struct subject subject, int references, int closers)
 static void announce_end(struct call *call, struct subject subject)
 {
     if (subject.handle)
-        releasing(call, RELEASE_CONTEXT, 0, WORD(subject.handle), 0);
+        begin_release(call, RELEASE_CONTEXT, 0, WORD(subject.handle), 0);
     else
-        releasing(call, RELEASE_PRIMARY, 0, subject.device->ordinal, 0);
+        begin_release(call, RELEASE_PRIMARY, 0, subject.device->ordinal, 0);
 }
 
 static bool has_no_visitors(const void *argument)
@@ -119,7 +95,7 @@ static bool has_no_visitors(const void *argument)
 
 /* Our count of references is only a guess at whether the call will end the context. It lets the
  * blocks leave the ledger before their addresses can be given out again. */
-static void closing(struct call *call, struct subject subject, bool is_certain)
+static void begin_close(struct call *call, struct subject subject, bool is_certain)
 {
     if (!(call->device = subject.device))
         return;
@@ -141,10 +117,10 @@ static void forget(struct subject subject)
     lock_release(&subject.device->lock);
 }
 
-static void end(struct call *call, struct subject subject)
+static void end_context(struct call *call, struct subject subject)
 {
     announce_end(call, subject);
-    released(call);
+    end_release(call);
     forget(subject);
     seen_clear();
     subject.device->listed_ns = 0;
@@ -152,33 +128,33 @@ static void end(struct call *call, struct subject subject)
     measure_level(subject.device);
 }
 
-static void closed(struct call *call, CUcontext handle, bool has_ended)
+static void end_close(struct call *call, CUcontext handle, bool has_ended)
 {
     struct subject subject = {call->device, handle};
     last_context = NULL;
     if (!subject.device)
         return;
     if (call_succeeded(call) && has_ended)
-        return end(call, subject);
-    release_withdraw(call);
+        return end_context(call, subject);
+    withdraw_release(call);
     adjust(subject, -call_succeeded(call), -1);
 }
 
-static void detached(struct call *call, CUcontext handle)
+static void end_detach(struct call *call, CUcontext handle)
 {
-    closed(call, handle, adjust((struct subject){call->device, handle}, 0, 0) <= 0);
+    end_close(call, handle, adjust((struct subject){call->device, handle}, 0, 0) <= 0);
 }
 
 /* At exit the runtime releases its context, which must not hide what the program left in it. */
-static void releasing_primary(struct call *call, CUdevice ordinal)
+static void begin_primary_release(struct call *call, CUdevice ordinal)
 {
     if (!usage_has_closed)
-        closing(call, primary_of(ordinal), false);
+        begin_close(call, primary_of(ordinal), false);
 }
 
-static void released_primary(struct call *call, CUdevice ordinal)
+static void end_primary_release(struct call *call, CUdevice ordinal)
 {
-    closed(call, NULL, call->device && call_succeeded(call) && !device_has_primary(ordinal));
+    end_close(call, NULL, call->device && call_succeeded(call) && !device_has_primary(ordinal));
 }
 
 void contexts_notice_resets(struct call *call)
@@ -188,18 +164,18 @@ void contexts_notice_resets(struct call *call)
         bool is_known = device_find_context(device, NULL);
         lock_release(&device->lock);
         if (is_known && call_succeeded(call) && !device_has_primary(device->ordinal))
-            end(call, (struct subject){device, NULL});
+            end_context(call, (struct subject){device, NULL});
     }
 }
 
-static void destroyed_green(struct call *call)
+static void end_green_destroy(struct call *call)
 {
     last_context = NULL;
     if (!usage_has_closed)
         contexts_notice_resets(call);
 }
 
-static void switched(const struct call *call, CUcontext handle)
+static void note_switch(const struct call *call, CUcontext handle)
 {
     if (call_succeeded(call))
         last_context = handle;
@@ -208,45 +184,45 @@ static void switched(const struct call *call, CUcontext handle)
 // clang-format off
 HOOK(cuCtxCreate, _v2, 3020, (CUcontext *out, unsigned flags, CUdevice device),
     (out, flags, device),
-    creating(call, device), created(call, OUTPUT(out), device, CONTEXT_OWN))
+    begin_creation(call, device), end_creation(call, OUTPUT(out), device, CONTEXT_OWN))
 HOOK(cuCtxCreate, _v3, 11040,
     (CUcontext *out, void *affinities, int count, unsigned flags, CUdevice device),
     (out, affinities, count, flags, device),
-    creating(call, device), created(call, OUTPUT(out), device, CONTEXT_OWN))
+    begin_creation(call, device), end_creation(call, OUTPUT(out), device, CONTEXT_OWN))
 HOOK(cuCtxCreate, _v4, 12050, (CUcontext *out, void *options, unsigned flags, CUdevice device),
     (out, options, flags, device),
-    creating(call, device), created(call, OUTPUT(out), device, CONTEXT_OWN))
+    begin_creation(call, device), end_creation(call, OUTPUT(out), device, CONTEXT_OWN))
 HOOK(cuCtxDestroy, , 2000, (CUcontext context), (context),
-    closing(call, by_handle(context), true), closed(call, context, true))
+    begin_close(call, by_handle(context), true), end_close(call, context, true))
 HOOK(cuCtxDestroy, _v2, 4000, (CUcontext context), (context),
-    closing(call, by_handle(context), true), closed(call, context, true))
+    begin_close(call, by_handle(context), true), end_close(call, context, true))
 HOOK(cuCtxAttach, , 2000, (CUcontext *out, unsigned flags), (out, flags),
     NOTHING, if (OUTPUT(out)) adjust(by_handle(*out), 1, 0))
 HOOK(cuCtxDetach, , 2000, (CUcontext context), (context),
-    closing(call, by_handle(context), false), detached(call, context))
+    begin_close(call, by_handle(context), false), end_detach(call, context))
 HOOK(cuGreenCtxCreate, , 12040, (void **out, void *resources, CUdevice device, unsigned flags),
     (out, resources, device, flags),
-    retaining(call, device), created(call, OUTPUT(out), device, CONTEXT_GREEN))
+    begin_retain(call, device), end_creation(call, OUTPUT(out), device, CONTEXT_GREEN))
 HOOK(cuGreenCtxDestroy, , 12040, (void *context), (context),
-    call_begin_change(call), destroyed_green(call))
+    call_begin_change(call), end_green_destroy(call))
 
 HOOK(cuDevicePrimaryCtxRetain, , 7000, (CUcontext *out, CUdevice device), (out, device),
-    retaining(call, device), created(call, OUTPUT(out), device, CONTEXT_PRIMARY))
+    begin_retain(call, device), end_creation(call, OUTPUT(out), device, CONTEXT_PRIMARY))
 HOOK(cuDevicePrimaryCtxRelease, , 7000, (CUdevice device), (device),
-    releasing_primary(call, device), released_primary(call, device))
+    begin_primary_release(call, device), end_primary_release(call, device))
 HOOK(cuDevicePrimaryCtxRelease, _v2, 11000, (CUdevice device), (device),
-    releasing_primary(call, device), released_primary(call, device))
+    begin_primary_release(call, device), end_primary_release(call, device))
 HOOK(cuDevicePrimaryCtxReset, , 7000, (CUdevice device), (device),
-    closing(call, primary_of(device), true), closed(call, NULL, true))
+    begin_close(call, primary_of(device), true), end_close(call, NULL, true))
 HOOK(cuDevicePrimaryCtxReset, _v2, 11000, (CUdevice device), (device),
-    closing(call, primary_of(device), true), closed(call, NULL, true))
+    begin_close(call, primary_of(device), true), end_close(call, NULL, true))
 
 HOOK(cuCtxSetCurrent, , 4000, (CUcontext context), (context),
-    NOTHING, switched(call, context))
+    NOTHING, note_switch(call, context))
 HOOK(cuCtxPushCurrent, , 2000, (CUcontext context), (context),
-    NOTHING, switched(call, context))
+    NOTHING, note_switch(call, context))
 HOOK(cuCtxPushCurrent, _v2, 4000, (CUcontext context), (context),
-    NOTHING, switched(call, context))
+    NOTHING, note_switch(call, context))
 HOOK(cuCtxPopCurrent, , 2000, (CUcontext *out), (out),
     NOTHING, if (call_succeeded(call)) context_refresh())
 HOOK(cuCtxPopCurrent, _v2, 4000, (CUcontext *out), (out),

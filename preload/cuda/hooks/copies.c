@@ -1,69 +1,16 @@
 /* Hooks for copies, which are counted, and memsets, which are only checked. */
 #include "preload/cuda/copies.h"
 
-#include "preload/api/validation.h"
-#include "preload/cuda/arrays.h"
 #include "preload/cuda/capturing.h"
 #include "preload/cuda/hook.h"
+#include "preload/cuda/hooks/arrays.h"
+#include "preload/runtime/validation.h"
 
 static struct transfer linear(enum place to_place, uint64_t to, enum place from_place,
                               uint64_t from, uint64_t bytes)
 {
     return (struct transfer){{.from = {from, bytes, from_place}, .to = {to, bytes, to_place}},
                              bytes};
-}
-
-/* One side of a copy of rows and layers. */
-struct side {
-    CUmemorytype type;
-    const void *host;
-    CUdeviceptr device;
-    size_t x, y, z, pitch, layer_rows;
-};
-
-static struct operand operand_of(struct side side, size_t width, size_t rows, size_t layers)
-{
-    if (side.type == CU_MEMORYTYPE_ARRAY)
-        return (struct operand){.place = PLACE_ARRAY};
-    uint64_t base = side.type == CU_MEMORYTYPE_HOST ? WORD(side.host) : side.device;
-    enum place place = side.type == CU_MEMORYTYPE_DEVICE ? PLACE_DEVICE : PLACE_UNIFIED;
-    uint64_t span = ((layers - 1) * side.layer_rows + rows - 1) * side.pitch + width;
-    return (struct operand){base + (side.z * side.layer_rows + side.y) * side.pitch + side.x,
-                            width && rows && layers ? span : 0,
-                            side.type == CU_MEMORYTYPE_HOST ? PLACE_HOST : place};
-}
-
-static struct transfer boxed(struct side to, struct side from, size_t width, size_t rows,
-                             size_t layers)
-{
-    return (struct transfer){
-        {.from = operand_of(from, width, rows, layers), .to = operand_of(to, width, rows, layers)},
-        width * rows * layers};
-}
-
-#define SIDE(copy, end, layer, layer_rows)                                          \
-    ((struct side){(copy)->end##MemoryType, (copy)->end##Host, (copy)->end##Device, \
-                   (copy)->end##XInBytes, (copy)->end##Y, layer, (copy)->end##Pitch, layer_rows})
-#define BOXED_3D(copy)                                                                            \
-    boxed(SIDE(copy, dst, (copy)->dstZ, (copy)->dstHeight),                                       \
-          SIDE(copy, src, (copy)->srcZ, (copy)->srcHeight), (copy)->WidthInBytes, (copy)->Height, \
-          (copy)->Depth)
-
-static struct transfer transfer_2d(const CUDA_MEMCPY2D *copy)
-{
-    return copy ? boxed(SIDE(copy, dst, 0, 0), SIDE(copy, src, 0, 0), copy->WidthInBytes,
-                        copy->Height, 1)
-                : (struct transfer){0};
-}
-
-struct transfer transfer_3d(const CUDA_MEMCPY3D *copy)
-{
-    return copy ? BOXED_3D(copy) : (struct transfer){0};
-}
-
-static struct transfer transfer_peer(const CUDA_MEMCPY3D_PEER *copy)
-{
-    return copy ? BOXED_3D(copy) : (struct transfer){0};
 }
 
 static struct transfer filled(CUdeviceptr to, size_t pitch, size_t width, size_t rows)
@@ -126,8 +73,8 @@ static void for_boxes(typeof(count) *act, const struct call *call, const struct 
         const struct batch_side *side = box->to.type == BATCH_ARRAY ? &box->to : &box->from;
         size_t element = side->type == BATCH_ARRAY ? array_element_bytes((CUarray)side->base) : 1;
         act(call,
-            boxed(side_of(box, box->to, element), side_of(box, box->from, element),
-                  box->width * element, box->rows, box->layers),
+            transfer_box(side_of(box, box->to, element), side_of(box, box->from, element),
+                         box->width * element, box->rows, box->layers),
             stream);
     }
 }

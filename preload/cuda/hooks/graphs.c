@@ -7,9 +7,10 @@
 #include "preload/cuda/loading.h"
 #include "preload/cuda/memory.h"
 
-static void instantiated(struct call *call, uint64_t executable, CUgraph graph, uint64_t flags)
+static void report_instantiation(struct call *call, uint64_t executable, CUgraph graph,
+                                 uint64_t flags)
 {
-    loaded(call);
+    end_load(call);
     if (!executable)
         return;
     PUSH(GPU_GRAPH_DESTROY, .address = executable);
@@ -18,23 +19,24 @@ static void instantiated(struct call *call, uint64_t executable, CUgraph graph, 
                                                                            : 0);
 }
 
-static void updated(const struct call *call, CUgraphExec executable, CUgraph graph)
+static void report_update(const struct call *call, CUgraphExec executable, CUgraph graph)
 {
     if (call_succeeded(call))
         graph_describe(call, executable, graph, 0);
 }
 
-static void enabled(const struct call *call, CUgraphExec executable, CUgraphNode node, bool is_on)
+static void report_enabling(const struct call *call, CUgraphExec executable, CUgraphNode node,
+                            bool is_on)
 {
     if (call_succeeded(call))
         PUSH_WITH(is_on, GPU_GRAPH_ENABLE, .address = WORD(executable), .bytes = WORD(node));
 }
 
-static void launching(struct call *call, CUgraphExec executable)
+static void begin_graph_launch(struct call *call, CUgraphExec executable)
 {
-    loading_once(call, WORD(executable));
+    begin_first_load(call, WORD(executable));
     if (graphs_have_memory)
-        allocating(call);
+        begin_allocation(call);
 }
 
 /* What the graph allocated is not known here. It stays reserved, so a later poll will see it. */
@@ -45,24 +47,24 @@ static void forget_headroom(void)
             headroom_forget(device);
 }
 
-static void launched(struct call *call, CUgraphExec executable, CUstream stream)
+static void end_graph_launch(struct call *call, CUgraphExec executable, CUstream stream)
 {
     struct gpu_target target = {WORD(last_context), .stream = WORD(call_stream(call, stream))};
     bool may_allocate = call->is_changing;
     if (call_succeeded(call) && !call_is_captured(call, stream))
         PUSH_WITH(target, GPU_GRAPH_LAUNCH, .address = WORD(executable));
-    loaded(call);
+    end_load(call);
     if (may_allocate && call_succeeded(call))
         forget_headroom();
     else if (!call->first_sight && call->result == CUDA_ERROR_OUT_OF_MEMORY)
-        allocated_plain(call, KIND_DEVICE, ORIGIN_GRAPH, 0, UNKNOWN_REQUEST);
+        report_plain_allocation(call, KIND_DEVICE, ORIGIN_GRAPH, 0, UNKNOWN_REQUEST);
 }
 
-static void destroying(struct call *call, CUgraphExec executable)
+static void begin_graph_destroy(struct call *call, CUgraphExec executable)
 {
     seen_remove(seen_key(WORD(executable)));
     PUSH(GPU_GRAPH_DESTROY, .address = WORD(executable));
-    loading(call);
+    begin_load(call);
 }
 
 // clang-format off
@@ -77,31 +79,31 @@ HOOK(cuGraphAddMemAllocNode, , 11040,
 HOOK(cuGraphInstantiate, , 10000,
     (CUgraphExec *out, CUgraph graph, CUgraphNode *culprit, char *log, size_t log_bytes),
     (out, graph, culprit, log, log_bytes),
-    loading(call), instantiated(call, OUTPUT(out), graph, 0))
+    begin_load(call), report_instantiation(call, OUTPUT(out), graph, 0))
 HOOK(cuGraphInstantiate, _v2, 11000,
     (CUgraphExec *out, CUgraph graph, CUgraphNode *culprit, char *log, size_t log_bytes),
     (out, graph, culprit, log, log_bytes),
-    loading(call), instantiated(call, OUTPUT(out), graph, 0))
+    begin_load(call), report_instantiation(call, OUTPUT(out), graph, 0))
 HOOK(cuGraphInstantiateWithFlags, , 11040,
     (CUgraphExec *out, CUgraph graph, unsigned long long flags), (out, graph, flags),
-    loading(call), instantiated(call, OUTPUT(out), graph, flags))
+    begin_load(call), report_instantiation(call, OUTPUT(out), graph, flags))
 TWIN_HOOK(cuGraphInstantiateWithParams, , 12000, _ptsz, 12000,
     (CUgraphExec *out, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS *options),
     (out, graph, options),
-    loading(call), instantiated(call, OUTPUT(out), graph, options ? options->flags : 0))
+    begin_load(call), report_instantiation(call, OUTPUT(out), graph, options ? options->flags : 0))
 HOOK(cuGraphExecUpdate, , 10020,
     (CUgraphExec executable, CUgraph graph, CUgraphNode *culprit, void *outcome),
     (executable, graph, culprit, outcome),
-    NOTHING, updated(call, executable, graph))
+    NOTHING, report_update(call, executable, graph))
 HOOK(cuGraphExecUpdate, _v2, 12000, (CUgraphExec executable, CUgraph graph, void *outcome),
     (executable, graph, outcome),
-    NOTHING, updated(call, executable, graph))
+    NOTHING, report_update(call, executable, graph))
 HOOK(cuGraphNodeSetEnabled, , 11060, (CUgraphExec executable, CUgraphNode node, unsigned is_on),
     (executable, node, is_on),
-    NOTHING, enabled(call, executable, node, is_on))
+    NOTHING, report_enabling(call, executable, node, is_on))
 TWIN_HOOK(cuGraphLaunch, , 10000, _ptsz, 10000, (CUgraphExec executable, CUstream stream),
     (executable, stream),
-    launching(call, executable), launched(call, executable, stream))
+    begin_graph_launch(call, executable), end_graph_launch(call, executable, stream))
 HOOK(cuGraphExecDestroy, , 10000, (CUgraphExec executable), (executable),
-    destroying(call, executable), loaded(call))
+    begin_graph_destroy(call, executable), end_load(call))
 // clang-format on

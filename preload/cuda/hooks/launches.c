@@ -3,17 +3,17 @@
 #include "preload/cuda/hook.h"
 #include "preload/cuda/loading.h"
 #include "preload/cuda/timing.h"
-#include "preload/process/process.h"
+#include "preload/runtime/life.h"
 
-static inline void launching(struct call *call, CUfunction function, CUstream stream)
+static inline void begin_launch(struct call *call, CUfunction function, CUstream stream)
 {
-    loading_once(call, WORD(function));
+    begin_first_load(call, WORD(function));
     if (settings.kernels == KERNELS_TIMED && !call_is_captured(call, stream))
         timing_begin(call, call_stream(call, stream));
 }
 
-static inline void launched(struct call *call, CUfunction function, CUstream stream,
-                            struct launch_shape shape)
+static inline void end_launch(struct call *call, CUfunction function, CUstream stream,
+                              struct launch_shape shape)
 {
     struct gpu_launch launch = {WORD(last_context), shape};
     if (call_succeeded(call) && !call_is_captured(call, stream))
@@ -26,11 +26,10 @@ static inline void launched(struct call *call, CUfunction function, CUstream str
     if (call->timer)
         timing_end(call, call_stream(call, stream), function);
     if (call->first_sight)
-        loaded(call);
+        end_load(call);
 }
 
-static void launched_on_each(const struct call *call, const CUDA_LAUNCH_PARAMS *list,
-                             unsigned count)
+static void report_launches(const struct call *call, const CUDA_LAUNCH_PARAMS *list, unsigned count)
 {
     for (unsigned i = 0; i < count && call_succeeded(call); i++) {
         CUcontext context = NULL;
@@ -46,29 +45,30 @@ TWIN_HOOK(cuLaunchKernel, , 4000, _ptsz, 7000,
     (CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
      unsigned bz, unsigned shared, CUstream stream, void **arguments, void **extra),
     (function, gx, gy, gz, bx, by, bz, shared, stream, arguments, extra),
-    launching(call, function, stream),
-    launched(call, function, stream, (struct launch_shape){gx, gy, gz, bx, by, bz, shared}))
+    begin_launch(call, function, stream),
+    end_launch(call, function, stream, (struct launch_shape){gx, gy, gz, bx, by, bz, shared}))
 TWIN_HOOK(cuLaunchCooperativeKernel, , 9000, _ptsz, 9000,
     (CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
      unsigned bz, unsigned shared, CUstream stream, void **arguments),
     (function, gx, gy, gz, bx, by, bz, shared, stream, arguments),
-    launching(call, function, stream),
-    launched(call, function, stream, (struct launch_shape){gx, gy, gz, bx, by, bz, shared}))
+    begin_launch(call, function, stream),
+    end_launch(call, function, stream, (struct launch_shape){gx, gy, gz, bx, by, bz, shared}))
 TWIN_HOOK(cuLaunchKernelEx, , 11060, _ptsz, 11060,
     (const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra),
     (config, function, arguments, extra),
-    if (config) launching(call, function, config->hStream),
-    if (config) launched(call, function, config->hStream, SHAPE_OF(config)))
+    if (config) begin_launch(call, function, config->hStream),
+    if (config) end_launch(call, function, config->hStream, SHAPE_OF(config)))
 HOOK(cuLaunchCooperativeKernelMultiDevice, , 9000,
     (CUDA_LAUNCH_PARAMS *list, unsigned count, unsigned flags), (list, count, flags),
-    NOTHING, launched_on_each(call, list, count))
+    NOTHING, report_launches(call, list, count))
 
 /* These take their shape from earlier calls, which we do not follow. */
 HOOK(cuLaunch, , 2000, (CUfunction function), (function),
-    launching(call, function, NULL), launched(call, function, NULL, (struct launch_shape){0}))
+    begin_launch(call, function, NULL), end_launch(call, function, NULL, (struct launch_shape){0}))
 HOOK(cuLaunchGrid, , 2000, (CUfunction function, int width, int height), (function, width, height),
-    launching(call, function, NULL), launched(call, function, NULL, (struct launch_shape){0}))
+    begin_launch(call, function, NULL), end_launch(call, function, NULL, (struct launch_shape){0}))
 HOOK(cuLaunchGridAsync, , 2000, (CUfunction function, int width, int height, CUstream stream),
     (function, width, height, stream),
-    launching(call, function, stream), launched(call, function, stream, (struct launch_shape){0}))
+    begin_launch(call, function, stream),
+    end_launch(call, function, stream, (struct launch_shape){0}))
 // clang-format on

@@ -5,29 +5,29 @@
 #include "preload/cuda/hook.h"
 
 /* It is charged to the process that exported it. */
-static void imported(struct call *call, uint64_t address, enum origin origin)
+static void report_import(struct call *call, uint64_t address, enum origin origin)
 {
     if (!address)
         return;
     CUdeviceptr base = 0;
     size_t bytes = 0;
     if (DRIVER(cuMemGetAddressRange_v2, &base, &bytes, address) != CUDA_SUCCESS)
-        return found_foreign(call, address, 1);
+        return report_foreign_range(call, address, 1);
     struct request request = {address, base + bytes - address, origin, .location.kind = KIND_DEVICE,
                               .is_imported = true};
     if (origin == ORIGIN_IPC)
-        return allocated_in_context(call, request);
+        return report_context_allocation(call, request);
     request.location.device = device_current();
-    allocated(call, request);
+    report_allocation(call, request);
 }
 
-static void imported_external(struct call *call, uint64_t handle,
-                              const CUDA_EXTERNAL_MEMORY_HANDLE_DESC *description)
+static void report_external_import(struct call *call, uint64_t handle,
+                                   const CUDA_EXTERNAL_MEMORY_HANDLE_DESC *description)
 {
     if (handle)
-        allocated_in_context(call,
-                             (struct request){handle, description->size, ORIGIN_EXTERNAL,
-                                              .location.kind = KIND_DEVICE, .is_imported = true});
+        report_context_allocation(call, (struct request){handle, description->size, ORIGIN_EXTERNAL,
+                                                         .location.kind = KIND_DEVICE,
+                                                         .is_imported = true});
 }
 
 static void found_pool(uint64_t pool, const CUmemLocation *location, CUmemAllocationType type)
@@ -44,42 +44,48 @@ static void found_device_pool(uint64_t pool, CUdevice device)
 
 // clang-format off
 HOOK(cuMemAlloc, _v2, 3020, (CUdeviceptr *out, size_t bytes), (out, bytes),
-    allocating(call), allocated_plain(call, KIND_DEVICE, ORIGIN_PLAIN, OUTPUT(out), bytes))
+    begin_allocation(call),
+    report_plain_allocation(call, KIND_DEVICE, ORIGIN_PLAIN, OUTPUT(out), bytes))
 HOOK(cuMemAllocPitch, _v2, 3020,
     (CUdeviceptr *out, size_t *pitch, size_t width, size_t height, unsigned element),
     (out, pitch, width, height, element),
-    allocating(call), allocated_pitched(call, OUTPUT(out), pitch, width, height))
+    begin_allocation(call), report_pitched_allocation(call, OUTPUT(out), pitch, width, height))
 HOOK(cuMemAllocManaged, , 6000, (CUdeviceptr *out, size_t bytes, unsigned flags),
     (out, bytes, flags),
-    allocating(call), allocated_plain(call, KIND_MANAGED, ORIGIN_PLAIN, OUTPUT(out), bytes))
+    begin_allocation(call),
+    report_plain_allocation(call, KIND_MANAGED, ORIGIN_PLAIN, OUTPUT(out), bytes))
 HOOK(cuMemFree, _v2, 3020, (CUdeviceptr address), (address),
-    freeing(call, ORIGIN_PLAIN, address), released(call))
+    begin_free(call, ORIGIN_PLAIN, address), end_release(call))
 
 HOOK(cuMemAllocHost, _v2, 3020, (void **out, size_t bytes), (out, bytes),
-    allocating(call), allocated_plain(call, KIND_PINNED, ORIGIN_HOST, OUTPUT(out), bytes))
+    begin_allocation(call),
+    report_plain_allocation(call, KIND_PINNED, ORIGIN_HOST, OUTPUT(out), bytes))
 HOOK(cuMemHostAlloc, , 2020, (void **out, size_t bytes, unsigned flags), (out, bytes, flags),
-    allocating(call), allocated_plain(call, KIND_PINNED, ORIGIN_HOST, OUTPUT(out), bytes))
+    begin_allocation(call),
+    report_plain_allocation(call, KIND_PINNED, ORIGIN_HOST, OUTPUT(out), bytes))
 HOOK(cuMemFreeHost, , 2000, (void *address), (address),
-    freeing(call, ORIGIN_HOST, WORD(address)), released(call))
+    begin_free(call, ORIGIN_HOST, WORD(address)), end_release(call))
 HOOK(cuMemHostRegister, , 4000, (void *address, size_t bytes, unsigned flags),
     (address, bytes, flags),
-    allocating(call), allocated_plain(call, KIND_PINNED, ORIGIN_REGISTERED, WORD(address), bytes))
+    begin_allocation(call),
+    report_plain_allocation(call, KIND_PINNED, ORIGIN_REGISTERED, WORD(address), bytes))
 HOOK(cuMemHostRegister, _v2, 6050, (void *address, size_t bytes, unsigned flags),
     (address, bytes, flags),
-    allocating(call), allocated_plain(call, KIND_PINNED, ORIGIN_REGISTERED, WORD(address), bytes))
+    begin_allocation(call),
+    report_plain_allocation(call, KIND_PINNED, ORIGIN_REGISTERED, WORD(address), bytes))
 HOOK(cuMemHostUnregister, , 4000, (void *address), (address),
-    freeing(call, ORIGIN_REGISTERED, WORD(address)), released(call))
+    begin_free(call, ORIGIN_REGISTERED, WORD(address)), end_release(call))
 
 TWIN_HOOK(cuMemAllocAsync, , 11020, _ptsz, 11020,
     (CUdeviceptr *out, size_t bytes, CUstream stream), (out, bytes, stream),
-    allocating(call), allocated_on_stream(call, OUTPUT(out), bytes, NULL, stream))
+    begin_allocation(call), report_stream_allocation(call, OUTPUT(out), bytes, NULL, stream))
 TWIN_HOOK(cuMemAllocFromPoolAsync, , 11020, _ptsz, 11020,
     (CUdeviceptr *out, size_t bytes, CUmemoryPool pool, CUstream stream),
     (out, bytes, pool, stream),
-    allocating(call), allocated_on_stream(call, OUTPUT(out), bytes, pool, stream))
+    begin_allocation(call), report_stream_allocation(call, OUTPUT(out), bytes, pool, stream))
 TWIN_HOOK(cuMemFreeAsync, , 11020, _ptsz, 11020,
     (CUdeviceptr address, CUstream stream), (address, stream),
-    freeing_on_stream(call, address, stream), released(call))
+    begin_stream_free(call, address, stream), end_release(call))
 
 HOOK(cuMemPoolCreate, , 11020, (CUmemoryPool *out, const CUmemPoolProps *wanted), (out, wanted),
     NOTHING, if (OUTPUT(out)) found_pool(WORD(*out), &wanted->location, wanted->allocType))
@@ -98,27 +104,27 @@ HOOK(cuMemGetMemPool, , 13000,
     NOTHING, found_pool(OUTPUT(out), location, type))
 HOOK(cuMemPoolImportPointer, , 11020,
     (CUdeviceptr *out, CUmemoryPool pool, CUmemPoolPtrExportData *shared), (out, pool, shared),
-    NOTHING, imported(call, OUTPUT(out), ORIGIN_STREAM_ORDERED))
+    NOTHING, report_import(call, OUTPUT(out), ORIGIN_STREAM_ORDERED))
 
 HOOK(cuIpcOpenMemHandle, , 4010, (CUdeviceptr *out, CUipcMemHandle handle, unsigned flags),
     (out, handle, flags),
-    NOTHING, imported(call, OUTPUT(out), ORIGIN_IPC))
+    NOTHING, report_import(call, OUTPUT(out), ORIGIN_IPC))
 HOOK(cuIpcOpenMemHandle, _v2, 11000, (CUdeviceptr *out, CUipcMemHandle handle, unsigned flags),
     (out, handle, flags),
-    NOTHING, imported(call, OUTPUT(out), ORIGIN_IPC))
+    NOTHING, report_import(call, OUTPUT(out), ORIGIN_IPC))
 HOOK(cuIpcCloseMemHandle, , 4010, (CUdeviceptr address), (address),
-    freeing(call, ORIGIN_IPC, address), released(call))
+    begin_free(call, ORIGIN_IPC, address), end_release(call))
 
 HOOK(cuImportExternalMemory, , 10000,
     (CUexternalMemory *out, const CUDA_EXTERNAL_MEMORY_HANDLE_DESC *wanted), (out, wanted),
-    NOTHING, imported_external(call, OUTPUT(out), wanted))
+    NOTHING, report_external_import(call, OUTPUT(out), wanted))
 HOOK(cuDestroyExternalMemory, , 10000, (CUexternalMemory memory), (memory),
-    freeing(call, ORIGIN_EXTERNAL, WORD(memory)), released(call))
+    begin_free(call, ORIGIN_EXTERNAL, WORD(memory)), end_release(call))
 HOOK(cuExternalMemoryGetMappedBuffer, , 10000,
     (CUdeviceptr *out, CUexternalMemory memory, const CUDA_EXTERNAL_MEMORY_BUFFER_DESC *wanted),
     (out, memory, wanted),
-    NOTHING, if (OUTPUT(out)) found_foreign(call, *out, wanted->size))
+    NOTHING, if (OUTPUT(out)) report_foreign_range(call, *out, wanted->size))
 HOOK(cuGraphicsResourceGetMappedPointer, _v2, 3020,
     (CUdeviceptr *out, size_t *bytes, CUgraphicsResource resource), (out, bytes, resource),
-    NOTHING, found_foreign(call, OUTPUT(out), OUTPUT(bytes)))
+    NOTHING, report_foreign_range(call, OUTPUT(out), OUTPUT(bytes)))
 // clang-format on

@@ -5,33 +5,35 @@
 #include "preload/cuda/hook.h"
 #include "preload/cuda/memory.h"
 
-static void created(struct call *call, uint64_t handle, size_t bytes,
-                    const CUmemAllocationProp *wanted)
+static void report_handle(struct call *call, uint64_t handle, size_t bytes,
+                          const CUmemAllocationProp *wanted)
 {
     if (handle || call->result == CUDA_ERROR_OUT_OF_MEMORY)
-        allocated(call, (struct request){handle, bytes, ORIGIN_HANDLE,
-                                         .location = location_of(&wanted->location, wanted->type)});
+        report_allocation(
+            call, (struct request){handle, bytes, ORIGIN_HANDLE,
+                                   .location = location_of(&wanted->location, wanted->type)});
 }
 
 /* Multicast objects and host memory come this way too, and hold no device memory. */
-static void imported(struct call *call, uint64_t handle)
+static void report_import(struct call *call, uint64_t handle)
 {
     CUmemAllocationProp found;
     if (handle && DRIVER(cuMemGetAllocationPropertiesFromHandle, &found, handle) == CUDA_SUCCESS &&
         found.location.type == CU_MEM_LOCATION_TYPE_DEVICE)
-        allocated(call, (struct request){handle, 0, ORIGIN_HANDLE,
-                                         .location = location_of(&found.location, found.type),
-                                         .is_imported = true});
+        report_allocation(call,
+                          (struct request){handle, 0, ORIGIN_HANDLE,
+                                           .location = location_of(&found.location, found.type),
+                                           .is_imported = true});
 }
 
-static void exported(const struct call *call, const void *out, uint64_t handle,
-                     CUmemAllocationHandleType type)
+static void report_export(const struct call *call, const void *out, uint64_t handle,
+                          CUmemAllocationHandleType type)
 {
     if (call_succeeded(call) && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
         descriptors_add(*(const int *)out, handle);
 }
 
-static void mapped(const struct call *call, uint64_t address, size_t bytes, uint64_t handle)
+static void report_mapping(const struct call *call, uint64_t address, size_t bytes, uint64_t handle)
 {
     struct gpu_hold hold = {.handle = handle, .origin = ORIGIN_MAPPING};
     if (call_succeeded(call))
@@ -39,9 +41,9 @@ static void mapped(const struct call *call, uint64_t address, size_t bytes, uint
 }
 
 /* The memory is gone now if its descriptors were closed earlier. */
-static void let_go(struct call *call)
+static void end_handle_release(struct call *call)
 {
-    released(call);
+    end_release(call);
     descriptors_check();
 }
 
@@ -71,7 +73,7 @@ static uint64_t tile_key(const CUarrayMapInfo *tile)
     return key;
 }
 
-static void mapped_tiles(struct call *call, const CUarrayMapInfo *tiles, unsigned count)
+static void report_tiles(struct call *call, const CUarrayMapInfo *tiles, unsigned count)
 {
     for (unsigned i = 0; i < count && call_succeeded(call); i++) {
         if (tiles[i].memOperationType == CU_MEM_OPERATION_TYPE_MAP) {
@@ -79,8 +81,8 @@ static void mapped_tiles(struct call *call, const CUarrayMapInfo *tiles, unsigne
                                     ORIGIN_TILE};
             PUSH_WITH(hold, GPU_HOLD, .address = tile_key(&tiles[i]));
         } else {
-            freeing(call, ORIGIN_TILE, tile_key(&tiles[i]));
-            released(call);
+            begin_free(call, ORIGIN_TILE, tile_key(&tiles[i]));
+            end_release(call);
         }
     }
 }
@@ -89,27 +91,27 @@ static void mapped_tiles(struct call *call, const CUarrayMapInfo *tiles, unsigne
 HOOK(cuMemCreate, , 10020,
     (CUmemGenericAllocationHandle *out, size_t bytes, const CUmemAllocationProp *wanted,
      unsigned long long flags), (out, bytes, wanted, flags),
-    allocating(call), created(call, OUTPUT(out), bytes, wanted))
+    begin_allocation(call), report_handle(call, OUTPUT(out), bytes, wanted))
 HOOK(cuMemRetainAllocationHandle, , 11000, (CUmemGenericAllocationHandle *out, void *address),
     (out, address),
     NOTHING, if (OUTPUT(out)) PUSH(GPU_RETAIN, .address = *out))
 HOOK(cuMemRelease, , 10020, (CUmemGenericAllocationHandle handle), (handle),
-    (descriptors_watch(handle), freeing(call, ORIGIN_HANDLE, handle)), let_go(call))
+    (descriptors_watch(handle), begin_free(call, ORIGIN_HANDLE, handle)), end_handle_release(call))
 HOOK(cuMemMap, , 10020,
     (CUdeviceptr address, size_t bytes, size_t offset, CUmemGenericAllocationHandle handle,
      unsigned long long flags), (address, bytes, offset, handle, flags),
-    NOTHING, mapped(call, address, bytes, handle))
+    NOTHING, report_mapping(call, address, bytes, handle))
 HOOK(cuMemUnmap, , 10020, (CUdeviceptr address, size_t bytes), (address, bytes),
-    releasing(call, RELEASE_RANGE, ORIGIN_MAPPING, address, bytes), let_go(call))
+    begin_release(call, RELEASE_RANGE, ORIGIN_MAPPING, address, bytes), end_handle_release(call))
 TWIN_HOOK(cuMemMapArrayAsync, , 11010, _ptsz, 11010,
     (CUarrayMapInfo *tiles, unsigned count, CUstream stream), (tiles, count, stream),
-    call_begin_change(call), mapped_tiles(call, tiles, count))
+    call_begin_change(call), report_tiles(call, tiles, count))
 HOOK(cuMemExportToShareableHandle, , 10020,
     (void *out, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType type,
      unsigned long long flags), (out, handle, type, flags),
-    NOTHING, exported(call, out, handle, type))
+    NOTHING, report_export(call, out, handle, type))
 HOOK(cuMemImportFromShareableHandle, , 10020,
     (CUmemGenericAllocationHandle *out, void *shared, CUmemAllocationHandleType type),
     (out, shared, type),
-    NOTHING, imported(call, OUTPUT(out)))
+    NOTHING, report_import(call, OUTPUT(out)))
 // clang-format on

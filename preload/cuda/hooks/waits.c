@@ -21,12 +21,12 @@ static struct gpu_target of_event(CUevent event)
     return (struct gpu_target){.event = WORD(event)};
 }
 
-static void waiting(struct gpu_target target)
+static void begin_wait(struct gpu_target target)
 {
     PUSH_WITH(target, GPU_WAIT);
 }
 
-static void waited(const struct call *call)
+static void end_wait(const struct call *call)
 {
     PUSH(GPU_WAIT_END, .bytes = call_succeeded(call));
 }
@@ -42,7 +42,7 @@ static void recorded(CUevent event, struct gpu_target target)
 }
 
 /* Under capture an event stands for nodes, not for work that was launched. */
-static void recorded_on(const struct call *call, CUevent event, CUstream stream)
+static void report_event_record(const struct call *call, CUevent event, CUstream stream)
 {
     if (!call_succeeded(call))
         return;
@@ -54,14 +54,14 @@ static void recorded_on(const struct call *call, CUevent event, CUstream stream)
 
 // clang-format off
 HOOK(cuCtxSynchronize, , 2000, (), (),
-    waiting(of_context(NULL)), waited(call))
+    begin_wait(of_context(NULL)), end_wait(call))
 HOOK(cuCtxSynchronize, _v2, 13000, (CUcontext context), (context),
-    waiting(of_context(context)), waited(call))
+    begin_wait(of_context(context)), end_wait(call))
 HOOK(cuCtxRecordEvent, , 12050, (CUcontext context, CUevent event), (context, event),
     NOTHING, if (call_succeeded(call)) recorded(event, of_context(context)))
 
 TWIN_HOOK(cuStreamSynchronize, , 2000, _ptsz, 7000, (CUstream stream), (stream),
-    waiting(of_stream(call, stream)), waited(call))
+    begin_wait(of_stream(call, stream)), end_wait(call))
 TWIN_HOOK(cuStreamQuery, , 2000, _ptsz, 7000, (CUstream stream), (stream),
     NOTHING, if (call_succeeded(call)) found_idle(of_stream(call, stream)))
 HOOK(cuStreamDestroy, , 2000, (CUstream stream), (stream),
@@ -70,12 +70,12 @@ HOOK(cuStreamDestroy, _v2, 4000, (CUstream stream), (stream),
     PUSH(GPU_STREAM_DESTROY, .address = WORD(stream)), NOTHING)
 
 TWIN_HOOK(cuEventRecord, , 2000, _ptsz, 7000, (CUevent event, CUstream stream), (event, stream),
-    NOTHING, recorded_on(call, event, stream))
+    NOTHING, report_event_record(call, event, stream))
 TWIN_HOOK(cuEventRecordWithFlags, , 11010, _ptsz, 11010,
     (CUevent event, CUstream stream, unsigned flags), (event, stream, flags),
-    NOTHING, recorded_on(call, event, stream))
+    NOTHING, report_event_record(call, event, stream))
 HOOK(cuEventSynchronize, , 2000, (CUevent event), (event),
-    waiting(of_event(event)), waited(call))
+    begin_wait(of_event(event)), end_wait(call))
 HOOK(cuEventQuery, , 2000, (CUevent event), (event),
     NOTHING, if (call_succeeded(call)) found_idle(of_event(event)))
 HOOK(cuEventDestroy, , 2000, (CUevent event), (event),

@@ -1,7 +1,7 @@
 #include "preload/stack/python/code.h"
 
 #include "collector/frames/frames.h"
-#include "preload/stack/native/cursor.h"
+#include "preload/stack/modules/cursor.h"
 
 enum { NO_LINE = 0, INSTRUCTION_BYTES = 2 };
 

@@ -2,11 +2,10 @@
 
 #include "collector/base/lock.h"
 #include "common/system.h"
+#include "preload/arch/arch.h"
 #include "preload/loader/symbols.h"
-#include "preload/process/process.h"
-#include "preload/stack/native/eh_frame.h"
-#include "preload/stack/native/instructions_x86_64.h"
-#include "preload/stack/native/unload.h"
+#include "preload/loader/unload.h"
+#include "preload/stack/modules/eh_frame.h"
 
 typedef void dealloc_function(void *object);
 
@@ -34,7 +33,7 @@ static uint64_t minor_version(const struct link_map *map)
 }
 
 /* Returns NULL, after a note, for an interpreter that we cannot read. */
-static const struct python_layout *find_layout(const struct link_map *map)
+static const struct python_layout *find_layout(const struct link_map *map, note_function *add_note)
 {
     enum { RELEASE_CANDIDATE = 0xc };
     uint64_t minor = minor_version(map);
@@ -50,10 +49,10 @@ static const struct python_layout *find_layout(const struct link_map *map)
         for (size_t i = 0; i < PYTHON_LAYOUTS; i++)
             if (python_layouts[i].minor == minor)
                 return &python_layouts[i];
-    process_note(0,
-                 "Stacks have no Python frames: they are read from CPython 3.9 to 3.14, "
-                 "but not from %s.",
-                 kind);
+    add_note(0,
+             "Stacks have no Python frames: they are read from CPython 3.9 to 3.14, "
+             "but not from %s.",
+             kind);
     return NULL;
 }
 
@@ -115,12 +114,12 @@ static void notice_reload(void)
     is_counting = false;
 }
 
-bool interpreter_notice(const struct module *module, uint64_t epoch)
+bool interpreter_notice(const struct module *module, uint64_t epoch, note_function *add_note)
 {
     void *loop = symbol_in(module->map, "_PyEval_EvalFrameDefault");
     if (!loop && !symbol_in(module->map, "PyEval_EvalFrameEx"))
         return false;
-    const struct python_layout *layout = find_layout(module->map);
+    const struct python_layout *layout = find_layout(module->map, add_note);
     if (!layout)
         return false;
 
@@ -137,8 +136,7 @@ bool interpreter_notice(const struct module *module, uint64_t epoch)
     lock_release(&lock);
     system_restore_signals(signals);
     if (!is_ours)
-        process_note(0,
-                     "Stacks have Python frames only from the first interpreter library loaded.");
+        add_note(0, "Stacks have Python frames only from the first interpreter library loaded.");
     return is_ours;
 }
 

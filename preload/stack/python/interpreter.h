@@ -2,8 +2,10 @@
  * a thread may read its own Python frames without the GIL. Any thread. */
 #pragma once
 
-#include "preload/stack/native/modules.h"
+#include "preload/stack/modules/modules.h"
 #include "preload/stack/python/layout.h"
+
+typedef void note_function(uint32_t kinds, const char *format, ...);
 
 #include <stdatomic.h>
 
@@ -23,7 +25,7 @@ struct interpreter {
 extern struct interpreter interpreter;
 
 /* Looks at a module that a stack passes through. True if it is the interpreter that we can read. */
-bool interpreter_notice(const struct module *module, uint64_t epoch);
+bool interpreter_notice(const struct module *module, uint64_t epoch, note_function *add_note);
 /* For a thread that is not known to be running inside it. */
 bool interpreter_is_loaded(void);
 

@@ -1,6 +1,6 @@
 #include "preload/stack/python/python.h"
 
-#include "preload/stack/native/readable.h"
+#include "collector/base/pages.h"
 
 /* From a frame's key to its location. */
 MEMO_DEFINE(python_location_memo);

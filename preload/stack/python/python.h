@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collector/frames/memo.h"
-#include "preload/stack/native/native.h"
+#include "preload/stack/arch/native.h"
 #include "preload/stack/python/code.h"
 #include "preload/stack/python/interpreter.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "preload/stack/python/interpreter.h"
-#include "preload/stack/stack.h"
+#include "preload/stack/python/release.h"
 
 struct python_reader {
     _Atomic bool is_reading;

@@ -132,12 +132,13 @@ def run_public(public, way, *launcher):
 
 
 @needs_root
-def test_our_thread_gives_up_root_with_the_program_and_keeps_the_capture(public):
-    result = run_public(public, "stay")
+@pytest.mark.parametrize("way", ["stay", "fork"])
+def test_our_thread_gives_up_root_with_the_program_and_keeps_the_capture(public, way):
+    result = run_public(public, way)
     ids = [word for line in result.stdout.splitlines() for word in line.split()[1:]]
     assert ids == [str(NOBODY)] * 2 * (4 + 4 + 1)
     assert "still held" in result.stderr and not warnings_in(result.stderr)
-    (process,) = read_report(public / "run")["processes"]
+    process = root_of(read_report(public / "run"))
     assert (held(process), churned(process), process["complete"]) == (111, 4 * LONG_CHURN, True)
 
 

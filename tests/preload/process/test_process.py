@@ -19,6 +19,7 @@ from support.life import (
     started,
     unharmed,
 )
+from support.stacks import python
 
 
 @pytest.fixture
@@ -212,6 +213,28 @@ def test_running_out_of_memory_ourselves_leaves_the_program_alone(profile):
 
 def test_the_count_that_python_reads_after_a_fork_leaves_our_thread_out(same):
     assert same("counts_threads.c").stdout == "1 thread\n2 threads\n"
+
+
+FORK = """
+import os, sys, threading, warnings
+for _ in range(int(sys.argv[1])):
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+with warnings.catch_warnings(record=True) as caught:
+    warnings.simplefilter("always")
+    if os.fork() == 0:
+        os._exit(0)
+os.wait()
+print(len(caught))
+"""
+
+
+@pytest.mark.parametrize(("threads", "warnings"), [(0, 0), (1, 1), (8, 1)])
+@pytest.mark.parametrize("version", ["3.12", "3.13", "3.14"])
+def test_python_warns_on_a_fork_as_it_would_alone(profile, tmp_path, version, threads, warnings):
+    """The report still reaches the stderr that the program has given up."""
+    run = unharmed(profile, tmp_path, python(version).executable, "-c", FORK, threads)
+    assert run.stdout == f"{warnings}\n"
 
 
 def test_without_the_command_the_root_prints_totals(profile, tmp_path):

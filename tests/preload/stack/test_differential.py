@@ -13,9 +13,9 @@ PROGRAMS = Path(__file__).parent / "programs"
 
 
 def compare(*command, depth=128, env=None, **options):
-    folders = "preload/stack", "collector/base"
+    folders = "preload/stack", "preload/arch", "collector/base", "collector/frames"
     sources = sorted(path for folder in folders for path in (ROOT / folder).rglob("*.c"))
-    sources += [ROOT / "collector/frames/frames.c", ROOT / "preload/loader/symbols.c"]
+    sources += [ROOT / f"preload/loader/{name}.c" for name in ("symbols", "unload")]
     sources += [ROOT / f"common/{name}.c" for name in ("system", "text", "units")]
     flags = "-O2", "-fvisibility=hidden", "-ftls-model=initial-exec", "-Wl,-z,now"
     library = program(PROGRAMS / "differential.c", *flags, *sources, name="differential.so")

@@ -1,9 +1,8 @@
 /* A collector, and short ways to send it GPU events. Each test runs in a process of its own. */
 #pragma once
 
+#include "collector/collector.h"
 #include "collector/gpu/breakdown.h"
-#include "collector/gpu/model.h"
-#include "collector/gpu/queries.h"
 #include "tests/unit/unit.h"
 
 #define MIB ((int64_t)1 << 20)
@@ -13,20 +12,32 @@ static struct settings test_settings;
 static struct collector collector;
 static bool is_holding_back; /* otherwise the figures are read after each event */
 
+static inline void use_thread(uint32_t thread)
+{
+    collector_select_ring(&collector, thread);
+    collector_apply(&collector, &(struct memory_action){.type = THREAD_START, .address = thread},
+                    NULL);
+}
+
+static inline void finish(void)
+{
+    collector_check(&collector);
+    collector_deinit(&collector);
+}
+
 static inline void start(void)
 {
     settings_init(&test_settings);
-    memset(&collector, 0, sizeof collector);
     collector_init(&collector, &test_settings);
-    collector.thread = 1;
+    use_thread(1);
 }
 
 static inline void apply(struct memory_action action, const void *payload)
 {
-    collector.time_ns += 1000;
+    collector.core.time_ns += 1000;
     collector_apply(&collector, &action, payload);
     if (!is_holding_back)
-        collector_catch_up(&collector, 0);
+        attempt_end(&collector.gpu, 0);
 }
 
 /* SEND(&payload, GPU_HOLD, .address = ...) */
@@ -35,15 +46,15 @@ static inline void apply(struct memory_action action, const void *payload)
 
 static inline void allocate(enum origin origin, uint64_t address, uint64_t bytes, uint32_t stack)
 {
-    SEND(&(struct gpu_allocation){.origin = origin}, ACTION_ALLOC, .address = address,
-         .bytes = bytes, .stack = stack);
+    SEND(&(struct gpu_allocation){.origin = origin}, GPU_ALLOC, .address = address, .bytes = bytes,
+         .stack = stack);
 }
 
 static inline void begin_release(enum release_target target, enum origin origin, uint64_t address,
                                  uint64_t bytes, uint32_t stack)
 {
     struct gpu_release release = {"free", target, origin};
-    SEND(&release, ACTION_FREE, .address = address, .bytes = bytes, .stack = stack);
+    SEND(&release, GPU_FREE, .address = address, .bytes = bytes, .stack = stack);
 }
 
 static inline void release(enum origin origin, uint64_t address, uint32_t stack)
@@ -68,5 +79,5 @@ static inline void pool_send(int type, const char *name, uint64_t address, uint6
 
 static inline const struct ledger *device_ledger(int device)
 {
-    return &space_get(&collector, KIND_DEVICE, device, NULL)->ledger;
+    return &space_get(&collector.core, KIND_DEVICE, device, NULL)->ledger;
 }

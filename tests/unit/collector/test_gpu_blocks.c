@@ -66,8 +66,7 @@ static bool grow(struct world *world, uint64_t *random)
         }
         return false;
     }
-    SEND(&allocation, ACTION_ALLOC, .address = address_of(slot), .bytes = bytes,
-         .stack = 1 + other);
+    SEND(&allocation, GPU_ALLOC, .address = address_of(slot), .bytes = bytes, .stack = 1 + other);
     return true;
 }
 
@@ -94,21 +93,15 @@ static void shrink(struct world *world, uint64_t *random)
     }
 }
 
-static void add_bytes(const struct live_block *block, void *sums)
-{
-    ((uint64_t *)sums)[block->space->device] += block->bytes;
-}
-
 static void compare(const struct world *world, uint64_t peaks[DEVICES])
 {
-    uint64_t visited[DEVICES] = {0};
-    gpu_visit_blocks(&collector, add_bytes, visited);
+    gpu_check(&collector.gpu);
     for (int device = 0; device < DEVICES; device++) {
         struct holding held = recount(world, device);
         const struct ledger *ledger = device_ledger(device);
         peaks[device] = held.bytes > peaks[device] ? held.bytes : peaks[device];
         if (ledger->live.bytes != held.bytes || ledger->live.blocks != held.blocks ||
-            ledger_peak(ledger) != peaks[device] || visited[device] != held.bytes)
+            ledger_peak(ledger) != peaks[device])
             ck_abort_msg("device %d differs from the model", device);
     }
 }
@@ -121,7 +114,7 @@ START_TEST(cuda_blocks_match_a_naive_model)
         struct world world = {0};
         start();
         for (int step = 0; step < STEPS; step++) {
-            collector.thread = 1 + random_below(&random, THREADS);
+            use_thread(1 + random_below(&random, THREADS));
             if (random_below(&random, 2)) {
                 allocations += grow(&world, &random);
             } else {
@@ -129,14 +122,14 @@ START_TEST(cuda_blocks_match_a_naive_model)
                 shrink(&world, &random);
                 compare(&world, peaks);
                 bool fails = random_below(&random, 5) == 0;
-                SEND(NULL, fails ? ACTION_RESTORE : GPU_RELEASED);
+                SEND(NULL, fails ? GPU_RESTORE : GPU_RELEASED);
                 world = fails ? before : world;
             }
             compare(&world, peaks);
         }
-        ck_assert_int_eq(gpu_probe(&collector).allocations_total, allocations);
-        ck_assert_int_eq(gpu_probe(&collector).errors_total, 0);
-        collector_deinit(&collector);
+        ck_assert_int_eq(gpu_probe(&collector.gpu).allocations_total, allocations);
+        ck_assert_int_eq(gpu_probe(&collector.gpu).errors_total, 0);
+        finish();
     }
 }
 
@@ -156,12 +149,13 @@ START_TEST(pool_blocks_match_a_naive_model)
         for (int i = 0; i < SLOTS; i++)
             live += bytes[pool][i];
         peaks[pool] = live > peaks[pool] ? live : peaks[pool];
-        const struct ledger *ledger = &space_get(&collector, KIND_POOL, 0, names[pool])->ledger;
+        const struct ledger *ledger =
+            &space_get(&collector.core, KIND_POOL, 0, names[pool])->ledger;
         if (ledger->live.bytes != live || ledger_peak(ledger) != peaks[pool])
             ck_abort_msg("step %d differs from the model", step);
     }
-    ck_assert_int_eq(gpu_probe(&collector).errors_total, bad_frees);
-    collector_deinit(&collector);
+    ck_assert_int_eq(gpu_probe(&collector.gpu).errors_total, bad_frees);
+    finish();
 }
 
 START_TEST(an_address_is_reused_while_its_release_is_under_way)
@@ -169,13 +163,13 @@ START_TEST(an_address_is_reused_while_its_release_is_under_way)
     start();
     allocate(ORIGIN_PLAIN, 0x1000, 100, 1);
     begin_release(RELEASE_BLOCK, ORIGIN_PLAIN, 0x1000, 0, 2);
-    collector.thread = 2;
+    use_thread(2);
     allocate(ORIGIN_PLAIN, 0x1000, 70, 3);
-    collector.thread = 1;
+    use_thread(1);
     SEND(NULL, GPU_RELEASED);
     ck_assert_uint_eq(device_ledger(0)->live.bytes, 70);
     ck_assert_uint_eq(ledger_peak(device_ledger(0)), 100);
-    collector_deinit(&collector);
+    finish();
 }
 
 START_TEST(a_handle_is_given_out_again_while_its_memory_is_mapped)
@@ -189,14 +183,14 @@ START_TEST(a_handle_is_given_out_again_while_its_memory_is_mapped)
     begin_release(RELEASE_RANGE, ORIGIN_MAPPING, 0x1000, 100, 0);
     SEND(NULL, GPU_RELEASED);
     ck_assert_uint_eq(device_ledger(0)->live.bytes, 30);
-    collector_deinit(&collector);
+    finish();
 }
 
 static void expect_error(size_t count, enum error_kind kind, uint32_t allocation_stack,
                          uint32_t free_stack)
 {
-    ck_assert_uint_eq(collector.gpu->errors.list.count, count);
-    const struct capture_error *error = &collector.gpu->errors.list.items[count - 1].record;
+    ck_assert_uint_eq(collector.gpu.errors.list.count, count);
+    const struct capture_error *error = &collector.gpu.errors.list.items[count - 1].record;
     ck_assert_int_eq(error->kind, kind);
     ck_assert_int_eq(error->allocation_stack, allocation_stack);
     ck_assert_int_eq(error->free_stack, free_stack);
@@ -205,7 +199,7 @@ static void expect_error(size_t count, enum error_kind kind, uint32_t allocation
 static void fail_to_free(enum origin origin, uint64_t address, bool is_blamed)
 {
     begin_release(RELEASE_BLOCK, origin, address, 0, 9);
-    SEND(NULL, ACTION_RESTORE, .bytes = is_blamed);
+    SEND(NULL, GPU_RESTORE, .bytes = is_blamed);
 }
 
 START_TEST(bad_frees_are_errors_only_when_the_driver_agrees)
@@ -215,7 +209,7 @@ START_TEST(bad_frees_are_errors_only_when_the_driver_agrees)
     release(ORIGIN_PLAIN, 0x5000, 2);
     fail_to_free(ORIGIN_PLAIN, 0x5000, false);
     fail_to_free(ORIGIN_PLAIN, 0x1000, true);
-    ck_assert_int_eq(gpu_probe(&collector).errors_total, 0);
+    ck_assert_int_eq(gpu_probe(&collector.gpu).errors_total, 0);
 
     fail_to_free(ORIGIN_HOST, 0x1000, true);
     expect_error(1, ERROR_MISMATCHED_FREE, 1, 0);
@@ -226,8 +220,8 @@ START_TEST(bad_frees_are_errors_only_when_the_driver_agrees)
     fail_to_free(ORIGIN_PLAIN, 0x1000, true);
     fail_to_free(ORIGIN_PLAIN, 0x1000, true);
     expect_error(3, ERROR_DOUBLE_FREE, 1, 2);
-    ck_assert_int_eq(gpu_probe(&collector).errors_total, 4);
-    collector_deinit(&collector);
+    ck_assert_int_eq(gpu_probe(&collector.gpu).errors_total, 4);
+    finish();
 }
 
 START_TEST(bad_frees_of_pool_blocks_are_told_apart)
@@ -241,7 +235,7 @@ START_TEST(bad_frees_of_pool_blocks_are_told_apart)
     expect_error(2, ERROR_DOUBLE_FREE, 1, 3);
     pool_send(POOL_FREE, "a", 5, 0, 4);
     expect_error(3, ERROR_INVALID_FREE, 0, 0);
-    collector_deinit(&collector);
+    finish();
 }
 
 START_TEST(pools_past_the_hundredth_are_left_out_with_a_note)
@@ -250,17 +244,17 @@ START_TEST(pools_past_the_hundredth_are_left_out_with_a_note)
     for (int i = 0; i < 150; i++)
         pool_send(POOL_ALLOC, (char[]){'a' + i / 20, 'a' + i % 20, 0}, 1, 10, 1);
     pool_send(POOL_FREE, "aa", 1, 0, 2);
-    ck_assert_uint_eq(collector.spaces.count, 100);
-    ck_assert_uint_eq(collector.spaces.items[0]->ledger.live.bytes, 0);
-    ck_assert_uint_eq(collector.notes.count, 1);
-    ck_assert_uint_eq(collector.notes.items[0].unmeasured_kinds, 1 << KIND_POOL);
-    collector_deinit(&collector);
+    ck_assert_uint_eq(collector.core.spaces.count, 100);
+    ck_assert_uint_eq(collector.core.spaces.items[0]->ledger.live.bytes, 0);
+    ck_assert_uint_eq(collector.core.notes.count, 1);
+    ck_assert_uint_eq(collector.core.notes.items[0].unmeasured_kinds, 1 << KIND_POOL);
+    finish();
 }
 
 static void touch(enum place place, uint64_t address, uint64_t span)
 {
     struct gpu_copy copy = {"memset", .to = {address, span, place}};
-    SEND(&copy, GPU_TOUCH, .stack = collector.time_ns);
+    SEND(&copy, GPU_TOUCH, .stack = collector.core.time_ns);
 }
 
 START_TEST(operands_are_checked_against_blocks)
@@ -275,7 +269,7 @@ START_TEST(operands_are_checked_against_blocks)
     touch(PLACE_DEVICE, 0x9000, 0x80);
     touch(PLACE_HOST, 0x3080, 0x200);
     touch(PLACE_DEVICE, 0x4080, 0x180);
-    ck_assert_int_eq(gpu_probe(&collector).errors_total, 0);
+    ck_assert_int_eq(gpu_probe(&collector.gpu).errors_total, 0);
 
     touch(PLACE_DEVICE, 0x1080, 0x81);
     expect_error(1, ERROR_OUT_OF_BOUNDS, 1, 0);
@@ -289,12 +283,27 @@ START_TEST(operands_are_checked_against_blocks)
     touch(PLACE_HOST, 0x1180, 1);
     allocate(ORIGIN_FOREIGN, 0x1180, 8, 0);
     touch(PLACE_DEVICE, 0x1180, 8);
-    ck_assert_int_eq(gpu_probe(&collector).errors_total, 3);
-    collector_deinit(&collector);
+    ck_assert_int_eq(gpu_probe(&collector.gpu).errors_total, 3);
+    finish();
 }
 
-RUN_TESTS(cuda_blocks_match_a_naive_model, pool_blocks_match_a_naive_model,
-          an_address_is_reused_while_its_release_is_under_way,
+START_TEST(a_pool_is_read_at_its_devices_peak)
+{
+    start();
+    allocate(ORIGIN_PLAIN, 0x1000, 100, 1);
+    allocate(ORIGIN_PLAIN, 0x2000, 100, 1);
+    pool_send(POOL_ALLOC, "p", 1, 30, 2);
+    release(ORIGIN_PLAIN, 0x2000, 1);
+    pool_send(POOL_ALLOC, "p", 2, 30, 2);
+    const struct ledger *pool = &space_find(&collector.core, KIND_POOL, 0, "p")->ledger;
+    ck_assert_uint_eq(ledger_peak(pool), 60);
+    ck_assert_uint_eq(ledger_site_at(pool, 0, MARK_DEVICE_PEAK).bytes, 30);
+    finish();
+}
+END_TEST
+
+RUN_TESTS(a_pool_is_read_at_its_devices_peak, cuda_blocks_match_a_naive_model,
+          pool_blocks_match_a_naive_model, an_address_is_reused_while_its_release_is_under_way,
           a_handle_is_given_out_again_while_its_memory_is_mapped,
           bad_frees_are_errors_only_when_the_driver_agrees, bad_frees_of_pool_blocks_are_told_apart,
           pools_past_the_hundredth_are_left_out_with_a_note, operands_are_checked_against_blocks)

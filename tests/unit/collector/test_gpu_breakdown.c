@@ -59,7 +59,7 @@ static void make_context(bool is_polled)
 
 static struct capture_breakdown at(int mark)
 {
-    return breakdown_at(&collector, device_get(&collector, 0), mark);
+    return breakdown_at(&collector.gpu, device_get(&collector.gpu, 0), mark);
 }
 
 static struct capture_breakdown now(void)
@@ -69,7 +69,7 @@ static struct capture_breakdown now(void)
 
 static int64_t grown(void)
 {
-    return growth_bytes(&device_get(&collector, 0)->confirmed_growth);
+    return growth_bytes(&device_get(&collector.gpu, 0)->confirmed_growth);
 }
 
 START_TEST(costs_are_measured_past_other_threads_and_processes)
@@ -90,7 +90,7 @@ START_TEST(costs_are_measured_past_other_threads_and_processes)
     ck_assert_int_eq(at(MARK_PEAK).module_bytes, 20 * MIB);
     ck_assert_int_eq(at(MARK_PEAK).other_process_bytes, other_bytes);
     ck_assert_int_eq(at(MARK_PEAK).unexplained_bytes, 0);
-    collector_deinit(&collector);
+    finish();
 }
 
 START_TEST(a_poll_that_raced_is_not_used)
@@ -104,21 +104,21 @@ START_TEST(a_poll_that_raced_is_not_used)
     ck_assert_int_eq(breakdown.context_bytes, CAPTURE_UNKNOWN);
     ck_assert_int_eq(breakdown.unexplained_bytes, 300 * MIB);
     ck_assert_int_eq(breakdown.used_bytes, own_bytes + other_bytes);
-    collector_deinit(&collector);
+    finish();
 }
 
 START_TEST(a_poll_that_ends_late_does_not_measure_a_later_load)
 {
     make_context(true);
-    collector.thread = 2;
+    use_thread(2);
     begin_poll(false);
-    collector.thread = 1;
+    use_thread(1);
     load(20 * MIB, true);
-    collector.thread = 2;
+    use_thread(2);
     SEND(NULL, GPU_POLL_END, .bytes = true);
     poll();
     ck_assert_int_eq(now().module_bytes, 20 * MIB);
-    collector_deinit(&collector);
+    finish();
 }
 
 START_TEST(overlapping_loads_count_as_one_and_unmeasured_ones_as_unexplained)
@@ -131,7 +131,7 @@ START_TEST(overlapping_loads_count_as_one_and_unmeasured_ones_as_unexplained)
     poll();
     ck_assert_int_eq(now().module_bytes, 7 * MIB);
     ck_assert_int_eq(now().unexplained_bytes, 10 * MIB);
-    collector_deinit(&collector);
+    finish();
 }
 
 START_TEST(a_neighbour_that_moves_between_lists_is_not_unexplained)
@@ -151,7 +151,7 @@ START_TEST(a_neighbour_that_moves_between_lists_is_not_unexplained)
         ck_assert_int_eq(peak.other_process_bytes, other_bytes);
         ck_assert_int_eq(peak.context_bytes, 300 * MIB);
         ck_assert_int_eq(peak.unexplained_bytes, 9 * MIB);
-        collector_deinit(&collector);
+        finish();
     }
 }
 
@@ -168,7 +168,7 @@ START_TEST(rounding_is_named_only_where_polls_show_it)
         take(4, 5 * MIB, padding);
         ck_assert_int_eq(at(MARK_PEAK).rounding_bytes, 4 * padding);
         ck_assert_int_eq(at(MARK_PEAK).unexplained_bytes, 77 * MIB);
-        collector_deinit(&collector);
+        finish();
     }
 }
 
@@ -183,7 +183,7 @@ START_TEST(figures_that_exceed_the_use_become_unknown)
     list();
     ck_assert_int_eq(now().used_bytes, CAPTURE_UNKNOWN);
     ck_assert_int_eq(now().unexplained_bytes, CAPTURE_UNKNOWN);
-    collector_deinit(&collector);
+    finish();
 }
 
 START_TEST(growth_is_not_rounding_a_neighbour_or_warm_up)
@@ -211,7 +211,7 @@ START_TEST(growth_is_not_rounding_a_neighbour_or_warm_up)
     for (int i = 0; i < 40; i++)
         list();
     ck_assert_int_eq(grown(), 0);
-    collector_deinit(&collector);
+    finish();
 }
 
 START_TEST(generations_rise_and_old_contexts_are_forgotten)
@@ -220,12 +220,12 @@ START_TEST(generations_rise_and_old_contexts_are_forgotten)
     for (int round = 0; round < 1000; round++) {
         begin_release(RELEASE_PRIMARY, 0, 0, 0, 0);
         SEND(NULL, GPU_RELEASED);
-        ck_assert_int_eq(gpu_probe(&collector).max_generation_observed, round);
+        ck_assert_int_eq(gpu_probe(&collector.gpu).max_generation_observed, round);
         SEND(&(struct gpu_context){.is_primary = true}, GPU_CONTEXT, .address = CONTEXT);
     }
-    ck_assert_uint_lt(collector.gpu->devices.contexts.count, 200);
+    ck_assert_uint_lt(collector.gpu.devices.contexts.count, 200);
     ck_assert_int_eq(now().used_bytes, CAPTURE_UNKNOWN);
-    collector_deinit(&collector);
+    finish();
 }
 
 RUN_TESTS(costs_are_measured_past_other_threads_and_processes, a_poll_that_raced_is_not_used,

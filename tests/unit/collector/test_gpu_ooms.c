@@ -8,12 +8,12 @@ static void refuse(uint64_t bytes, uint32_t stack)
 
 static void grant(uint64_t bytes, uint32_t stack)
 {
-    allocate(ORIGIN_PLAIN, collector.time_ns << 20, bytes, stack);
+    allocate(ORIGIN_PLAIN, collector.core.time_ns << 20, bytes, stack);
 }
 
 static const struct oom *latest(size_t age)
 {
-    return &collector.gpu->ooms.list.items[collector.gpu->ooms.list.count - 1 - age];
+    return &collector.gpu.ooms.list.items[collector.gpu.ooms.list.count - 1 - age];
 }
 
 START_TEST(only_the_same_threads_retry_recovers)
@@ -21,10 +21,10 @@ START_TEST(only_the_same_threads_retry_recovers)
     start();
     refuse(500, 1);
     refuse(500, 2);
-    collector.thread = 2;
+    use_thread(2);
     grant(500, 1);
     ck_assert(!latest(0)->record.recovered);
-    collector.thread = 1;
+    use_thread(1);
     grant(500, 3);
     ck_assert(latest(0)->record.recovered && latest(1)->record.recovered);
 
@@ -36,7 +36,7 @@ START_TEST(only_the_same_threads_retry_recovers)
     grant(8, 5);
     grant(900, 4);
     ck_assert(!latest(0)->record.recovered);
-    collector_deinit(&collector);
+    finish();
 }
 
 START_TEST(a_pool_that_gave_up_does_not_recover_by_its_next_segment)
@@ -47,8 +47,8 @@ START_TEST(a_pool_that_gave_up_does_not_recover_by_its_next_segment)
     grant(20, 3);
     pool_send(POOL_ALLOC, "torch", 1, 8, 4);
     ck_assert(!latest(0)->record.recovered && !latest(1)->record.recovered);
-    ck_assert_int_eq(gpu_probe(&collector).oom_total, 1);
-    collector_deinit(&collector);
+    ck_assert_int_eq(gpu_probe(&collector.gpu).oom_total, 1);
+    finish();
 }
 
 START_TEST(the_last_unrecovered_one_keeps_its_record_and_mark)
@@ -64,15 +64,15 @@ START_TEST(the_last_unrecovered_one_keeps_its_record_and_mark)
         grant(10, 1);
     }
     const struct oom *fatal = NULL;
-    vector_for_each (oom, &collector.gpu->ooms.list)
+    vector_for_each (oom, &collector.gpu.ooms.list)
         if (!oom->record.recovered)
             fatal = oom;
     ck_assert_ptr_nonnull(fatal);
     ck_assert_int_eq(fatal->record.requested_bytes, 12345);
     ck_assert_uint_eq(device_ledger(0)->marks[fatal->record.mark].held.bytes, 100 * 10);
-    ck_assert_uint_lt(collector.gpu->ooms.list.count, 100);
-    ck_assert_int_eq(gpu_probe(&collector).oom_total, 2001);
-    collector_deinit(&collector);
+    ck_assert_uint_lt(collector.gpu.ooms.list.count, 100);
+    ck_assert_int_eq(gpu_probe(&collector.gpu).oom_total, 2001);
+    finish();
 }
 
 START_TEST(the_largest_blocks_come_first)
@@ -84,7 +84,7 @@ START_TEST(the_largest_blocks_come_first)
     ck_assert_int_eq(latest(0)->largest_count, OOM_BLOCKS);
     for (int i = 0; i < OOM_BLOCKS; i++)
         ck_assert_int_eq(latest(0)->largest[i].bytes, 100 - i);
-    collector_deinit(&collector);
+    finish();
 }
 
 /* Two plain segments that adjoin, then three mappings that form one. */
@@ -115,7 +115,7 @@ START_TEST(the_largest_gap_matches_a_count_of_cells)
         pool_send(POOL_OUT_OF_MEMORY, "torch", 77, 1000, 3);
         ck_assert_int_eq(latest(0)->record.largest_gap_bytes, expected);
         ck_assert_int_eq(latest(0)->record.reserved_bytes, 77);
-        collector_deinit(&collector);
+        finish();
     }
 }
 

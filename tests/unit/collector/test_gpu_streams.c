@@ -22,7 +22,7 @@ static uint64_t queue_of(struct gpu_target target)
     if (target.stream == STREAM_LEGACY)
         return target.context;
     if (target.stream == STREAM_PER_THREAD)
-        return target.context + 100 * collector.thread;
+        return target.context + 100 * collector.core.thread;
     return target.stream ? (lives[target.stream] + 1) << 32 | target.stream : 0;
 }
 
@@ -37,7 +37,7 @@ static void run_steps(uint64_t random)
 {
     struct cover events[EVENTS + 1] = {0}, waits[THREADS + 1] = {0};
     for (int step = 0; step < STEPS; step++) {
-        collector.thread = 1 + random_below(&random, THREADS);
+        use_thread(1 + random_below(&random, THREADS));
         uint64_t stream = random_below(&random, STREAMS + 1);
         uint64_t event = 1 + random_below(&random, EVENTS), choice = random_below(&random, 16);
         uint64_t context = stream > STREAM_PER_THREAD ? stream : random_below(&random, CONTEXTS);
@@ -52,15 +52,15 @@ static void run_steps(uint64_t random)
             SEND(&target, GPU_EVENT_RECORD, .address = event);
         } else if (choice < 11) {
             complete(events[event]);
-            waits[collector.thread].before = 0; /* a thread that queries is not waiting */
+            waits[collector.core.thread].before = 0; /* a thread that queries is not waiting */
             SEND(&(struct gpu_target){.event = event}, GPU_IDLE);
         } else if (choice < 13) {
-            waits[collector.thread] = cover;
+            waits[collector.core.thread] = cover;
             SEND(&target, GPU_WAIT);
         } else if (choice < 15) {
             if (choice == 13)
-                complete(waits[collector.thread]);
-            waits[collector.thread].before = 0;
+                complete(waits[collector.core.thread]);
+            waits[collector.core.thread].before = 0;
             SEND(NULL, GPU_WAIT_END, .bytes = choice == 13);
         } else if (stream > STREAM_PER_THREAD) {
             lives[stream]++;
@@ -69,7 +69,7 @@ static void run_steps(uint64_t random)
         int64_t running = 0;
         for (int i = 0; i < launch_count; i++)
             running += launches[i].is_running;
-        if (gpu_probe(&collector).kernels_in_flight != running)
+        if (gpu_probe(&collector.gpu).kernels_in_flight != running)
             ck_abort_msg("step %d differs from the model", step);
     }
 }
@@ -80,11 +80,11 @@ START_TEST(kernels_in_flight_match_a_naive_model)
         start();
         launch_count = 0;
         run_steps(seed * 0x9e3779b97f4a7c15);
-        ck_assert_int_eq(gpu_probe(&collector).kernels_total, launch_count);
+        ck_assert_int_eq(gpu_probe(&collector.gpu).kernels_total, launch_count);
         for (int context = 0; context < CONTEXTS; context++)
             SEND(&(struct gpu_target){.context = CONTEXT + context}, GPU_IDLE);
-        ck_assert_uint_eq(collector.gpu->streams.busy.count + collector.gpu->streams.open.count, 0);
-        collector_deinit(&collector);
+        ck_assert_uint_eq(collector.gpu.streams.busy.count + collector.gpu.streams.open.count, 0);
+        finish();
     }
 }
 

@@ -16,7 +16,6 @@ struct model {
 
 struct fixture {
     struct settings settings;
-    struct host_releases releases;
     struct collector collector;
     struct model model;
     uint64_t random;
@@ -27,23 +26,23 @@ static struct fixture *fixture_create(uint64_t seed)
     struct fixture *f = heap_alloc(sizeof *f);
     settings_init(&f->settings);
     collector_init(&f->collector, &f->settings);
-    f->collector.releases = &f->releases;
+    collector_select_ring(&f->collector, 0);
     f->random = seed * 0x9e3779b97f4a7c15;
     return f;
 }
 
 static void fixture_destroy(struct fixture *f)
 {
-    released_pieces_deinit(&f->releases.pieces);
+    collector_check(&f->collector);
     collector_deinit(&f->collector);
     heap_free(f, sizeof *f);
 }
 
-static void apply(struct fixture *f, enum space_kind kind, enum action_type type, uint64_t address,
-                  uint64_t bytes, uint32_t stack, const void *payload)
+static void apply(struct fixture *f, enum action_type type, uint64_t address, uint64_t bytes,
+                  uint32_t stack, const void *payload)
 {
-    f->collector.time_ns += random_below(&f->random, 200000);
-    struct memory_action action = {0, address, bytes, stack, type, kind, 0};
+    f->collector.core.time_ns += random_below(&f->random, 200000);
+    struct memory_action action = {0, address, bytes, stack, type, 0, 0};
     collector_apply(&f->collector, &action, payload);
 }
 
@@ -65,7 +64,7 @@ static uint64_t note_peak(struct fixture *f)
     uint64_t now[STACKS + 1], level = count_by_stack(&f->model, now);
     if (level > f->model.peak) {
         f->model.peak = level;
-        f->model.peak_ns = f->collector.time_ns;
+        f->model.peak_ns = f->collector.core.time_ns;
         memcpy(f->model.at[MARK_PEAK], now, sizeof now);
     }
     return level;
@@ -92,18 +91,18 @@ static void host_step(struct fixture *f)
     uint64_t roll = random_below(&f->random, 100);
     typeof(*f->model.slots) *slot = &f->model.slots[index];
     if (roll < 2 && f->collector.host.space) {
-        spaces_take_mark(&f->collector, MARK_OOM_A + roll);
+        space_take_mark(&f->collector.core, f->collector.host.space, MARK_OOM_A + roll);
         count_by_stack(&f->model, f->model.at[MARK_OOM_A + roll]);
     } else if (roll < 10) {
-        apply(f, KIND_HOST, ACTION_FREE, address, FREE_MAY_FAIL, 0, NULL);
-        apply(f, KIND_HOST, ACTION_RESTORE, address, 0, 0, NULL);
+        apply(f, HOST_FREE, address, true, 0, NULL);
+        apply(f, HOST_RESTORE, address, 0, 0, NULL);
     } else if (roll < 12 || (slot->stack && roll < 98)) {
-        apply(f, KIND_HOST, ACTION_FREE, address, 0, 0, NULL);
+        apply(f, HOST_FREE, address, 0, 0, NULL);
         slot->stack = 0;
     } else {
         slot->stack = 1 + random_below(&f->random, STACKS);
         slot->bytes = random_below(&f->random, (uint64_t)1 << random_below(&f->random, 36));
-        apply(f, KIND_HOST, ACTION_ALLOC, address, slot->bytes, slot->stack, NULL);
+        apply(f, HOST_ALLOC, address, slot->bytes, slot->stack, NULL);
         f->model.allocations++;
         f->model.total_bytes += slot->bytes;
     }
@@ -139,7 +138,7 @@ START_TEST(timeline_and_history_stay_bounded_and_true)
     struct fixture *f = fixture_create(7);
     for (int step = 0; step < STEPS; step++) {
         host_step(f);
-        steps[step].time_ns = f->collector.time_ns;
+        steps[step].time_ns = f->collector.core.time_ns;
         steps[step].level = count_by_stack(&f->model, steps[step].by_stack);
     }
     const struct space *space = f->collector.host.space;
@@ -175,9 +174,9 @@ START_TEST(a_snapshot_keeps_the_largest_sites)
     enum { SITES = 3000 };
     struct fixture *f = fixture_create(1);
     for (uint32_t i = 0; i < SITES; i++)
-        apply(f, KIND_HOST, ACTION_ALLOC, 16 + 16 * i, 1 + i * 7 % SITES, 1 + i, NULL);
-    f->collector.time_ns += 1000000000;
-    apply(f, KIND_HOST, ACTION_FREE, 16, 0, 0, NULL);
+        apply(f, HOST_ALLOC, 16 + 16 * i, 1 + i * 7 % SITES, 1 + i, NULL);
+    f->collector.core.time_ns += 1000000000;
+    apply(f, HOST_FREE, 16, 0, 0, NULL);
 
     const struct history *history = &f->collector.host.space->history;
     const struct snapshot *last = &history->snapshots.items[history->snapshots.count - 1];
@@ -195,11 +194,11 @@ static void mmap_step(struct fixture *f)
     uint64_t first = random_below(&f->random, SLOTS - 20), pages = 1 + random_below(&f->random, 20);
     uint64_t address = (first + 1) * PAGE, bytes = pages * PAGE, roll = random_below(&f->random, 6);
     uint32_t stack = 1 + random_below(&f->random, STACKS);
-    static const enum action_type types[] = {ACTION_ALLOC,   ACTION_RESERVE, ACTION_FREE,
-                                             ACTION_PROTECT, ACTION_PROTECT, ACTION_FREE};
-    apply(f, KIND_MMAP, types[roll], address, bytes, stack, &(bool){roll == 3});
+    static const enum action_type types[] = {MMAP_MAP,     MMAP_RESERVE, MMAP_UNMAP,
+                                             MMAP_PROTECT, MMAP_PROTECT, MMAP_UNMAP};
+    apply(f, types[roll], address, bytes, stack, &(bool){roll == 3});
     if (roll == 5) {
-        apply(f, KIND_MMAP, ACTION_RESTORE, address, bytes, 0, NULL);
+        apply(f, MMAP_RESTORE, address, bytes, 0, NULL);
         return;
     }
     for (typeof(*f->model.slots) *page = f->model.slots + first; pages--; page++) {
@@ -222,7 +221,7 @@ START_TEST(mmap_ledger_matches_the_model)
             if (step % 97 == 0)
                 check_sites(f, &f->collector.mappings.space->ledger);
         }
-        apply(f, KIND_MMAP, ACTION_FREE, PAGE, SLOTS * PAGE, 0, NULL);
+        apply(f, MMAP_UNMAP, PAGE, SLOTS * PAGE, 0, NULL);
         ck_assert_uint_eq(f->collector.mappings.space->ledger.live.blocks, 0);
         ck_assert_ptr_null(f->collector.mappings.pieces.root);
         fixture_destroy(f);
@@ -230,25 +229,5 @@ START_TEST(mmap_ledger_matches_the_model)
 }
 END_TEST
 
-START_TEST(a_pool_is_read_at_its_devices_peak)
-{
-    struct fixture *f = fixture_create(1);
-    struct collector *c = &f->collector;
-    struct space *device = space_get(c, KIND_DEVICE, 0, NULL),
-                 *pool = space_get(c, KIND_POOL, 0, "p");
-    struct change segment = {1, {100, 1}, ledger_site(&device->ledger, 1, TAG_NONE), 1};
-    struct change tensor = {1, {30, 1}, ledger_site(&pool->ledger, 2, TAG_NONE), 2};
-    space_alloc(c, device, segment);
-    space_alloc(c, device, segment);
-    space_alloc(c, pool, tensor);
-    space_free(c, device, segment);
-    space_alloc(c, pool, tensor);
-    ck_assert_uint_eq(ledger_peak(&pool->ledger), 60);
-    ck_assert_uint_eq(ledger_site_at(&pool->ledger, tensor.site, MARK_DEVICE_PEAK).bytes, 30);
-    fixture_destroy(f);
-}
-END_TEST
-
 RUN_TESTS(host_ledger_matches_the_model, timeline_and_history_stay_bounded_and_true,
-          a_snapshot_keeps_the_largest_sites, mmap_ledger_matches_the_model,
-          a_pool_is_read_at_its_devices_peak)
+          a_snapshot_keeps_the_largest_sites, mmap_ledger_matches_the_model)

@@ -1,9 +1,5 @@
 /* Scopes and sessions against a naive model that visits every open window at every event. */
-#include "collector/inlet/gpu_events.h"
-#include "collector/intervals/scopes.h"
-#include "collector/intervals/sessions.h"
-#include "collector/scopes/actions.h"
-#include "collector/scopes/model.h"
+#include "collector/collector.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>
@@ -14,7 +10,6 @@ enum { SHORT_LIVED_NS = 3000 };
 
 struct fixture {
     struct settings settings;
-    struct host_releases releases;
     struct collector collector;
     struct capture_process process;
     uint64_t random, level, last_id;
@@ -29,21 +24,28 @@ static struct fixture *fixture_create(uint64_t seed)
     struct fixture *f = heap_alloc(sizeof *f);
     settings_init(&f->settings);
     collector_init(&f->collector, &f->settings);
-    f->collector.releases = &f->releases;
+    collector_select_ring(&f->collector, 0);
     f->random = seed * 0x9e3779b97f4a7c15;
     return f;
 }
 
 static void fixture_destroy(struct fixture *f)
 {
+    collector_check(&f->collector);
     collector_deinit(&f->collector);
     heap_free(f, sizeof *f);
 }
 
 static void apply(struct fixture *f, struct memory_action action, const void *payload)
 {
-    f->collector.time_ns += 1 + random_below(&f->random, 100);
+    f->collector.core.time_ns += 1 + random_below(&f->random, 100);
     collector_apply(&f->collector, &action, payload);
+}
+
+static void use_thread(struct fixture *f, uint32_t thread)
+{
+    collector_select_ring(&f->collector, thread);
+    apply(f, (struct memory_action){.type = THREAD_START, .address = thread}, NULL);
 }
 
 static uint64_t start(struct fixture *f, const char *label)
@@ -79,7 +81,7 @@ START_TEST(overlapping_scopes_and_resets_match_the_model)
             uint64_t id, start, peak;
         } open[WINDOWS] = {0};
         for (int step = 0; step < STEPS; step++) {
-            f->collector.thread = random_below(&f->random, THREADS);
+            use_thread(f, random_below(&f->random, THREADS));
             typeof(*open) *model = &open[random_below(&f->random, WINDOWS)];
             uint64_t choice = random_below(&f->random, 12);
             if (choice > 2) {
@@ -92,20 +94,20 @@ START_TEST(overlapping_scopes_and_resets_match_the_model)
                 *model = (typeof(*open)){start(f, "scope"), f->level, f->level};
                 continue;
             }
-            struct open_scope *scope = scopes_find(&f->collector, model->id);
-            const struct level_gauge *gauge = gauges_find(scopes_gauges(&f->collector), &pool);
-            struct scope_usage usage =
-                gauge ? scope_read(&f->collector, scope, gauge) : (struct scope_usage){0};
+            struct open_scope *scope = scopes_find(&f->collector.scopes, model->id);
+            int level = core_find_level(&f->collector.core, &pool);
+            struct usage usage =
+                level >= 0 ? scope_read(&f->collector.scopes, scope, level) : (struct usage){0};
             ck_assert_uint_eq(usage.peak_bytes, model->peak);
             ck_assert_uint_eq(usage.peak_increase_bytes,
                               MAX(model->peak, model->start) - model->start);
             ck_assert_int_eq(usage.delta_bytes, f->level - model->start);
             if (choice == 0) {
-                scope_reset_peak(&f->collector, scope);
+                scopes_reset_peak(&f->collector.scopes, model->id);
                 model->peak = f->level;
             } else if (choice == 1) {
                 end(f, model->id);
-                ck_assert_ptr_null(scopes_find(&f->collector, model->id));
+                ck_assert_ptr_null(scopes_find(&f->collector.scopes, model->id));
                 model->id = 0;
             }
         }
@@ -116,20 +118,20 @@ END_TEST
 
 static const struct path *current_path(struct fixture *f)
 {
-    return path_of(&f->collector.scopes->paths, collector_scope(&f->collector));
+    return path_of(&f->collector.scopes.paths, f->collector.core.scope);
 }
 
 START_TEST(a_thread_without_scopes_takes_the_latest)
 {
     struct fixture *f = fixture_create(1);
     start(f, "first");
-    f->collector.thread = 1;
+    use_thread(f, 1);
     uint64_t outer = start(f, "outer");
     start(f, "inner");
-    scope_reset_peak(&f->collector, scopes_find(&f->collector, outer));
-    f->collector.thread = 0;
+    scopes_reset_peak(&f->collector.scopes, outer);
+    use_thread(f, 0);
     ck_assert_str_eq(current_path(f)->label, "first");
-    f->collector.thread = 2;
+    use_thread(f, 2);
     ck_assert_str_eq(current_path(f)->label, "inner");
     fixture_destroy(f);
 }
@@ -143,7 +145,7 @@ START_TEST(scopes_that_overlap_like_tiles_do_not_nest_ever_deeper)
         end(f, previous);
         previous = next;
     }
-    ck_assert_uint_eq(f->collector.scopes->paths.list.count, 2);
+    ck_assert_uint_eq(f->collector.scopes.paths.list.count, 2);
     fixture_destroy(f);
 }
 END_TEST
@@ -158,15 +160,15 @@ START_TEST(labels_past_the_limit_lose_their_numbers_and_then_their_names)
         ck_assert_str_eq(current_path(f)->label, i < EXACT_PATHS ? label : "step #");
         end(f, id);
     }
-    ck_assert_uint_le(f->collector.scopes->spans.list.count, MAX_SPANS);
-    ck_assert_uint_ge(f->collector.scopes->spans.list.count, MAX_SPANS / 4);
+    ck_assert_uint_le(f->collector.scopes.spans.list.count, MAX_SPANS);
+    ck_assert_uint_ge(f->collector.scopes.spans.list.count, MAX_SPANS / 4);
     for (int i = 0; i < MAX_PATHS; i++) {
         snprintf(label, sizeof label, "%c%c%c", 'a' + i % 26, 'a' + i / 26 % 26, 'a' + i / 676);
         end(f, start(f, label));
     }
     start(f, "new");
     ck_assert_str_eq(current_path(f)->label, "(other scopes)");
-    ck_assert_uint_eq(f->collector.scopes->paths.list.count, MAX_PATHS);
+    ck_assert_uint_eq(f->collector.scopes.paths.list.count, MAX_PATHS);
     fixture_destroy(f);
 }
 END_TEST
@@ -181,7 +183,7 @@ START_TEST(pops_match_their_pushes_past_the_limit_on_open_scopes)
     for (int i = 0; i < MAX_OPEN_SCOPES + 10; i++)
         apply(f, (struct memory_action){.type = SCOPE_POP}, NULL);
     ck_assert_str_eq(current_path(f)->label, "outer");
-    ck_assert_uint_eq(f->collector.notes.count, 1);
+    ck_assert_uint_eq(f->collector.core.notes.count, 1);
     fixture_destroy(f);
 }
 END_TEST
@@ -203,20 +205,20 @@ static void host_event(struct fixture *f, enum action_type type, const struct sl
                        uint64_t bytes)
 {
     uint64_t address = 4096 * (slot - f->slots + 1);
-    apply(f, (struct memory_action){0, address, bytes, slot->stack, type, KIND_HOST, 0}, NULL);
+    apply(f, (struct memory_action){0, address, bytes, slot->stack, type, 0, 0}, NULL);
 }
 
 static void change_host_slot(struct fixture *f, struct session_model *models)
 {
     struct slot *slot = &f->slots[random_below(&f->random, SLOTS)], old = *slot;
     if (old.bytes && !random_below(&f->random, 4)) {
-        host_event(f, ACTION_FREE, slot, FREE_MAY_FAIL);
-        return host_event(f, ACTION_RESTORE, slot, 0);
+        host_event(f, HOST_FREE, slot, true);
+        return host_event(f, HOST_RESTORE, slot, 0);
     }
     slot->bytes = old.bytes ? 0 : 1 + random_below(&f->random, 1000);
     slot->stack = random_below(&f->random, STACKS);
-    host_event(f, old.bytes ? ACTION_FREE : ACTION_ALLOC, slot, slot->bytes);
-    slot->born_ns = f->collector.time_ns;
+    host_event(f, old.bytes ? HOST_FREE : HOST_ALLOC, slot, slot->bytes);
+    slot->born_ns = f->collector.core.time_ns;
     f->level += slot->bytes - old.bytes;
     for (struct session_model *model = models; model < models + WINDOWS; model++) {
         model->allocations += !old.bytes;
@@ -233,24 +235,22 @@ static void change_host_slot(struct fixture *f, struct session_model *models)
     }
 }
 
-static void check_sites_at_peak(struct fixture *f, const struct session_model *model)
+static void check_sites_at_peak(const struct session *session, const struct session_model *model)
 {
-    const struct space *host = f->collector.host.space;
-    sessions_for_each (session, &f->collector) {
-        if ((*session)->request.id != model->id || !host)
-            continue;
-        const struct window *window = session_window(*session, &f->collector, host);
-        for (uint32_t id = 0; id < host->ledger.sites.count; id++)
-            ck_assert_uint_eq(window_site(window, id).at_peak.bytes,
-                              model->at_peak[host->ledger.sites.items[id].stack]);
+    uint64_t at_peak[STACKS] = {0};
+    vector_for_each (window, &session->windows) {
+        const struct ledger *ledger = &(*window)->space.ledger;
+        for (uint32_t id = 0; id < ledger->sites.count; id++)
+            at_peak[ledger->sites.items[id].stack] = ledger_site_at(ledger, id, MARK_PEAK).bytes;
     }
+    ck_assert_mem_eq(at_peak, model->at_peak, sizeof at_peak);
 }
 
 static void stop_and_check(struct fixture *f, struct session_model *model)
 {
-    check_sites_at_peak(f, model);
-    struct session *session = sessions_stop(&f->collector, model->id);
-    const struct gpumemtrace_session_report *report = &session->report;
+    struct session *session = sessions_stop(&f->collector.sessions, model->id);
+    check_sites_at_peak(session, model);
+    const struct gpumemtrace_session_report *report = &session->outcome.report;
     uint64_t surviving = 0;
     for (int i = 0; i < SLOTS; i++)
         surviving += f->slots[i].born_ns > model->start_ns ? f->slots[i].bytes : 0;
@@ -268,18 +268,17 @@ static void stop_and_check(struct fixture *f, struct session_model *model)
 
 static void start_session(struct fixture *f, struct session_model *model)
 {
-    *model = (struct session_model){++f->last_id, f->collector.time_ns, .start = f->level};
+    *model = (struct session_model){++f->last_id, f->collector.core.time_ns, .start = f->level};
     model_peak(f, model);
-    /* The threshold keeps it from encoding the stacks, which are made up. */
     struct session_request request = {
         .id = model->id,
         .name = "session",
-        .options = {.short_lived_ns = SHORT_LIVED_NS, .min_duration_ns = UINT64_MAX},
+        .options = {.short_lived_ns = SHORT_LIVED_NS},
         .patterns = {{KIND_HOST, NO_DEVICE, NULL}},
         .pattern_count = 1,
         .process = &f->process,
     };
-    ck_assert(sessions_start(&f->collector, &request));
+    ck_assert(sessions_start(&f->collector.sessions, &request));
 }
 
 START_TEST(overlapping_sessions_match_the_model)
@@ -300,7 +299,7 @@ START_TEST(overlapping_sessions_match_the_model)
         for (int i = 0; i < WINDOWS; i++)
             if (models[i].id)
                 stop_and_check(f, &models[i]);
-        ck_assert_ptr_null(f->collector.sessions);
+        host_event(f, HOST_ALLOC, f->slots, 1);
         ck_assert(!f->collector.host.space->is_observed);
         fixture_destroy(f);
     }

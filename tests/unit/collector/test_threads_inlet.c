@@ -1,6 +1,7 @@
 /* Rings, stamps and the merge with real threads. One address is handed from thread to thread, so
  * any event merged out of order shows as a wrong peak, a leak or a note. */
-#include "collector/inlet/inlet.h"
+#include "collector/inlet/control.h"
+#include "collector/instance.h"
 #include "tests/unit/unit.h"
 
 #include <pthread.h>
@@ -30,12 +31,12 @@ static void *produce(void *argument)
     for (int turn = 0; turn < TURNS; turn++) {
         pthread_mutex_lock(&owner);
         is_allocated = !is_allocated;
-        struct memory_action action = {.type = is_allocated ? ACTION_ALLOC : ACTION_FREE,
+        struct memory_action action = {.type = is_allocated ? HOST_ALLOC : HOST_FREE,
                                        .address = SHARED_ADDRESS,
-                                       .bytes = SHARED_BYTES};
+                                       .bytes = is_allocated ? SHARED_BYTES : 0};
         inlet_push(ring, action, NULL, STAMP_SHARED);
         pthread_mutex_unlock(&owner);
-        action = (struct memory_action){.type = ACTION_NOTE, .payload_bytes = 41 + turn % 150};
+        action = (struct memory_action){.type = NOTE_ADD, .payload_bytes = 41 + turn % 150};
         inlet_push(ring, action, note, STAMP_OWN);
     }
     return NULL;
@@ -48,15 +49,14 @@ static void *collect(void *unused)
     return unused;
 }
 
-static void check_ledger(struct collector *collector, void *unused)
+static void check_ledger(const struct collector *collector)
 {
-    (void)unused;
     const struct ledger *ledger = &collector->host.space->ledger;
     ck_assert_uint_eq(ledger->allocations, THREADS * TURNS / 2);
     ck_assert_uint_eq(ledger_peak(ledger), SHARED_BYTES);
     ck_assert_uint_eq(ledger->live.bytes, 0);
-    ck_assert_uint_eq(collector->notes.count, 1);
-    ck_assert_uint_eq(strlen(collector->notes.items->text), 40);
+    ck_assert_uint_eq(collector->core.notes.count, 1);
+    ck_assert_uint_eq(strlen(collector->core.notes.items->text), 40);
 }
 
 static void start(bool use_cycles)
@@ -64,7 +64,7 @@ static void start(bool use_cycles)
     static struct settings settings;
     settings_init(&settings);
     order_init(use_cycles, clock_gettime);
-    inlet_init(&settings, ignore_backlog);
+    collector_start(&settings, ignore_backlog);
 }
 
 static void run_threads(bool use_cycles, void *(*collecting)(void *))
@@ -79,8 +79,10 @@ static void run_threads(bool use_cycles, void *(*collecting)(void *))
         pthread_join(producers[i], NULL);
     is_done = true;
     pthread_join(collector, NULL);
-    ck_assert(inlet_drain(check_ledger, NULL));
+    bool is_sound = DRAIN(check_ledger(&the_collector));
+    ck_assert(is_sound);
     inlet_deinit();
+    collector_deinit(&the_collector);
 }
 
 START_TEST(the_machines_clock_orders_events)
@@ -101,12 +103,6 @@ START_TEST(full_rings_drain_themselves)
 }
 END_TEST
 
-static void give_next_lease(struct collector *collector, void *turn)
-{
-    (void)collector;
-    lease_give(&rings[++*(unsigned *)turn % THREADS]);
-}
-
 /* Grants as wildly as it can: the order may not depend on who gets the lease, or when. */
 static void *collect_and_lease(void *unused)
 {
@@ -114,7 +110,7 @@ static void *collect_and_lease(void *unused)
     while (joined != THREADS)
         ;
     while (!is_done)
-        inlet_drain(give_next_lease, &turn);
+        INLET_DRAIN(lease_give(&rings[++turn % THREADS]));
     return unused;
 }
 
@@ -136,18 +132,19 @@ START_TEST(another_threads_event_ends_the_lease)
     inlet_add_ring(&rings[0]);
     inlet_add_ring(&rings[1]);
     for (int i = 0; i < 1000; i++)
-        push_shared(0, ACTION_FREE);
+        push_shared(0, HOST_FREE);
     ck_assert_uint_eq(inlet_serve(), LEASE_CHECK_NS);
-    push_shared(0, ACTION_FREE);
+    push_shared(0, HOST_FREE);
     uint64_t shared = rings[0].stamp;
-    push_shared(0, ACTION_FREE);
+    push_shared(0, HOST_FREE);
     ck_assert_uint_eq(rings[0].stamp, shared);
 
-    push_shared(1, ACTION_ALLOC);
-    push_shared(0, ACTION_FREE);
+    push_shared(1, HOST_ALLOC);
+    push_shared(0, HOST_FREE);
     ck_assert_uint_gt(rings[0].stamp, rings[1].stamp);
     ck_assert_uint_eq(inlet_serve(), UINT64_MAX);
     inlet_deinit();
+    collector_deinit(&the_collector);
 }
 END_TEST
 

@@ -22,8 +22,7 @@ void heap_free(void *block, size_t bytes)
     free(block);
 }
 
-bool heap_guard(void (*work)(void *), void *argument)
+void heap_set_escape(void **target)
 {
-    work(argument);
-    return true;
+    (void)target;
 }

@@ -1,8 +1,9 @@
-/* The library's first versions, and one more that it reaches in its own way. */
+/* The library's first versions, and two more for functions that the library has hooks of. */
 #pragma once
 
+#ifndef __ASSEMBLER__
 #include "common/arch/x86_64/old_glibc.h"
 
-#ifndef __ASSEMBLER__
+FIRST_VERSION(dlopen, "2.2.5");
 FIRST_VERSION(dlsym, "2.2.5");
 #endif

@@ -17,6 +17,15 @@ static void print_each_threads_ids(void)
                 fputs(line, stdout);
 }
 
+static void fork_as_python_does(void)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(0);
+    FILE *file = fopen("/proc/self/stat", "r");
+    REQUIRE(file && fclose(file) == 0 && status_of(child) == 0);
+}
+
 int main(int argc, char **argv)
 {
     if (IS("chroot")) {
@@ -25,6 +34,8 @@ int main(int argc, char **argv)
         REQUIRE(setgroups(1, &(gid_t){NOBODY}) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
         if (IS("exec"))
             execl(argv[0], argv[0], "work", NULL);
+        if (IS("fork"))
+            fork_as_python_does();
         print_each_threads_ids();
     }
     for (int i = 0; i < 4; i++, usleep(100000))

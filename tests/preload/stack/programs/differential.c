@@ -5,7 +5,7 @@
 #define UNW_LOCAL_ONLY
 #include "collector/frames/frames.h"
 #include "preload/loader/symbols.h"
-#include "preload/process/process.h"
+#include "preload/stack/python/release.h"
 #include "preload/stack/stack.h"
 
 #include <dlfcn.h>
@@ -36,7 +36,7 @@ static _Atomic uint64_t agreed[MAX_STACKS];
 static __thread struct stack_walker *walker;
 static __thread bool is_inside;
 
-void process_note(uint32_t unmeasured_kinds, const char *format, ...)
+static void note(uint32_t unmeasured_kinds, const char *format, ...)
 {
     fprintf(stderr, "note %u: %s\n", unmeasured_kinds, format);
 }
@@ -54,7 +54,7 @@ __attribute__((constructor)) static void start(void)
     get_register = LOAD(unw_get_reg);
     LOAD(unw_set_caching_policy)(*LOAD(unw_local_addr_space), UNW_CACHE_NONE);
     chosen.depth = strtol(depth, NULL, 10);
-    stack_init(&chosen);
+    stack_init(&chosen, note);
     is_ready = true;
 }
 

@@ -1,0 +1,18 @@
+/* Starts the process's collector, and has it keep its capture up to date. One thread at a time,
+ * with signals blocked. Errors are negative errno values. */
+#pragma once
+
+#include "common/capture/format.h"
+#include "common/settings.h"
+
+/* Starts afresh, as a forked child must. `on_backlog` is inlet_init's. */
+void collector_start(const struct settings *settings, void (*on_backlog)(void));
+/* The next update creates a capture, STEM.N.gmt, and leaves any earlier one behind. Both arguments
+ * must stay valid. */
+void collector_begin_capture(const struct capture_process *process, const char *stem);
+/* Drains the rings and writes what changed. Unless `always`, it skips a write that would tell
+ * nothing but the time and is not due as a heartbeat. After an error the next call tries afresh. */
+int collector_update_capture(struct capture_end end, bool always);
+/* Keeps a descriptor by which to go on once the capture's path may no longer be opened. Only on a
+ * thread whose descriptors the program cannot see. */
+void collector_hold_capture(void);

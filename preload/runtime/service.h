@@ -1,0 +1,34 @@
+/* The collector thread. It drains the rings, and does all of our writing.
+ *
+ * It is a bare kernel thread that libc does not know of. So the process still ends with the
+ * program's last thread, malloc keeps its single-threaded fast path, and it can be started from
+ * inside any hook. It has a descriptor table of its own, so nothing that it opens can be seen,
+ * closed or replaced by the program, and a root and working directory of its own, so that chroot
+ * does not cut it off from the capture. It blocks every signal. */
+#pragma once
+
+#include <stdbool.h>
+
+struct service_duties {
+    void (*begin)(void); /* first thing on each new thread */
+    void (*tick)(void);  /* about eight times a second */
+    void (*watch)(void); /* about twice a second, and only where there is a thread */
+};
+
+/* Starts afresh, as a forked child must. Without a thread, the program's own threads do the work
+ * in turn. */
+void service_init(struct service_duties duties);
+bool service_has_thread(void);
+/* For collector_start. */
+void service_on_backlog(void);
+
+/* Runs `work` as the collector thread, one call at a time, and waits. Any thread but that one. */
+void service_call(void (*work)(void *), void *argument);
+/* The same, but nothing happens where there is no thread. */
+void service_call_thread(void (*work)(void *), void *argument);
+/* The same on the calling thread, with the program's descriptors. */
+void service_call_here(void (*work)(void *), void *argument);
+/* Ends the thread until service_resume, for a call that must find the process single-threaded. It
+ * comes back with the caller's namespaces and credentials. */
+void service_pause(void);
+void service_resume(void);
