@@ -2,8 +2,8 @@
 
 VERSION := 0.1.0
 OLDEST_GLIBC := 2.28
-# DEBUG_BUILD=1 builds, in a folder of its own, a product that checks its invariants as it runs.
-BUILD ?= build$(if $(DEBUG_BUILD),/debug)
+# A build in a folder named debug, such as BUILD=build/debug, checks its invariants as it runs.
+BUILD ?= build
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
@@ -12,7 +12,7 @@ CUDA_INCLUDE := $(CUDA_INCLUDE)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DGPUMEMTRACE_VERSION='"$(VERSION)"' -I. -Iinclude \
-	$(if $(DEBUG_BUILD),-DGPUMEMTRACE_DEBUG) $(WARNINGS) -MMD -MP
+	$(if $(filter debug,$(notdir $(BUILD))),-DGPUMEMTRACE_DEBUG) $(WARNINGS) -MMD -MP
 CUDA_FLAGS := $(addprefix -isystem ,$(CUDA_INCLUDE))
 
 sources = $(sort $(shell find $(1) -path '*/arch/*/*' ! -path '*/arch/$(ARCH)/*' -o -name '*.[cS]' -print))

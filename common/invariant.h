@@ -1,4 +1,5 @@
-/* Checks that only a debug build makes: `make DEBUG_BUILD=1`, and the unit tests. Any thread. */
+/* Checks that only a debug build makes: `make BUILD=build/debug`, and the unit tests. Any thread.
+ */
 #pragma once
 
 #include "common/system.h"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
 ROOT = TESTS.parent
-BUILD = ROOT / os.environ.get("BUILD", "build/debug" if os.environ.get("DEBUG_BUILD") else "build")
+BUILD = ROOT / os.environ.get("BUILD", "build")
 LIBRARY = BUILD / "libgpumemtrace.so"
 COMMAND = BUILD / "gpumemtrace"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gpumemtrace"
