@@ -65,14 +65,6 @@ const struct space *process_find_space(const struct process *process, enum space
     return NULL;
 }
 
-const struct device *process_device(const struct process *process, int ordinal)
-{
-    array_for_each (device, &process->devices)
-        if (device->ordinal == ordinal)
-            return device;
-    return NULL;
-}
-
 const struct scope *process_scope(const struct process *process, int64_t id)
 {
     return id > 0 && (size_t)id <= process->scopes.count ? &process->scopes.items[id - 1] : NULL;

@@ -229,7 +229,6 @@ __attribute__((format(printf, 2, 3))) void run_warn(struct run *run, const char 
 const struct space *process_space(const struct process *process, int64_t id);
 const struct space *process_find_space(const struct process *process, enum space_kind kind,
                                        int device, const char *pool);
-const struct device *process_device(const struct process *process, int ordinal);
 const struct scope *process_scope(const struct process *process, int64_t id);
 const char *process_scope_path(const struct process *process, int64_t id);
 /* NULL also for one that --scope leaves out. */

@@ -163,9 +163,10 @@ void finish_gpu_records(struct reader *reader)
 {
     struct process *process = reader->process;
     array_for_each (space, &process->spaces) {
-        if (space->kind != KIND_DEVICE || process_device(process, space->device))
-            continue;
-        if (reader_has_room(reader, process->devices.count, MAX_DEVICES, "devices"))
+        bool lacks_device = space->kind == KIND_DEVICE;
+        array_for_each (device, &process->devices)
+            lacks_device &= device->ordinal != space->device;
+        if (lacks_device && reader_has_room(reader, process->devices.count, MAX_DEVICES, "devices"))
             array_push(&process->devices, {.ordinal = space->device,
                                            .capacity_bytes = UNKNOWN,
                                            .unexplained_growth_since_ns = UNKNOWN});

@@ -1,13 +1,9 @@
-/* One page that needs no network: its styles, scripts and data are all inside it. The data is
- * gzipped and in base64, so no text of the user's ever passes through the HTML parser. */
+/* Packs the data of the HTML report, with as much detail as keeps the page small. */
 #include "report/formats/formats.h"
 
-#include "report/base/gzip.h"
 #include "report/base/message.h"
-#include "report/formats/html/assets.h"
 #include "report/formats/html/parts.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 enum {
@@ -90,44 +86,6 @@ static size_t useful_detail(const struct run *run)
     return MIN(detail, MOST_DETAIL);
 }
 
-static void write_base64(FILE *out, const void *data, size_t length)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    const unsigned char *bytes = data;
-    for (size_t done = 0; done < length; done += 3) {
-        size_t taken = MIN(length - done, 3);
-        uint32_t group = 0;
-        for (size_t i = 0; i < taken; i++)
-            group |= (uint32_t)bytes[done + i] << (16 - 8 * i);
-        for (size_t i = 0; i < 4; i++)
-            putc_unlocked(i <= taken ? digits[group >> (18 - 6 * i) & 63] : '=', out);
-    }
-}
-
-static void write_head(FILE *out)
-{
-    fprintf(out,
-            "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-            "script-src 'unsafe-inline' data:; style-src 'unsafe-inline'\">\n"
-            "<title>gpumemtrace</title>\n<style>\n%s</style>\n",
-            page_styles);
-}
-
-/* An import map lets the scripts stay the modules that they are in the source tree. */
-static void write_scripts(FILE *out)
-{
-    fputs("<script type=\"importmap\">{\"imports\": {\n", out);
-    for (size_t i = 0; i < page_script_count; i++) {
-        fprintf(out, "%s\"%s\": \"data:text/javascript;base64,", i ? ",\n" : "",
-                page_scripts[i].name);
-        write_base64(out, page_scripts[i].text, strlen(page_scripts[i].text));
-        fputc('"', out);
-    }
-    fputs("}}</script>\n<script type=\"module\">import \"main.js\";</script>\n", out);
-}
-
 void write_html(FILE *out, struct run *run, const struct filters *filters)
 {
     struct packing packing = {.part = {.run = run, .filters = filters}};
@@ -137,15 +95,6 @@ void write_html(FILE *out, struct run *run, const struct filters *filters)
         packing.part.detail = MAX(packing.part.detail / 2, LEAST_DETAIL);
     }
     progress_clear();
-    write_head(out);
-    fputs(page_body, out);
-    array_for_each (packed, &packing.packed) {
-        fprintf(out, "<script type=\"application/gzip\" id=\"part-%td\">",
-                packed - packing.packed.items);
-        write_base64(out, packed->items, packed->count);
-        fputs("</script>\n", out);
-    }
-    write_scripts(out);
-    fputs("</html>\n", out);
+    write_page(out, packing.packed.items, packing.packed.count);
     discard_parts(&packing);
 }

@@ -1,2 +1,2 @@
-# assets.c takes in the page's files with .incbin, which the compiler's dependency lists miss.
-$(call objects,command,report/formats/html/assets.c): $(wildcard report/formats/html/page/*)
+# page.c takes in the page's files with .incbin, which the compiler's dependency lists miss.
+$(call objects,command,report/formats/html/page.c): $(wildcard report/formats/html/page/*)

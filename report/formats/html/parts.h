@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/analysis/fold.h"
+#include "report/base/gzip.h"
 #include "report/formats/json_rows.h"
 #include "report/view/phrases.h"
 
@@ -21,6 +22,8 @@ void write_process_part(struct part *part, const struct process *process);
 void write_space_part(struct part *part, const struct space *space);
 /* The most rows that a table in a process's part would have. */
 size_t longest_table(const struct process *process);
+/* page.c. The whole page, around its gzipped parts. */
+void write_page(FILE *out, const struct bytes *parts, size_t count);
 
 /* The members "timeline" and "history" of a space. Sites are numbered by their place in `sites`. */
 void write_history(struct part *part, const struct space *space, const struct listed_sites *sites);
