@@ -211,8 +211,8 @@ def test_running_out_of_memory_ourselves_leaves_the_program_alone(profile):
     assert any("ran out of memory" in note for note in run.process["notes"])
 
 
-def test_the_count_that_python_reads_after_a_fork_leaves_our_thread_out(same):
-    assert same("counts_threads.c").stdout == "1 thread\n2 threads\n"
+def test_only_python_gets_a_corrected_count_of_threads(same):
+    assert same("reads_stat.c").stdout == "1\n1\n"
 
 
 FORK = """
