@@ -2,12 +2,19 @@
 #include "report/formats/html/parts.h"
 
 #include "report/view/devices.h"
+#include "report/view/findings.h"
 
 #include <sys/param.h>
 
 /* The first items of an array, as many as the detail allows. */
 #define KEPT(array, part) \
     (&(typeof(*(array))){.items = (array)->items, .count = MIN((array)->count, (part)->detail)})
+
+static void write_findings(struct part *part, struct subject subject)
+{
+    SCOPED struct findings findings = subject_findings(subject);
+    part_rows(part, "findings", finding, &findings, true, ROW(TEXT("text", finding->text)));
+}
 
 static void write_breakdown(struct part *part, const struct process *process, int device,
                             struct moment moment)
@@ -21,6 +28,8 @@ static void write_breakdown(struct part *part, const struct process *process, in
     json_int(json, "time_ns", breakdown.time_ns);
     part_rows(part, "shares", share, &breakdown.shares, share_is_shown(share), share_row(share),
               FLAG("held", share->is_held));
+    write_findings(part,
+                   (struct subject){ABOUT_BREAKDOWN, .process = process, .breakdown = &breakdown});
     json_end_object(json);
 }
 
@@ -29,6 +38,7 @@ static void write_device(struct part *part, const struct process *process,
 {
     part_row(part, device_row(device));
     part_row(part, device_use_row(device));
+    write_findings(part, (struct subject){ABOUT_DEVICE, .process = process, .device = device});
     json_begin_object(&part->json, "breakdowns");
     for (enum moment_kind kind = 0; kind < MOMENT_TIME; kind++)
         write_breakdown(part, process, device->ordinal, (struct moment){.kind = kind});

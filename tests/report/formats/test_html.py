@@ -118,6 +118,13 @@ def test_an_out_of_memory_with_its_marks_and_breakdown(show, tmp_path):
     assert (lines["libnccl"], lines["CUDA context (measured)"]) == ("512.0 MiB", "400.0 MiB")
 
 
+def test_the_breakdown_carries_the_findings_of_the_text_report(show, tmp_path):
+    machine = {"spills": 1, "nvml": "no-processes", "capacity": 400 * MIB, "context_bytes": 300 * MIB}
+    run = simulate(tmp_path, *scenario("breakdown"), gpu=machine, report="stderr")
+    finding = f"At least {320 + 300 - 400}.0 MiB did not fit"
+    assert finding in run.stderr and finding in show(run.directory).inner_text("#breakdown")
+
+
 def test_the_pointer_chooses_a_moment_or_a_range(show, run):
     page = show(run.directory)
     page.focus("#timeline")

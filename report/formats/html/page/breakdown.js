@@ -2,7 +2,7 @@
 
 import { byId, html, pair, quiet, setChildren, setChoices, swatch } from "dom.js";
 import { markLabel } from "selection.js";
-import { changeWords, sizeWords, timeWords } from "words.js";
+import { sizeWords, timeWords } from "words.js";
 
 const HATCHING = "repeating-linear-gradient(135deg, var(--band-rest) 0 2px, var(--sunken) 2px 4px)";
 
@@ -46,8 +46,7 @@ export class Breakdown {
         choose: () => this.#draw(each),
       })),
     );
-    const { shares, used_bytes: usedBytes, time_ns: timeNs, spilled_bytes: spilled } =
-      device.breakdowns[name];
+    const { shares, used_bytes: usedBytes, time_ns: timeNs, findings } = device.breakdowns[name];
     const source = device.breakdowns[name].used_estimated
       ? "estimated from an earlier count"
       : "as the driver counts it";
@@ -75,16 +74,10 @@ export class Breakdown {
         line("Capacity", device.capacity_bytes, "quiet"),
         device.limit_bytes > 0 && line("Limit of this process", device.limit_bytes, "quiet"),
       ),
-      spilled > 0 && hint(`At least ${sizeWords(spilled)} spilled into system memory.`),
+      findings.map(({ text }) => hint(text)),
       timeNs !== null &&
         hint(`At ${timeWords(timeNs)}${name === "peak" ? ", the GPU's own peak" : ""}.`),
-      device.imported_peak_bytes > 0 && hint(
-        `Imported, and charged to the exporter: ${sizeWords(device.imported_peak_bytes)} at most.`,
-      ),
-      device.unexplained_growth_bytes > 0 && hint(
-        `Unexplained memory keeps growing: ${changeWords(device.unexplained_growth_bytes)} since ` +
-          `${timeWords(device.unexplained_growth_since_ns)}.`,
-      ),
+      device.findings.map(({ text }) => hint(text)),
     );
   }
 }
