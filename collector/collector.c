@@ -74,20 +74,6 @@ void collector_init(struct collector *collector, const struct settings *settings
     sessions_init(&collector->sessions, &collector->gpu);
 }
 
-void collector_deinit(struct collector *collector)
-{
-    vector_for_each (producer, &collector->producers)
-        released_pieces_deinit(&producer->unmapped);
-    vector_deinit(&collector->producers);
-    sessions_deinit(&collector->sessions);
-    scopes_deinit(&collector->scopes);
-    pools_deinit(&collector->pools);
-    gpu_deinit(&collector->gpu);
-    mappings_deinit(&collector->mappings);
-    host_blocks_deinit(&collector->host);
-    core_deinit(&collector->core);
-}
-
 void collector_check(const struct collector *collector)
 {
     core_check(&collector->core);

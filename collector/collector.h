@@ -30,7 +30,6 @@ struct collector {
 };
 
 void collector_init(struct collector *collector, const struct settings *settings);
-void collector_deinit(struct collector *collector);
 /* Checks the invariants that take a pass over everything. */
 void collector_check(const struct collector *collector);
 

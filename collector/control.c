@@ -3,8 +3,6 @@
 #include "collector/capture/writer.h"
 #include "collector/instance.h"
 
-enum { HELD_EVENT_PATIENCE_NS = 1000 * 1000 * 1000 };
-
 struct collector the_collector;
 static struct writer writer;
 static uint64_t written_progress;

@@ -1,6 +1,6 @@
 /* gpumemtrace-verify FILE ROUTE [RUNTIME]: the program that `gpumemtrace doctor --verify` profiles.
  * It takes a few blocks on device 0, writes its figures to FILE, and ends with most still held. */
-#include "verify/figures.h"
+#include "common/verify_figures.h"
 #include "verify/nvml.h"
 #include "verify/routes.h"
 

@@ -2,7 +2,7 @@
  * to check. One thread. */
 #pragma once
 
-#include "verify/figures.h"
+#include "common/verify_figures.h"
 
 /* Without NVML, or where it does not know the device, every later answer is unknown. */
 void nvml_open(const unsigned char uuid[16]);

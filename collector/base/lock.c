@@ -44,3 +44,16 @@ void lock_release(struct lock *lock)
     if (atomic_exchange(&lock->word, 0) & CONTENDED)
         futex_wake(&lock->word, 1);
 }
+
+uint64_t lock_take_masked(struct lock *lock)
+{
+    uint64_t mask = system_block_signals();
+    lock_take(lock);
+    return mask;
+}
+
+void lock_release_masked(struct lock *lock, uint64_t mask)
+{
+    lock_release(lock);
+    system_restore_signals(mask);
+}

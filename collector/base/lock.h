@@ -14,6 +14,10 @@ struct lock {
 void lock_take(struct lock *lock);
 bool lock_try(struct lock *lock);
 void lock_release(struct lock *lock);
+/* These block signals meanwhile. A handler could want the lock again, or never return: a garbage
+ * collector's parks the thread. */
+uint64_t lock_take_masked(struct lock *lock);
+void lock_release_masked(struct lock *lock, uint64_t mask);
 
 /* Rises in each forked child: state tagged with an older value is the parent's. Never 0. */
 extern uint32_t fork_generation;

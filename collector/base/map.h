@@ -87,3 +87,14 @@ static inline void map_remove(struct map *map, struct map_entry *entry)
     map->entries[gap].key = 0;
     map->count--;
 }
+
+/* Removes the key and returns what its entry was: zeros if it had none. */
+static inline struct map_entry map_take(struct map *map, uint64_t key)
+{
+    struct map_entry *entry = map_find(map, key), taken = {0};
+    if (entry) {
+        taken = *entry;
+        map_remove(map, entry);
+    }
+    return taken;
+}

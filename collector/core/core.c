@@ -10,26 +10,6 @@ void core_init(struct core *core, const struct settings *settings)
         (struct core){.settings = settings, .log.is_bounded = settings->events == EVENTS_RECENT};
 }
 
-void core_deinit(struct core *core)
-{
-    vector_for_each (entry, &core->spaces) {
-        struct space *space = *entry;
-        ledger_deinit(&space->ledger);
-        timeline_deinit(&space->timeline);
-        history_deinit(&space->history);
-        heap_free_string(space->pool);
-        heap_free(space, sizeof *space);
-    }
-    vector_for_each (level, &core->levels)
-        heap_free(*level, sizeof **level);
-    vector_for_each (note, &core->notes)
-        heap_free_string(note->text);
-    vector_deinit(&core->spaces);
-    vector_deinit(&core->levels);
-    vector_deinit(&core->notes);
-    event_log_deinit(&core->log);
-}
-
 void core_check(const struct core *core)
 {
     vector_for_each (space, &core->spaces)
@@ -83,7 +63,8 @@ static struct level *get_level(struct core *core, const struct space *space, int
         text_format(&name, ":%s", space->pool);
     else if (device != NO_DEVICE)
         text_format(&name, ":%d", device);
-    return *vector_push(&core->levels, level);
+    vector_push(&core->levels, level);
+    return level;
 }
 
 struct space *space_find(const struct core *core, enum space_kind kind, int device,
@@ -112,7 +93,8 @@ struct space *space_get(struct core *core, enum space_kind kind, int device, con
     space->is_observed = core->observer.see;
     space->level = get_level(core, space, NO_DEVICE);
     space->device_level = kind == KIND_DEVICE ? get_level(core, space, device) : NULL;
-    return *vector_push(&core->spaces, space);
+    vector_push(&core->spaces, space);
+    return space;
 }
 
 void space_take_mark(const struct core *core, struct space *space, enum mark_id mark)

@@ -35,7 +35,6 @@ struct core {
 };
 
 void core_init(struct core *core, const struct settings *settings);
-void core_deinit(struct core *core);
 void core_check(const struct core *core);
 
 /* Adds a note to the report, unless it is there already. */

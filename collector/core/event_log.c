@@ -2,11 +2,6 @@
 
 #include "common/capture/format.h"
 
-void event_log_deinit(struct event_log *log)
-{
-    vector_deinit(&log->events);
-}
-
 void event_log_add(struct event_log *log, struct logged_event event)
 {
     /* An event that was held back is older than some that came meanwhile. */

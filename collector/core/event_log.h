@@ -20,7 +20,6 @@ struct event_log {
     uint64_t last_ns;
 };
 
-void event_log_deinit(struct event_log *log);
 void event_log_add(struct event_log *log, struct logged_event event);
 /* Events are numbered from 0. Those from event_log_oldest up to `total` can be read. */
 uint64_t event_log_oldest(const struct event_log *log);

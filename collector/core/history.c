@@ -1,43 +1,25 @@
 #include "collector/core/history.h"
 
+#include "common/min_heap.h"
+
 /* A snapshot reads every site, so a ledger with many of them starts with longer stretches. */
 enum { FIRST_WIDTH_SHIFT = 20, BUDGET_NS_PER_SITE = 2048 };
 
-void history_deinit(struct history *history)
-{
-    vector_for_each (snapshot, &history->snapshots)
-        vector_deinit(&snapshot->sites);
-    vector_deinit(&history->snapshots);
-}
-
-/* Restores the order of a min-heap below `index`. */
-static void sift_down(struct snapshot_site *heap, size_t index)
-{
-    struct snapshot_site moving = heap[index];
-    for (size_t child; (child = 2 * index + 1) < SNAPSHOT_MAX_SITES; index = child) {
-        if (child + 1 < SNAPSHOT_MAX_SITES && heap[child + 1].held.bytes < heap[child].held.bytes)
-            child++;
-        if (moving.held.bytes <= heap[child].held.bytes)
-            break;
-        heap[index] = heap[child];
-    }
-    heap[index] = moving;
-}
+#define BYTES_OF(site) (site)->held.bytes
 
 static void offer(struct snapshot *snapshot, struct snapshot_site site)
 {
     if (snapshot->sites.count < SNAPSHOT_MAX_SITES) {
         vector_push(&snapshot->sites, site);
         if (snapshot->sites.count == SNAPSHOT_MAX_SITES)
-            for (size_t index = SNAPSHOT_MAX_SITES / 2; index--;)
-                sift_down(snapshot->sites.items, index);
+            min_heap_make(snapshot->sites.items, SNAPSHOT_MAX_SITES, BYTES_OF);
         return;
     }
     uint64_t omitted = site.held.bytes;
     if (omitted > snapshot->sites.items[0].held.bytes) {
         omitted = snapshot->sites.items[0].held.bytes;
         snapshot->sites.items[0] = site;
-        sift_down(snapshot->sites.items, 0);
+        min_heap_sift(snapshot->sites.items, SNAPSHOT_MAX_SITES, 0, BYTES_OF);
     }
     if (omitted > snapshot->omitted_bytes)
         snapshot->omitted_bytes = omitted;

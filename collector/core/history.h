@@ -25,7 +25,6 @@ struct history {
     size_t written; /* snapshots that the capture has */
 };
 
-void history_deinit(struct history *history);
 /* Call it before a change made at or after due_ns. The ledger has stood still since `changed_ns`.
  */
 __attribute__((noinline)) void history_advance(struct history *history, const struct ledger *ledger,

@@ -188,28 +188,14 @@ static uint32_t add(struct table *table, const void *original)
     return id;
 }
 
-/* A handler must not keep the lock: a garbage collector's parks the thread, others never return. */
-static uint64_t begin_adding(void)
-{
-    uint64_t signals = system_block_signals();
-    lock_take(&lock);
-    return signals;
-}
-
-static void end_adding(uint64_t signals)
-{
-    lock_release(&lock);
-    system_restore_signals(signals);
-}
-
 static uint32_t intern(struct table *table, const void *entry)
 {
     uint32_t id = find(table, entry);
     if (id)
         return id;
-    uint64_t signals = begin_adding();
+    uint64_t signals = lock_take_masked(&lock);
     id = find(table, entry) ?: add(table, entry);
-    end_adding(signals);
+    lock_release_masked(&lock, signals);
     return id;
 }
 
@@ -251,11 +237,11 @@ size_t frames_intern(uint32_t caller, const uint32_t *chain, size_t count, uint3
         caller = ids[done++];
     if (done == count)
         return done;
-    uint64_t signals = begin_adding();
+    uint64_t signals = lock_take_masked(&lock);
     while (done < count && chain[done] &&
            (ids[done] = intern_frame((struct frame){caller, chain[done]})))
         caller = ids[done++];
-    end_adding(signals);
+    lock_release_masked(&lock, signals);
     return done;
 }
 

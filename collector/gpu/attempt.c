@@ -109,9 +109,7 @@ static void hold(struct gpu *gpu, const struct memory_action *action, const void
         ooms_add_attempt(gpu, action, payload, attempt->bytes);
     } else if (action->type == GPU_FREE) {
         event.release = *(const struct gpu_release *)payload;
-        struct map_entry *entry = map_find(&attempt->handles, action->address);
-        attempt->bytes -= entry->value;
-        map_remove(&attempt->handles, entry);
+        attempt->bytes -= map_take(&attempt->handles, action->address).value;
     } else if (!attempt->handles.count) {
         /* All were released. The calls still count as calls that succeeded. */
         gpu->blocks.allocations_total += attempt->created;

@@ -10,6 +10,9 @@
 #include "collector/base/vector.h"
 #include "collector/inlet/gpu_events.h"
 
+/* Handles that have waited this long are taken to be kept. */
+enum { HELD_EVENT_PATIENCE_NS = 1000 * 1000 * 1000 };
+
 struct gpu;
 struct reading;
 

@@ -252,15 +252,3 @@ void blocks_retain(struct gpu *gpu, uint64_t handle)
     if (block)
         block->references++;
 }
-
-void blocks_deinit(struct blocks *blocks)
-{
-    for (enum index index = 0; index < INDEX_COUNT; index++)
-        for (struct block *block; (block = blocks_from(blocks, index, 0));) {
-            index_remove(blocks->live, block);
-            heap_free(block, sizeof *block);
-        }
-    vector_for_each (block, &blocks->remembered)
-        heap_free(*block, sizeof **block);
-    vector_deinit(&blocks->remembered);
-}

@@ -40,8 +40,6 @@ struct blocks {
     for (struct block *item = blocks_from(blocks, index, 0); item; \
          item = item->node.key + 1 ? blocks_from(blocks, index, item->node.key + 1) : NULL)
 
-void blocks_deinit(struct blocks *blocks);
-
 enum index origin_index(enum origin origin);
 /* The block with this key; for BY_ADDRESS, the one that contains it. NULL if there is none. */
 struct block *blocks_live(const struct blocks *blocks, enum index index, uint64_t key);

@@ -139,16 +139,3 @@ void context_end(struct gpu *gpu, uint32_t id)
         streams_end_context(&gpu->streams, context->handle);
     }
 }
-
-void devices_deinit(struct devices *devices)
-{
-    for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++) {
-        if (devices->by_ordinal[ordinal])
-            rounding_deinit(&devices->by_ordinal[ordinal]->rounding);
-        heap_free(devices->by_ordinal[ordinal], sizeof(struct device));
-    }
-    map_for_each (entry, &devices->open_polls)
-        heap_free(entry->pointer, sizeof(struct reading));
-    map_deinit(&devices->open_polls);
-    vector_deinit(&devices->contexts);
-}

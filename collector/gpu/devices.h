@@ -85,8 +85,6 @@ struct devices {
     struct map open_polls; /* by thread: the reading that is not yet known to be free of races */
 };
 
-void devices_deinit(struct devices *devices);
-
 /* Finds or adds a device. Hooks send only ordinals below MAX_DEVICES. */
 struct device *device_get(struct gpu *gpu, int ordinal);
 void device_identify(struct gpu *gpu, const struct gpu_identity *identity);

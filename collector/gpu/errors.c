@@ -37,9 +37,3 @@ void errors_add(struct gpu *gpu, struct capture_error record)
     error->record.count++;
     error->is_changed = true;
 }
-
-void errors_deinit(struct errors *errors)
-{
-    vector_deinit(&errors->list);
-    map_deinit(&errors->by_site);
-}

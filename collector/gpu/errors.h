@@ -19,8 +19,6 @@ struct errors {
     uint64_t total;
 };
 
-void errors_deinit(struct errors *errors);
-
 /* `block` may be NULL. */
 struct capture_error error_about(enum error_kind kind, const char *call, uint64_t address,
                                  uint32_t stack, const struct block *block);

@@ -1,18 +1,5 @@
 #include "collector/gpu/gpu.h"
 
-void gpu_deinit(struct gpu *gpu)
-{
-    attempt_deinit(&gpu->attempt);
-    graphs_deinit(&gpu->graphs);
-    streams_deinit(&gpu->streams);
-    kernels_deinit(&gpu->kernels);
-    errors_deinit(&gpu->errors);
-    ooms_deinit(&gpu->ooms);
-    releases_deinit(gpu);
-    blocks_deinit(&gpu->blocks);
-    devices_deinit(&gpu->devices);
-}
-
 void gpu_check(const struct gpu *gpu)
 {
     vector_for_each (space, &gpu->core->spaces) {

@@ -28,7 +28,6 @@ struct gpu {
     struct transfers transfers;
 };
 
-void gpu_deinit(struct gpu *gpu);
 void gpu_check(const struct gpu *gpu);
 void gpu_launch(struct gpu *gpu, uint64_t function, uint64_t stream,
                 const struct gpu_launch *launch);

@@ -32,19 +32,13 @@ void graphs_add_site(struct graphs *graphs, const struct memory_action *action)
         action->stack;
 }
 
-static void free_graph(struct graph *graph)
-{
-    vector_deinit(&graph->steps);
-    heap_free(graph, sizeof *graph);
-}
-
 void graphs_destroy(struct graphs *graphs, uint64_t handle)
 {
-    struct map_entry *entry = map_find(&graphs->by_handle, handle);
-    if (entry) {
-        free_graph(entry->pointer);
-        map_remove(&graphs->by_handle, entry);
-    }
+    struct graph *graph = map_take(&graphs->by_handle, handle).pointer;
+    if (!graph)
+        return;
+    vector_deinit(&graph->steps);
+    heap_free(graph, sizeof *graph);
 }
 
 void graphs_begin(struct graphs *graphs, const struct memory_action *action)
@@ -146,12 +140,4 @@ void graphs_launch(struct gpu *gpu, uint64_t handle, const struct gpu_target *ta
         }
     }
     streams_launch(gpu, target->context, target->stream, kernels);
-}
-
-void graphs_deinit(struct graphs *graphs)
-{
-    map_for_each (entry, &graphs->by_handle)
-        free_graph(entry->pointer);
-    map_deinit(&graphs->by_handle);
-    map_deinit(&graphs->node_stacks);
 }

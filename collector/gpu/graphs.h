@@ -13,7 +13,6 @@ struct graphs {
     bool is_count_estimated;
 };
 
-void graphs_deinit(struct graphs *graphs);
 /* Remembers the stack that made an allocation node. */
 void graphs_add_site(struct graphs *graphs, const struct memory_action *action);
 

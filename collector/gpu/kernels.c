@@ -87,15 +87,3 @@ struct capture_kernel kernel_record(const struct kernel *kernel)
         .total_ns = kernel->timed_launches ? (int64_t)kernel->total_ns : CAPTURE_UNKNOWN,
     };
 }
-
-void kernels_deinit(struct kernels *kernels)
-{
-    map_for_each (entry, &kernels->by_name) {
-        struct kernel *kernel = entry->pointer;
-        heap_free(kernel, sizeof *kernel + kernel->name_length);
-    }
-    map_deinit(&kernels->by_name);
-    map_deinit(&kernels->by_function);
-    map_deinit(&kernels->by_timer);
-    vector_deinit(&kernels->launched);
-}

@@ -20,7 +20,6 @@ struct kernels {
     uint64_t total;
 };
 
-void kernels_deinit(struct kernels *kernels);
 struct capture_kernel kernel_record(const struct kernel *kernel);
 
 /* The driver reuses handles, so a function may be named anew. */

@@ -187,8 +187,3 @@ struct oom *ooms_add_pool(struct gpu *gpu, const struct memory_action *action,
     conclude_all(gpu, space_find(gpu->core, KIND_DEVICE, space->device, NULL), false);
     return oom;
 }
-
-void ooms_deinit(struct ooms *ooms)
-{
-    vector_deinit(&ooms->list);
-}

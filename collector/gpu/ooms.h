@@ -26,8 +26,6 @@ struct ooms {
     uint32_t awaiting_retry;
 };
 
-void ooms_deinit(struct ooms *ooms);
-
 struct capture_oom *ooms_add_cuda(struct gpu *gpu, const struct memory_action *action,
                                   const struct gpu_failure *failure);
 /* The same for a request in pieces, whose granted ones are not in the ledger; see attempt.h. */

@@ -219,12 +219,9 @@ static void accept(struct gpu *gpu, struct device *device, struct reading *readi
 
 void readings_end_poll(struct gpu *gpu, bool is_valid)
 {
-    struct map *open_polls = &gpu->devices.open_polls;
-    struct map_entry *entry = map_find(open_polls, thread_key(gpu->core));
-    if (!entry)
+    struct reading *reading = map_take(&gpu->devices.open_polls, thread_key(gpu->core)).pointer;
+    if (!reading)
         return;
-    struct reading *reading = entry->pointer;
-    map_remove(open_polls, entry);
     struct device *device = device_get(gpu, reading->poll.device);
     /* Threads may end their polls in another order than they took them. */
     if (is_valid && reading->number > device->stale_polls) {

@@ -118,13 +118,7 @@ void release_begin(struct gpu *gpu, const struct memory_action *action,
 
 static struct release *take_release(struct gpu *gpu)
 {
-    struct map *by_thread = &gpu->releases.by_thread;
-    struct map_entry *entry = map_find(by_thread, thread_key(gpu->core));
-    if (!entry)
-        return NULL;
-    struct release *release = entry->pointer;
-    map_remove(by_thread, entry);
-    return release;
+    return map_take(&gpu->releases.by_thread, thread_key(gpu->core)).pointer;
 }
 
 static void destroy(struct release *release)
@@ -174,14 +168,4 @@ void release_undo(struct gpu *gpu, bool is_blamed)
     if (release->is_suspect && is_blamed)
         errors_add(gpu, release->error);
     destroy(release);
-}
-
-void releases_deinit(struct gpu *gpu)
-{
-    struct map *by_thread = &gpu->releases.by_thread;
-    map_for_each (entry, by_thread) {
-        bury_dropped(&gpu->blocks, entry->pointer);
-        destroy(entry->pointer);
-    }
-    map_deinit(by_thread);
 }

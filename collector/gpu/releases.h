@@ -11,8 +11,6 @@ struct releases {
     struct map by_thread;
 };
 
-void releases_deinit(struct gpu *gpu);
-
 void release_begin(struct gpu *gpu, const struct memory_action *action,
                    const struct gpu_release *request);
 void release_commit(struct gpu *gpu);

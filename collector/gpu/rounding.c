@@ -1,10 +1,5 @@
 #include "collector/gpu/rounding.h"
 
-void rounding_deinit(struct rounding *rounding)
-{
-    map_deinit(&rounding->shared_pages);
-}
-
 static void count_in_page(struct rounding *rounding, uint64_t page, int sign)
 {
     struct map_entry *entry = map_insert(&rounding->shared_pages, page + 1);

@@ -14,7 +14,6 @@ struct rounding {
     int64_t evidence; /* the predictions that came true, less those that did not */
 };
 
-void rounding_deinit(struct rounding *rounding);
 /* A block comes (1) or goes (-1). */
 void rounding_count(struct rounding *rounding, uint64_t address, uint64_t bytes, int sign);
 /* Between two polls, the slack changed by the first figure, and the use beyond the blocks' sizes by

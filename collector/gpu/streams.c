@@ -48,11 +48,9 @@ void streams_launch(struct gpu *gpu, uint64_t context, uint64_t handle, uint64_t
 
 static void close_stream(struct streams *streams, uint64_t key)
 {
-    struct map_entry *entry = map_find(&streams->open, key);
-    if (!entry)
-        return;
-    ((struct stream *)entry->pointer)->key = 0;
-    map_remove(&streams->open, entry);
+    struct stream *stream = map_take(&streams->open, key).pointer;
+    if (stream)
+        stream->key = 0;
 }
 
 static void complete(struct streams *streams, struct point point)
@@ -82,20 +80,14 @@ static void add_context(const struct streams *streams, struct points *points, ui
             add_stream(points, entry->pointer);
 }
 
-static void free_points(struct points *points)
-{
-    vector_deinit(&points->list);
-    heap_free(points, sizeof *points);
-}
-
 /* Removes an entry of `events` or `waits`. */
 static void forget(struct map *map, uint64_t key)
 {
-    struct map_entry *entry = map_find(map, key);
-    if (entry) {
-        free_points(entry->pointer);
-        map_remove(map, entry);
-    }
+    struct points *points = map_take(map, key).pointer;
+    if (!points)
+        return;
+    vector_deinit(&points->list);
+    heap_free(points, sizeof *points);
 }
 
 /* Sets such an entry to the work that the target stands for now. */
@@ -175,21 +167,4 @@ void streams_end_context(struct streams *streams, uint64_t context)
     vector_for_each (event, &events)
         forget(&streams->events, *event);
     vector_deinit(&events);
-}
-
-static void points_map_deinit(struct map *map)
-{
-    map_for_each (entry, map)
-        free_points(entry->pointer);
-    map_deinit(map);
-}
-
-void streams_deinit(struct streams *streams)
-{
-    map_for_each (entry, &streams->busy)
-        heap_free(entry->pointer, sizeof(struct stream));
-    map_deinit(&streams->busy);
-    map_deinit(&streams->open);
-    points_map_deinit(&streams->events);
-    points_map_deinit(&streams->waits);
 }

@@ -15,8 +15,6 @@ struct streams {
     uint64_t made, in_flight;
 };
 
-void streams_deinit(struct streams *streams);
-
 void streams_launch(struct gpu *gpu, uint64_t context, uint64_t stream, uint64_t kernels);
 /* A wait covers what was launched before it began, not what other threads add meanwhile. */
 void streams_begin_wait(struct gpu *gpu, const struct gpu_target *target);

@@ -4,12 +4,6 @@
 
 #define SIZE_ELSEWHERE UINT32_MAX
 
-void host_blocks_deinit(struct host_blocks *host)
-{
-    block_table_deinit(&host->blocks);
-    map_deinit(&host->sizes);
-}
-
 void host_blocks_check(const struct host_blocks *host)
 {
     INVARIANT(!host->space || host->space->is_sampled ||

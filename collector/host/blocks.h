@@ -17,7 +17,6 @@ struct host_blocks {
     struct map sizes;          /* address to size, where that is too large to pack */
 };
 
-void host_blocks_deinit(struct host_blocks *host);
 void host_blocks_check(const struct host_blocks *host);
 
 /* `freed` is the thread's own: the last block whose free may yet be taken back. */

@@ -27,14 +27,6 @@ void released_pieces_deinit(struct released_pieces *released)
     }
 }
 
-void mappings_deinit(struct mappings *mappings)
-{
-    for (struct tree_node *node; (node = mappings->pieces.root);) {
-        tree_remove(&mappings->pieces, node);
-        piece_destroy((struct piece *)node);
-    }
-}
-
 static struct piece *piece_add(struct mappings *mappings, uint64_t start, uint64_t end,
                                struct mapping *owner)
 {

@@ -19,7 +19,6 @@ struct released_pieces {
     struct piece *first;
 };
 
-void mappings_deinit(struct mappings *mappings);
 void released_pieces_deinit(struct released_pieces *released);
 
 /* Each takes an event's range. `released` is the thread's own. */

@@ -24,11 +24,6 @@ void inlet_init(batch_reader *read, void (*on_backlog)(void))
     lease_init();
 }
 
-void inlet_deinit(void)
-{
-    merge_deinit(&inlet.merge);
-}
-
 void inlet_set_backlog_step(uint32_t step)
 {
     inlet.backlog_step = step;
@@ -50,11 +45,9 @@ struct ring *inlet_rings(void)
     return inlet.rings;
 }
 
-/* A signal's handler could want the lock again. */
 bool inlet_lock(struct drain *drain)
 {
-    drain->signals = system_block_signals();
-    lock_take(&inlet.drain_lock);
+    drain->signals = lock_take_masked(&inlet.drain_lock);
     heap_set_escape(drain->escape);
     return !inlet.has_failed;
 }
@@ -72,8 +65,7 @@ bool inlet_unlock(struct drain *drain, bool is_sound)
             ring->tail = ring->head;
     }
     heap_set_escape(NULL);
-    lock_release(&inlet.drain_lock);
-    system_restore_signals(drain->signals);
+    lock_release_masked(&inlet.drain_lock, drain->signals);
     return is_sound;
 }
 

@@ -8,7 +8,6 @@
 /* Starts afresh, as a forked child must. `on_backlog` is called by a producer each time it has
  * filled another `step` slots, at most half a ring. */
 void inlet_init(batch_reader *read, void (*on_backlog)(void));
-void inlet_deinit(void);
 void inlet_set_backlog_step(uint32_t step);
 
 /* Rings are never taken out; a new thread goes on where an ended one stopped. */

@@ -2,24 +2,9 @@
 
 #include "collector/inlet/lease.h"
 #include "common/invariant.h"
+#include "common/min_heap.h"
 
-void merge_deinit(struct merge *merge)
-{
-    vector_deinit(&merge->heap);
-}
-
-static void sift_down(struct merge *merge, size_t index)
-{
-    struct merge_source *heap = merge->heap.items, moving = heap[index];
-    for (size_t child; (child = 2 * index + 1) < merge->heap.count; index = child) {
-        if (child + 1 < merge->heap.count && heap[child + 1].stamp < heap[child].stamp)
-            child++;
-        if (moving.stamp <= heap[child].stamp)
-            break;
-        heap[index] = heap[child];
-    }
-    heap[index] = moving;
-}
+#define STAMP_OF(source) (source)->stamp
 
 static void add_source(struct merge *merge, struct ring *ring, uint64_t horizon)
 {
@@ -42,8 +27,7 @@ static void gather(struct merge *merge, struct ring *_Atomic *rings, uint64_t ho
     for (struct ring *ring = *rings; ring; ring = ring->next)
         if (ring != holder)
             add_source(merge, ring, horizon);
-    for (size_t index = merge->heap.count / 2; index--;)
-        sift_down(merge, index);
+    min_heap_make(merge->heap.items, merge->heap.count, STAMP_OF);
 }
 
 void merge_rings(struct merge *merge, struct ring *_Atomic *rings, struct horizon horizon,
@@ -67,7 +51,7 @@ void merge_rings(struct merge *merge, struct ring *_Atomic *rings, struct horizo
             atomic_store_explicit(&heap->ring->tail, heap->next, memory_order_release);
             *heap = heap[--merge->heap.count];
         }
-        sift_down(merge, 0);
+        min_heap_sift(heap, merge->heap.count, 0, STAMP_OF);
     }
     merge->time_ns = horizon.time_ns;
 }

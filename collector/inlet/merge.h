@@ -34,7 +34,6 @@ struct batch {
 /* Takes every event of the batch, and returns the position after them. */
 typedef uint64_t batch_reader(const struct batch *batch);
 
-void merge_deinit(struct merge *merge);
 /* `rings` is the head of the list, which may grow meanwhile. */
 void merge_rings(struct merge *merge, struct ring *_Atomic *rings, struct horizon horizon,
                  batch_reader *read);

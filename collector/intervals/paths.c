@@ -5,16 +5,6 @@
 
 #include <sys/param.h>
 
-void paths_deinit(struct paths *paths)
-{
-    vector_for_each (path, &paths->list) {
-        heap_free_string(path->label);
-        vector_deinit(&path->ended.usage);
-    }
-    vector_deinit(&paths->list);
-    map_deinit(&paths->ids);
-}
-
 /* 0 if it is new and there are `limit` paths already. */
 static uint32_t get_below(struct paths *paths, uint32_t parent, const char *label, size_t limit)
 {

@@ -28,7 +28,6 @@ struct paths {
     struct map ids; /* by a hash of parent and label, or the next free key after it */
 };
 
-void paths_deinit(struct paths *paths);
 /* Finds or adds a path. Adding moves the paths. */
 uint32_t paths_get(struct paths *paths, uint32_t parent, const char *label);
 /* Merges as repeats of a label do: highest peaks, summed delta. */

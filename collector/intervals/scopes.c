@@ -51,7 +51,7 @@ static void drop_thread_if_idle(struct scopes *scopes, struct scope_thread *thre
 {
     if (!TAILQ_EMPTY(&thread->open) || thread->refused_pushes)
         return;
-    map_remove(&scopes->threads, map_find(&scopes->threads, thread->id + (uint64_t)1));
+    map_take(&scopes->threads, thread->id + (uint64_t)1);
     heap_free(thread, sizeof *thread);
 }
 
@@ -104,7 +104,7 @@ static void discard(struct scopes *scopes, struct open_scope *scope)
     TAILQ_REMOVE(&scope->thread->open, scope, in_thread);
     drop_thread_if_idle(scopes, scope->thread);
     if (scope->id)
-        map_remove(&scopes->by_id, map_find(&scopes->by_id, scope->id));
+        map_take(&scopes->by_id, scope->id);
     scopes->open_count--;
     vector_deinit(&scope->intervals);
     heap_free(scope, sizeof *scope);
@@ -239,19 +239,4 @@ void open_paths_deinit(struct map *open_paths)
         heap_free(path, sizeof *path);
     }
     map_deinit(open_paths);
-}
-
-void scopes_deinit(struct scopes *scopes)
-{
-    for (struct open_scope *scope = TAILQ_FIRST(&scopes->open), *next; scope; scope = next) {
-        next = TAILQ_NEXT(scope, in_time);
-        vector_deinit(&scope->intervals);
-        heap_free(scope, sizeof *scope);
-    }
-    map_for_each (entry, &scopes->threads)
-        heap_free(entry->pointer, sizeof(struct scope_thread));
-    map_deinit(&scopes->threads);
-    map_deinit(&scopes->by_id);
-    paths_deinit(&scopes->paths);
-    spans_deinit(&scopes->spans);
 }

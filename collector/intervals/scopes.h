@@ -52,7 +52,6 @@ struct open_path {
 };
 
 void scopes_init(struct scopes *scopes, struct core *core);
-void scopes_deinit(struct scopes *scopes);
 
 /* Takes a start or a push. */
 void scopes_start(struct scopes *scopes, const struct memory_action *action, const char *label);

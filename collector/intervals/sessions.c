@@ -7,13 +7,6 @@ void sessions_init(struct sessions *sessions, struct gpu *gpu)
     *sessions = (struct sessions){.gpu = gpu, .due_ns = UINT64_MAX};
 }
 
-void sessions_deinit(struct sessions *sessions)
-{
-    vector_for_each (session, &sessions->list)
-        session_destroy(*session);
-    vector_deinit(&sessions->list);
-}
-
 static bool see_change(void *context, const struct space *space, const struct change *change)
 {
     struct sessions *sessions = context;
@@ -28,7 +21,8 @@ bool sessions_start(struct sessions *sessions, const struct session_request *req
 {
     if (sessions->list.count == MAX_SESSIONS)
         return false;
-    struct session *session = *vector_push(&sessions->list, session_create(sessions->gpu, request));
+    struct session *session = session_create(sessions->gpu, request);
+    vector_push(&sessions->list, session);
     sessions->due_ns = MIN(sessions->due_ns, session->deadline_ns);
     core_observe(sessions->gpu->core, (struct observer){see_change, sessions});
     return true;
@@ -40,7 +34,7 @@ void sessions_expire(struct sessions *sessions)
     vector_for_each (entry, &sessions->list) {
         struct session *session = *entry;
         if (!session->is_closed && sessions->gpu->core->time_ns > session->deadline_ns) {
-            attempt_end(sessions->gpu, 0);
+            attempt_end(sessions->gpu, HELD_EVENT_PATIENCE_NS);
             session_close(session, sessions->gpu, session->deadline_ns);
         }
         if (!session->is_closed)

@@ -13,7 +13,6 @@ struct sessions {
 };
 
 void sessions_init(struct sessions *sessions, struct gpu *gpu);
-void sessions_deinit(struct sessions *sessions);
 
 /* False if there are too many. */
 bool sessions_start(struct sessions *sessions, const struct session_request *request);

@@ -1,10 +1,5 @@
 #include "collector/intervals/spans.h"
 
-void spans_deinit(struct spans *spans)
-{
-    vector_deinit(&spans->list);
-}
-
 static bool covers_tick(const struct spans *spans, const struct capture_scope_span *span)
 {
     return !spans->doublings || (span->start_ns ^ span->end_ns) >> spans->doublings;

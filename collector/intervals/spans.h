@@ -17,5 +17,4 @@ struct spans {
     bool was_thinned; /* since the capture was last written whole */
 };
 
-void spans_deinit(struct spans *spans);
 void spans_add(struct spans *spans, struct capture_scope_span span);

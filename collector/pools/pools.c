@@ -150,13 +150,11 @@ void pools_free(struct pools *pools, const struct memory_action *action,
     struct pool *pool = pool_named(pools, event->name);
     if (!pool)
         return;
-    struct map_entry *entry = map_find(&pool->slots, key_of(action->address));
-    if (entry) {
-        take_out(pools->gpu, pool, entry->value - 1, action->stack);
-        map_remove(&pool->slots, entry);
-    } else if (event->is_checked) {
+    uint64_t slot = map_take(&pool->slots, key_of(action->address)).value;
+    if (slot)
+        take_out(pools->gpu, pool, slot - 1, action->stack);
+    else if (event->is_checked)
         report_bad_free(pools, pool, action);
-    }
 }
 
 struct range {
@@ -229,16 +227,4 @@ void pools_fail(struct pools *pools, const struct memory_action *action,
         tree_insert(&used, &range->node);
     oom->record.largest_gap_bytes = largest_gap_between(&pools->gpu->blocks, &used);
     vector_deinit(&ranges);
-}
-
-void pools_deinit(struct pools *pools)
-{
-    vector_for_each (slot, &pools->list) {
-        struct pool *pool = *slot;
-        map_deinit(&pool->slots);
-        vector_deinit(&pool->blocks);
-        vector_deinit(&pool->unused);
-        heap_free(pool, sizeof *pool);
-    }
-    vector_deinit(&pools->list);
 }

@@ -11,7 +11,6 @@ struct pools {
     struct pool *last;
 };
 
-void pools_deinit(struct pools *pools);
 void pools_allocate(struct pools *pools, const struct memory_action *action,
                     const struct pool_event *event);
 void pools_free(struct pools *pools, const struct memory_action *action,

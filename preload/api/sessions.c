@@ -77,7 +77,7 @@ int gpumemtrace_session_stop(uint64_t id, struct gpumemtrace_session_report *rep
     struct session_outcome *session = NULL;
     int error =
         report && !api_is_sized(report) ? -EINVAL : API_ASK(query_session_stop(id, &session));
-    if (error)
+    if (error || !session)
         return error;
     if (session->report.is_reported)
         error = session_write(session);

@@ -22,11 +22,8 @@ bool headroom_take(struct known_device *device, uint64_t address, uint64_t bytes
 void headroom_give_back(uint64_t address)
 {
     lock_take(&lock);
-    struct map_entry *entry = map_find(&blocks, address);
-    if (entry) {
-        bytes_below_peak[entry->value % MAX_DEVICES] += entry->value / MAX_DEVICES;
-        map_remove(&blocks, entry);
-    }
+    uint64_t value = map_take(&blocks, address).value;
+    bytes_below_peak[value % MAX_DEVICES] += value / MAX_DEVICES;
     lock_release(&lock);
 }
 

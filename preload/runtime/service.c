@@ -143,28 +143,15 @@ static void call_here(void (*work)(void *), void *argument)
         SYS(rt_sigtimedwait, &raised, NULL, &(struct timespec){0}, sizeof raised);
 }
 
-static uint64_t begin_exclusive(void)
-{
-    uint64_t mask = system_block_signals();
-    lock_take(&service.call_lock);
-    return mask;
-}
-
-static void end_exclusive(uint64_t mask)
-{
-    lock_release(&service.call_lock);
-    system_restore_signals(mask);
-}
-
 void service_init(struct service_duties duties)
 {
     service = (typeof(service)){
         .duties = duties,
         .next_tick_ns = order_clock_ns() + TICK_NS,
     };
-    uint64_t mask = begin_exclusive();
+    uint64_t mask = lock_take_masked(&service.call_lock);
     start_thread();
-    end_exclusive(mask);
+    lock_release_masked(&service.call_lock, mask);
 }
 
 static void tick_as_work(void *unused)
@@ -183,17 +170,17 @@ void service_on_backlog(void)
 
 void service_call(void (*work)(void *), void *argument)
 {
-    uint64_t mask = begin_exclusive();
+    uint64_t mask = lock_take_masked(&service.call_lock);
     if (!call_thread(work, argument))
         call_here(work, argument);
-    end_exclusive(mask);
+    lock_release_masked(&service.call_lock, mask);
 }
 
 void service_call_thread(void (*work)(void *), void *argument)
 {
-    uint64_t mask = begin_exclusive();
+    uint64_t mask = lock_take_masked(&service.call_lock);
     call_thread(work, argument);
-    end_exclusive(mask);
+    lock_release_masked(&service.call_lock, mask);
 }
 
 void service_call_here(void (*work)(void *), void *argument)
@@ -205,18 +192,18 @@ void service_call_here(void (*work)(void *), void *argument)
 
 void service_pause(void)
 {
-    uint64_t mask = begin_exclusive();
+    uint64_t mask = lock_take_masked(&service.call_lock);
     if (!service.pauses++)
         stop_thread();
-    end_exclusive(mask);
+    lock_release_masked(&service.call_lock, mask);
 }
 
 void service_resume(void)
 {
-    uint64_t mask = begin_exclusive();
+    uint64_t mask = lock_take_masked(&service.call_lock);
     if (!--service.pauses)
         start_thread();
-    end_exclusive(mask);
+    lock_release_masked(&service.call_lock, mask);
 }
 
 bool service_has_thread(void)

@@ -3,6 +3,7 @@
  * the sums of the two bounds reach the same height. */
 #include "report/analysis/gpus.h"
 
+#include "common/min_heap.h"
 #include "report/base/message.h"
 #include "report/model/events.h"
 
@@ -69,21 +70,6 @@ static int64_t next_time(const struct curve *curve)
     return curve->next < curve->steps.count ? curve->steps.items[curve->next].time_ns : INT64_MAX;
 }
 
-/* Restores a heap that has the curve with the earliest next step on top. */
-static void sift_down(struct curves *heap, size_t index)
-{
-    for (size_t child; (child = 2 * index + 1) < heap->count; index = child) {
-        if (child + 1 < heap->count &&
-            next_time(&heap->items[child + 1]) < next_time(&heap->items[child]))
-            child++;
-        if (next_time(&heap->items[index]) <= next_time(&heap->items[child]))
-            return;
-        struct curve parent = heap->items[index];
-        heap->items[index] = heap->items[child];
-        heap->items[child] = parent;
-    }
-}
-
 static void sum_curves(struct curves *curves, struct gpu *gpu)
 {
     /* No sum is below one process's own peak. */
@@ -96,8 +82,7 @@ static void sum_curves(struct curves *curves, struct gpu *gpu)
         }
     }
     gpu->peak_bytes = proven_bytes;
-    for (size_t index = curves->count / 2; index--;)
-        sift_down(curves, index);
+    min_heap_make(curves->items, curves->count, next_time);
     while (curves->count > 1 && next_time(curves->items) != INT64_MAX) {
         struct curve *curve = curves->items;
         const struct step *step = &curve->steps.items[curve->next];
@@ -109,7 +94,7 @@ static void sum_curves(struct curves *curves, struct gpu *gpu)
             proven_bytes = low_bytes;
             proven_ns = step->time_ns;
         }
-        sift_down(curves, 0);
+        min_heap_sift(curves->items, curves->count, 0, next_time);
     }
     gpu->peak_is_exact = proven_bytes == gpu->peak_bytes;
     gpu->peak_time_ns = gpu->peak_is_exact ? proven_ns : UNKNOWN;

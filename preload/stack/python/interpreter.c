@@ -123,8 +123,7 @@ bool interpreter_notice(const struct module *module, uint64_t epoch, note_functi
     if (!layout)
         return false;
 
-    uint64_t signals = system_block_signals();
-    lock_take(&lock);
+    uint64_t signals = lock_take_masked(&lock);
     if (!interpreter_module)
         adopt(module, layout, loop);
     bool is_ours =
@@ -133,8 +132,7 @@ bool interpreter_notice(const struct module *module, uint64_t epoch, note_functi
         notice_reload();
         seen_epoch = epoch;
     }
-    lock_release(&lock);
-    system_restore_signals(signals);
+    lock_release_masked(&lock, signals);
     if (!is_ours)
         add_note(0, "Stacks have Python frames only from the first interpreter library loaded.");
     return is_ours;

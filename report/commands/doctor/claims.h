@@ -1,10 +1,10 @@
 /* Holds a profile of the built-in program against that program's own figures. One thread. */
 #pragma once
 
+#include "common/verify_figures.h"
 #include "report/base/words.h"
 #include "report/commands/doctor/doctor.h"
 #include "report/model/model.h"
-#include "verify/figures.h"
 
 enum { CLAIM_COUNT = 5 };
 

@@ -1,8 +1,8 @@
 /* Runs the built-in program once, within a time limit, and leaves no file behind. One thread. */
 #pragma once
 
+#include "common/verify_figures.h"
 #include "report/model/model.h"
-#include "verify/figures.h"
 
 struct route {
     const char *title;

@@ -3,6 +3,7 @@
 
 #include "collector/collector.h"
 #include "collector/gpu/breakdown.h"
+#include "tests/unit/collector/finish.h"
 #include "tests/unit/unit.h"
 
 #define MIB ((int64_t)1 << 20)
@@ -21,8 +22,7 @@ static inline void use_thread(uint32_t thread)
 
 static inline void finish(void)
 {
-    collector_check(&collector);
-    collector_deinit(&collector);
+    finish_collector(&collector);
 }
 
 static inline void start(void)

@@ -67,10 +67,28 @@ START_TEST(a_session_whose_time_is_up_has_the_handles_that_were_held_back)
     is_holding_back = true;
     start_session(1500);
     allocate(ORIGIN_HANDLE, 1, 100, 1);
+    collector.core.time_ns += 2 * (uint64_t)HELD_EVENT_PATIENCE_NS;
     allocate(ORIGIN_HANDLE, 2, 100, 1);
     struct session *session = sessions_stop(&collector.sessions, 1);
     ck_assert_uint_eq(session->outcome.report.peak_bytes, 100);
     session_destroy(session);
+    finish();
+}
+END_TEST
+
+START_TEST(a_sessions_time_limit_does_not_split_a_request_made_in_pieces)
+{
+    start();
+    is_holding_back = true;
+    start_session(1500);
+    allocate(ORIGIN_HANDLE, 1, 100, 1);
+    allocate(ORIGIN_HANDLE, 2, 100, 1);
+    SEND(&(struct gpu_failure){.origin = ORIGIN_HANDLE}, GPU_OUT_OF_MEMORY, .bytes = 100,
+         .stack = 1);
+    release(ORIGIN_HANDLE, 1, 2);
+    release(ORIGIN_HANDLE, 2, 2);
+    ck_assert_uint_eq(ledger_peak(device_ledger(0)), 0);
+    ck_assert_int_eq(collector.gpu.ooms.list.items->record.requested_bytes, 300);
     finish();
 }
 END_TEST
@@ -93,4 +111,5 @@ END_TEST
 RUN_TESTS(books_that_disagree_fail_the_check,
           a_session_times_a_kernel_that_was_launched_untimed_before_it,
           a_session_whose_time_is_up_has_the_handles_that_were_held_back,
+          a_sessions_time_limit_does_not_split_a_request_made_in_pieces,
           a_free_from_before_a_session_that_fails_inside_it_is_not_counted)

@@ -1,5 +1,6 @@
 /* The collector's host and mmap ledgers against naive models, on seeded random events. */
 #include "collector/collector.h"
+#include "tests/unit/collector/finish.h"
 #include "tests/unit/unit.h"
 
 enum { SEEDS = 20, STEPS = 20000, STACKS = 40, SLOTS = 300, PAGE = 4096 };
@@ -33,8 +34,7 @@ static struct fixture *fixture_create(uint64_t seed)
 
 static void fixture_destroy(struct fixture *f)
 {
-    collector_check(&f->collector);
-    collector_deinit(&f->collector);
+    finish_collector(&f->collector);
     heap_free(f, sizeof *f);
 }
 

@@ -1,5 +1,6 @@
 /* Scopes and sessions against a naive model that visits every open window at every event. */
 #include "collector/collector.h"
+#include "tests/unit/collector/finish.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>
@@ -31,8 +32,7 @@ static struct fixture *fixture_create(uint64_t seed)
 
 static void fixture_destroy(struct fixture *f)
 {
-    collector_check(&f->collector);
-    collector_deinit(&f->collector);
+    finish_collector(&f->collector);
     heap_free(f, sizeof *f);
 }
 

@@ -81,8 +81,6 @@ static void run_threads(bool use_cycles, void *(*collecting)(void *))
     pthread_join(collector, NULL);
     bool is_sound = DRAIN(check_ledger(&the_collector));
     ck_assert(is_sound);
-    inlet_deinit();
-    collector_deinit(&the_collector);
 }
 
 START_TEST(the_machines_clock_orders_events)
@@ -143,8 +141,6 @@ START_TEST(another_threads_event_ends_the_lease)
     push_shared(0, HOST_FREE);
     ck_assert_uint_gt(rings[0].stamp, rings[1].stamp);
     ck_assert_uint_eq(inlet_serve(), UINT64_MAX);
-    inlet_deinit();
-    collector_deinit(&the_collector);
 }
 END_TEST
 
