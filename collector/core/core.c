@@ -103,33 +103,33 @@ void space_take_mark(const struct core *core, struct space *space, enum mark_id 
 }
 
 static __attribute__((noinline)) void publish_change(struct core *core, struct space *space,
-                                                     struct change change)
+                                                     const struct change *change)
 {
     if (space->is_observed)
-        space->is_observed = core->observer.see(core->observer.context, space, &change);
+        space->is_observed = core->observer.see(core->observer.context, space, change);
     if (space->is_logged)
         event_log_add(&core->log, (struct logged_event){
                                       .time_ns = core->time_ns,
-                                      .address = change.address,
-                                      .bytes = change.amount.bytes,
+                                      .address = change->address,
+                                      .bytes = change->amount.bytes,
                                       .thread = core->thread,
                                       .space = space->id,
                                       .scope = core->scope,
-                                      .stack = change.stack,
-                                      .site = change.site,
-                                      .is_free = change.type == CHANGE_FREE,
+                                      .stack = change->stack,
+                                      .site = change->site,
+                                      .is_free = change->type == CHANGE_FREE,
                                   });
 }
 
-bool space_change(struct core *core, struct space *space, struct change change)
+bool space_change(struct core *core, struct space *space, const struct change *change)
 {
     if (core->time_ns >= space->history.due_ns)
         history_advance(&space->history, &space->ledger, space->timeline.open.last_ns,
                         core->time_ns);
     if (space->is_observed || space->is_logged)
         publish_change(core, space, change);
-    level_change(space->level, &change);
+    level_change(space->level, change);
     if (space->device_level)
-        level_change(space->device_level, &change);
-    return space_record(space, &change, core->time_ns, core->scope);
+        level_change(space->device_level, change);
+    return space_record(space, change, core->time_ns, core->scope);
 }

@@ -48,8 +48,9 @@ struct space *space_find(const struct core *core, enum space_kind kind, int devi
 /* Finds or adds a space. Spaces never move. */
 struct space *space_get(struct core *core, enum space_kind kind, int device, const char *pool);
 /* Every change to a space goes through here, so that its history, its levels and the event log
- * follow. True if the space reached a new peak. */
-bool space_change(struct core *core, struct space *space, struct change change);
+ * follow. True if the space reached a new peak. Copying a change that was just filled in would
+ * stall the processor for longer than all this takes. */
+bool space_change(struct core *core, struct space *space, const struct change *change);
 void space_take_mark(const struct core *core, struct space *space, enum mark_id mark);
 
 /* The place in `levels` of the one that the pattern names, or -1 if no such space has been used. */

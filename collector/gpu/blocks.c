@@ -105,7 +105,7 @@ static void charge(struct gpu *gpu, enum change_type type, const struct block *b
 {
     count_on_device(gpu, block, type == CHANGE_FREE ? -1 : 1);
     struct change change = {type, true, block->node.key, {block->bytes, 1}, block->site, stack};
-    if (block->space && space_change(gpu->core, block->space, change) &&
+    if (block->space && space_change(gpu->core, block->space, &change) &&
         block->space->kind == KIND_DEVICE)
         mark_device_peak(gpu, block);
 }

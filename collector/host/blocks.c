@@ -41,14 +41,13 @@ static __attribute__((noinline)) struct holding sample_weight(uint64_t mean_byte
     return (struct holding){mean_bytes, (mean_bytes + dither) / bytes};
 }
 
-static inline void charge(struct host_blocks *host, struct host_block block, struct change change)
+static inline void charge(struct host_blocks *host, enum change_type type, struct host_block block,
+                          uint32_t stack, bool may_fail)
 {
-    change.address = block.address;
-    change.site = block.site;
-    change.amount = host->space->is_sampled
-                        ? sample_weight(host->core->settings->sample, block.address, block.bytes)
-                        : (struct holding){block.bytes, 1};
-    space_change(host->core, host->space, change);
+    struct change change = {type, may_fail, block.address, {block.bytes, 1}, block.site, stack};
+    if (host->space->is_sampled)
+        change.amount = sample_weight(host->core->settings->sample, block.address, block.bytes);
+    space_change(host->core, host->space, &change);
 }
 
 /* The block's address is 0 if none was live there. */
@@ -58,7 +57,7 @@ static inline struct host_block release(struct host_blocks *host, uint64_t addre
     if (!block_table_take(&host->blocks, address, &value))
         return (struct host_block){0};
     struct host_block block = unpack(host, address, value);
-    charge(host, block, (struct change){CHANGE_FREE, .may_fail = may_fail});
+    charge(host, CHANGE_FREE, block, 0, may_fail);
     if (host->space->is_sampled)
         sample_filter_add(address, -1);
     return block;
@@ -82,7 +81,7 @@ __attribute__((flatten)) void host_blocks_allocate(struct host_blocks *host,
     struct host_block block = {action->address, action->bytes,
                                ledger_site(&host->space->ledger, action->stack, TAG_NONE)};
     store(host, block);
-    charge(host, block, (struct change){CHANGE_ALLOC, .stack = action->stack});
+    charge(host, CHANGE_ALLOC, block, action->stack, false);
 }
 
 /* A free of an unknown block is normal: it was inherited, or not sampled. */
@@ -99,7 +98,7 @@ void host_blocks_restore(struct host_blocks *host, uint64_t address, struct host
 {
     if (freed.address == address) {
         store(host, freed);
-        charge(host, freed, (struct change){.type = CHANGE_RESTORE});
+        charge(host, CHANGE_RESTORE, freed, 0, false);
     } else if (host->core->settings->host == HOST_SAMPLED) {
         sample_filter_add(address, -1);
     }

@@ -61,7 +61,7 @@ static void charge(struct mappings *mappings, enum change_type type, const struc
 {
     struct holding amount = {piece->end - piece->node.key, is_whole_block};
     space_change(mappings->core, mappings->space,
-                 (struct change){type, true, piece->node.key, amount, piece->owner->site, stack});
+                 &(struct change){type, true, piece->node.key, amount, piece->owner->site, stack});
 }
 
 static void take_out(struct mappings *mappings, struct piece *piece)

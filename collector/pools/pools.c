@@ -59,9 +59,9 @@ static uint32_t pool_block_stack(const struct pool_block *block)
 static void take_out(struct gpu *gpu, struct pool *pool, uint32_t slot, uint32_t stack)
 {
     struct pool_block *block = &pool->blocks.items[slot];
-    space_change(
-        gpu->core, block->space,
-        (struct change){CHANGE_FREE, false, block->address, {block->bytes, 1}, block->site, stack});
+    space_change(gpu->core, block->space,
+                 &(struct change){
+                     CHANGE_FREE, false, block->address, {block->bytes, 1}, block->site, stack});
     block->free_stack = stack;
     pool->freed[pool->frees++ % POOL_REMEMBERED_FREES] = *block;
     block->space = NULL;
@@ -102,7 +102,7 @@ void pools_allocate(struct pools *pools, const struct memory_action *action,
     ooms_see_success(gpu, space, action->bytes, action->stack);
     space_change(
         gpu->core, space,
-        (struct change){
+        &(struct change){
             CHANGE_ALLOC, false, action->address, {action->bytes, 1}, site, action->stack});
     follow_device_peak(gpu->core, space);
 }
