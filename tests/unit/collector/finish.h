@@ -3,7 +3,7 @@
 
 #include "collector/collector.h"
 
-#include <sanitizer/lsan_interface.h>
+void __lsan_ignore_object(const void *block);
 
 /* A collector lives as long as its process, so it has no destructor. The copy keeps what it holds
  * reachable, which leaves the leak checker to report only what it has lost. */
