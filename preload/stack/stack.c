@@ -85,7 +85,7 @@ static inline __attribute__((always_inline)) uint32_t find_stack(struct stack_wa
 static __attribute__((noinline)) uint32_t find_stack_with_python(struct stack_walker *walker,
                                                                  uint64_t key)
 {
-    uint32_t stack = find_stack(walker, key, python_reader_begin(&walker->reader));
+    uint32_t stack = find_stack(walker, key, python_reader_begin(&walker->reader, &walker->native));
     python_reader_end(&walker->reader);
     return stack;
 }

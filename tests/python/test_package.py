@@ -36,7 +36,7 @@ def script(text):
     return PRELUDE + textwrap.dedent(text)
 
 
-@pytest.fixture(params=[stacks.PYTHON_VERSIONS[0], stacks.PYTHON_VERSIONS[-1]])
+@pytest.fixture(params=[stacks.PYTHON_VERSIONS[0], stacks.PYTHON_VERSIONS[-1], "3.14t"])
 def python(profile, request):
     executable = stacks.python(request.param).executable
     return lambda text: profile(executable, "-c", script(text), env=ENV, host="off")

@@ -11,7 +11,8 @@ import pytest
 from support.harness import CACHE, ROOT, TESTS, execute, program
 
 WORKLOADS = ROOT / "tests" / "workloads"
-PYTHON_VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14"]
+PYTHON_VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.15"]
+FREE_THREADED_VERSIONS = ["3.13t", "3.14t", "3.15t"]
 DESCRIBE_PYTHON = """
 import json, os, sys, sysconfig
 value = sysconfig.get_config_var
@@ -39,7 +40,7 @@ def pythons(version):
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
     candidates = [
         CACHE / "pythons" / version / "bin" / name,
-        *sorted(pyenv.glob(f"versions/{version}.*[0-9]/bin/{name}")),
+        *sorted(pyenv.glob(f"versions/3.*[0-9t]/bin/{name}")),
         shutil.which(name, path=os.defpath),
     ]
     results = (execute(c, "-c", DESCRIBE_PYTHON) for c in candidates if c and os.path.exists(c))

@@ -1,7 +1,12 @@
 #include "preload/stack/python/code.h"
 
 #include "collector/frames/frames.h"
+#include "common/system.h"
 #include "preload/stack/modules/cursor.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/uio.h>
 
 enum { NO_LINE = 0, INSTRUCTION_BYTES = 2 };
 
@@ -62,8 +67,8 @@ static int64_t line_at(const struct python_layout *layout, const void *code, int
     if (offset < 0)
         return first_line;
     const void *bytes = PYTHON_MEMBER(void *, code, layout->code_lines);
-    struct cursor table = {.next = &PYTHON_MEMBER(uint8_t, bytes, BYTES_CONTENT)};
-    table.end = table.next + PYTHON_MEMBER(size_t, bytes, OBJECT_LENGTH);
+    struct cursor table = {.next = &PYTHON_MEMBER(uint8_t, bytes, layout->prefix + BYTES_CONTENT)};
+    table.end = table.next + PYTHON_MEMBER(size_t, bytes, layout->prefix + OBJECT_LENGTH);
     return layout->minor == 9    ? line_by_starts(table, first_line, offset)
            : layout->minor == 10 ? line_by_ranges(table, first_line, offset)
                                  : line_by_entries(table, first_line, offset);
@@ -88,13 +93,14 @@ static size_t encode_utf8(uint32_t character, char *out)
 static struct capture_text text_of(const struct python_layout *layout, const void *string,
                                    char *buffer, size_t capacity)
 {
-    size_t characters = PYTHON_MEMBER(size_t, string, OBJECT_LENGTH);
-    unsigned state = PYTHON_MEMBER(uint8_t, string, STRING_STATE);
+    size_t characters = PYTHON_MEMBER(size_t, string, layout->prefix + OBJECT_LENGTH);
+    unsigned state =
+        PYTHON_MEMBER(uint16_t, string, layout->prefix + STRING_STATE) >> layout->string_shift;
     if (state & STRING_IS_COMPACT && state & STRING_IS_ASCII)
         return (struct capture_text){&PYTHON_MEMBER(char, string, layout->ascii_content),
                                      characters};
 
-    size_t width = state >> STRING_WIDTH_SHIFT & 7, length = 0;
+    size_t width = state & STRING_WIDTH, length = 0;
     struct cursor content = {.next =
                                  state & STRING_IS_COMPACT
                                      ? &PYTHON_MEMBER(uint8_t, string, layout->string_content)
@@ -103,6 +109,26 @@ static struct capture_text text_of(const struct python_layout *layout, const voi
     while (cursor_left(&content) && length + MAX_UTF8_BYTES <= capacity)
         length += encode_utf8(cursor_unsigned(&content, width), buffer + length);
     return (struct capture_text){buffer, length};
+}
+
+/* Another thread may outgrow the table and free it at any time, since the interpreter puts that off
+ * only for threads that are running Python. So the kernel reads it, which cannot fault, and the
+ * result counts only if the table is still the code's. */
+uintptr_t code_copy(const struct python_layout *layout, const void *code, size_t index)
+{
+    char *_Atomic *current = &PYTHON_MEMBER(char *_Atomic, code, layout->code_copies);
+    char *table;
+    uintptr_t copy = 0;
+    do {
+        table = *current;
+        uintptr_t *entry = &PYTHON_MEMBER(uintptr_t, table, COPIES_FIRST) + index;
+        struct iovec to = {&copy, sizeof copy}, from = {entry, sizeof copy};
+        long result = SYS(process_vm_readv, SYS(gettid), &to, 1, &from, 1, 0);
+        if (result < 0 && result != -EFAULT && table == *current) /* a sandbox refuses the call */
+            copy = *entry;
+        atomic_thread_fence(memory_order_acquire);
+    } while (table != *current);
+    return copy;
 }
 
 uint32_t code_location(const struct python_layout *layout, const void *code, int64_t offset,

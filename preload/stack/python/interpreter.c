@@ -6,6 +6,7 @@
 #include "preload/loader/symbols.h"
 #include "preload/loader/unload.h"
 #include "preload/stack/modules/eh_frame.h"
+#include "preload/stack/python/release.h"
 
 typedef void dealloc_function(void *object);
 
@@ -39,18 +40,17 @@ static const struct python_layout *find_layout(const struct link_map *map, note_
     uint64_t minor = minor_version(map);
     const unsigned long *version = symbol_in(map, "Py_Version");
     const char *kind = "this version";
-    if (symbol_in(map, "_Py_DecRefShared"))
-        kind = "a free-threaded build";
-    else if (minor < 13 && symbol_in(map, "_Py_ForgetReference")) /* larger objects */
+    uint8_t prefix = symbol_in(map, "_Py_DecRefShared") ? FREE_THREADED : 0;
+    if (minor < 13 && symbol_in(map, "_Py_ForgetReference")) /* larger objects */
         kind = "a build that traces references";
     else if (version && (*version >> 4 & 0xf) < RELEASE_CANDIDATE)
         kind = "a preview";
     else
         for (size_t i = 0; i < PYTHON_LAYOUTS; i++)
-            if (python_layouts[i].minor == minor)
+            if (python_layouts[i].minor == minor && python_layouts[i].prefix == prefix)
                 return &python_layouts[i];
     add_note(0,
-             "Stacks have no Python frames: they are read from CPython 3.9 to 3.14, "
+             "Stacks have no Python frames: they are read from CPython 3.9 to 3.15, "
              "but not from %s.",
              kind);
     return NULL;
@@ -91,6 +91,7 @@ static void adopt(const struct module *module, const struct python_layout *layou
     const struct link_map *map = module->map;
     interpreter =
         (struct interpreter){.layout = *layout,
+                             .row = layout - python_layouts,
                              .this_thread_state = symbol_in(map, "PyGILState_GetThisThreadState"),
                              .is_finalizing = symbol_in(
                                  map, layout->minor < 13 ? "_Py_IsFinalizing" : "Py_IsFinalizing")};
@@ -98,6 +99,11 @@ static void adopt(const struct module *module, const struct python_layout *layou
         interpreter.loop = function_at(module, (uintptr_t)loop);
         interpreter.cold_loop = find_cold_part(module, interpreter.loop);
     }
+    /* From 3.15 the thread's state is in a thread-local variable, which a library reaches through
+     * the loader. A module's dynamic section follows its code. */
+    const struct link_map *loader = symbol_first("_rtld_global").module;
+    if (layout->minor >= 15 && map != _r_debug.r_map && loader)
+        interpreter.loader = (struct code_range){loader->l_addr, (uintptr_t)loader->l_ld};
     interpreter_bias = module->bias;
     is_permanent = symbol_first("_PyEval_EvalFrameDefault").address == loop;
     if (interpreter.this_thread_state && interpreter.is_finalizing)
@@ -146,6 +152,8 @@ bool interpreter_is_loaded(void)
 
 static void dealloc_code(void *code)
 {
+    /* A free-threaded build frees with its own allocator, and does not count frames' references. */
+    stack_before_release();
     ++*code_death_counter(code);
     real_dealloc(code);
 }
@@ -158,8 +166,9 @@ void interpreter_count_deaths(const void *code)
         return;
     lock_take(&lock);
     if (!is_counting) {
-        dealloc_slot = &PYTHON_MEMBER(dealloc_function * _Atomic,
-                                      PYTHON_MEMBER(void *, code, OBJECT_TYPE), TYPE_DEALLOC);
+        size_t prefix = interpreter.layout.prefix;
+        void *type = PYTHON_MEMBER(void *, code, prefix + OBJECT_TYPE);
+        dealloc_slot = &PYTHON_MEMBER(dealloc_function * _Atomic, type, prefix + TYPE_DEALLOC);
         /* A fork may have come between the last two stores. */
         if (*dealloc_slot != dealloc_code)
             real_dealloc = *dealloc_slot;

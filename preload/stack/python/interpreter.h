@@ -13,12 +13,20 @@ struct code_range {
     uintptr_t start, end;
 };
 
+static inline bool code_range_has_call(struct code_range range, uintptr_t return_address)
+{
+    return return_address > range.start && return_address <= range.end;
+}
+
 struct interpreter {
     struct python_layout layout;
+    uint8_t row; /* of python_layouts */
     void *(*this_thread_state)(void);
     int (*is_finalizing)(void);
     /* 3.9 only: the evaluation loop, and the part of it that the compiler set aside as cold. */
     struct code_range loop, cold_loop;
+    /* The loader's code, if this_thread_state may call it; else empty. */
+    struct code_range loader;
 };
 
 /* Valid once a module has been called Python's. */

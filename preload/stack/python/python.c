@@ -4,6 +4,8 @@
 
 /* From a frame's key to its location. */
 MEMO_DEFINE(python_location_memo);
+/* From a frame's key to the copy of the instructions that it runs. */
+MEMO_DEFINE(python_copy_memo);
 
 static const struct python_layout *const layout = &interpreter.layout;
 
@@ -61,24 +63,35 @@ static void advance(struct python_cursor *cursor)
         cursor->anchor = previous_cframe(cursor);
 }
 
-static bool is_in(struct code_range range, uintptr_t pc)
-{
-    return pc > range.start && pc <= range.end;
-}
-
 static bool is_run_by(const struct python_cursor *cursor, const struct native_frame *loop)
 {
     if (layout->minor > 9)
         return cursor->anchor >= loop->sp && cursor->anchor < loop[-1].sp;
-    return loop != cursor->last_loop &&
-           (is_in(interpreter.loop, loop->pc) || is_in(interpreter.cold_loop, loop->pc));
+    return loop != cursor->last_loop && (code_range_has_call(interpreter.loop, loop->pc) ||
+                                         code_range_has_call(interpreter.cold_loop, loop->pc));
+}
+
+static uintptr_t first_instruction(const void *frame)
+{
+    const void *code = python_frame_code(layout, frame);
+    int index = layout->frame_copy ? PYTHON_MEMBER(int, frame, layout->frame_copy) : 0;
+    if (!index)
+        return (uintptr_t)code + layout->code_instructions;
+    uint64_t key = memo_mix(0, python_frame_key(layout, frame));
+    uintptr_t copy = memo_get(memo_view(&python_copy_memo), key);
+    if (copy)
+        return copy;
+    interpreter_count_deaths(code);
+    copy = code_copy(layout, code, index);
+    memo_put(&python_copy_memo, key, copy);
+    return copy;
 }
 
 static int64_t instruction_offset(const void *frame)
 {
     uint32_t position = python_frame_position(layout, frame);
     if (layout->code_instructions)
-        position -= (uintptr_t)python_frame_code(layout, frame) + layout->code_instructions;
+        position -= first_instruction(frame);
     return (int64_t)(int32_t)position * (layout->minor == 10 ? 2 : 1);
 }
 

@@ -35,7 +35,7 @@ static inline const void *python_frame_code(const struct python_layout *layout, 
     return (const void *)(PYTHON_MEMBER(uintptr_t, frame, layout->frame_code) & ~tags);
 }
 
-/* An offset or, from 3.11, the low half of a pointer into the code object. */
+/* An offset or, from 3.11, the low half of a pointer into the instructions. */
 static inline uint32_t python_frame_position(const struct python_layout *layout, const void *frame)
 {
     return PYTHON_MEMBER(uint32_t, frame, layout->frame_position);
@@ -46,7 +46,10 @@ static inline uint64_t python_frame_key(const struct python_layout *layout, cons
 {
     const void *code = python_frame_code(layout, frame);
     uint64_t deaths = atomic_load_explicit(code_death_counter(code), memory_order_relaxed);
-    return (uintptr_t)code +
+    /* Two threads' copies of the instructions may lie 4 GiB apart. */
+    uint64_t high_half =
+        layout->frame_copy ? PYTHON_MEMBER(uint32_t, frame, layout->frame_position + 4) : 0;
+    return (uintptr_t)code + (high_half << 48) +
            (deaths << 32 | python_frame_position(layout, frame)) * 0xd6e8feb86659fd93;
 }
 
@@ -69,7 +72,7 @@ static inline uint64_t python_key(const void *thread_state, size_t window)
 {
 #pragma GCC unroll 16
     for (size_t i = 0; i < PYTHON_LAYOUTS; i++)
-        if (python_layouts[i].minor == interpreter.layout.minor)
+        if (i == interpreter.row)
             return python_key_by_layout(&python_layouts[i], thread_state, window);
     return 0;
 }

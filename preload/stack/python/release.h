@@ -7,8 +7,9 @@
 extern _Atomic bool stack_has_python_readers;
 void stack_wait_for_python_readers(void);
 
-/* free and munmap call this before they release anything, in every HOST mode and also outside
- * thread_enter. It keeps an ending Python from freeing frames that another thread is reading. */
+/* free, munmap and a dying code object call this before they release anything, in every HOST mode
+ * and also outside thread_enter. It keeps an ending Python from freeing frames that another thread
+ * is reading. */
 static inline void stack_before_release(void)
 {
     if (__builtin_expect(atomic_load_explicit(&stack_has_python_readers, memory_order_relaxed), 0))

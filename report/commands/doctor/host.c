@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* Those of preload/stack/python/layout.h. */
-enum { OLDEST_PYTHON = 9, NEWEST_PYTHON = 14 };
+enum { OLDEST_PYTHON = 9, NEWEST_PYTHON = 15 };
 
 static void examine_library(void)
 {
@@ -55,11 +55,14 @@ static void examine_python(void)
     if (!line || !starts_with(line, "Python 3."))
         return diagnose(VERDICT_NOTE, "Python", "no python3 on PATH; only Python programs need it");
     line[strcspn(line, "\n")] = 0;
-    long minor = strtol(line + strlen("Python 3."), NULL, 10);
-    if (minor >= OLDEST_PYTHON && minor <= NEWEST_PYTHON)
+    char *rest;
+    long minor = strtol(line + strlen("Python 3."), &rest, 10);
+    bool is_preview = strpbrk(rest, "ab");
+    if (minor >= OLDEST_PYTHON && minor <= NEWEST_PYTHON && !is_preview)
         return diagnose(VERDICT_OK, "Python", "%s; stacks will have its frames", line);
     diagnose(VERDICT_NOTE, "Python", "%s; stacks will have native frames only", line);
-    prescribe("Python's own frames need CPython 3.%d to 3.%d.", OLDEST_PYTHON, NEWEST_PYTHON);
+    prescribe("Python's own frames need CPython 3.%d to 3.%d, and not an alpha or a beta.",
+              OLDEST_PYTHON, NEWEST_PYTHON);
 }
 
 /* True if the list names a library other than ours. */

@@ -230,7 +230,7 @@ print(len(caught))
 
 
 @pytest.mark.parametrize(("threads", "warnings"), [(0, 0), (1, 1), (8, 1)])
-@pytest.mark.parametrize("version", ["3.12", "3.13", "3.14"])
+@pytest.mark.parametrize("version", ["3.12", "3.13", "3.14", "3.15", "3.14t"])
 def test_python_warns_on_a_fork_as_it_would_alone(profile, tmp_path, version, threads, warnings):
     """The report still reaches the stderr that the program has given up."""
     run = unharmed(profile, tmp_path, python(version).executable, "-c", FORK, threads)

@@ -3,16 +3,24 @@
 import json
 import os
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from support.harness import execute, program, sites_in
-from support.stacks import PYTHON_VERSIONS, functions, python, pythons, site_of
+from support.harness import execute, find_space, program, read_report, sites_in
+from support.stacks import (
+    FREE_THREADED_VERSIONS,
+    PYTHON_VERSIONS,
+    functions,
+    python,
+    pythons,
+    site_of,
+)
 
 PROGRAMS = Path(__file__).parent / "programs"
 
-every_version = pytest.mark.parametrize("version", PYTHON_VERSIONS)
+every_version = pytest.mark.parametrize("version", PYTHON_VERSIONS + FREE_THREADED_VERSIONS)
 
 
 def helper():
@@ -23,12 +31,18 @@ def is_python(frame):
     return frame["module"] is None and frame["file"] is not None
 
 
+def has_headers(found):
+    return os.path.exists(f"{found.include}/Python.h")
+
+
 def python_frames(site):
     return [[f["function"], f["file"], f["line"]] for f in site["stack"] if is_python(f)]
 
 
 def check_frames(run):
-    sites = sites_in(run.space("host"), "hold_bytes")
+    # Imports make most of the report.
+    (process,) = read_report(run.directory, "--ignore", "*importlib*")["processes"]
+    sites = sites_in(find_space(process, "host"), "hold_bytes")
     # Blocks from one place share a site.
     places, found = Counter(), Counter()
     for _, size, frames in json.loads(run.stdout):
@@ -75,7 +89,7 @@ def test_frames_of_a_shared_build(profile, version):
     check_frames(profile(*command, *frames_script(), depth=1024))
 
 
-@pytest.mark.parametrize("version", ["3.9", "3.14"])
+@pytest.mark.parametrize("version", ["3.9", "3.14", "3.14t"])
 def test_an_interpreter_that_is_loaded_late(profile, version):
     check_frames(profile(*embedded(version, is_linked=False), *frames_script(), depth=1024))
 
@@ -128,9 +142,20 @@ def test_daemon_threads_at_exit(profile, version):
 
 @every_version
 def test_layout_matches_the_headers(version):
-    found = python(version, "headers", lambda p: os.path.exists(f"{p.include}/Python.h"))
-    result = execute(program(PROGRAMS / "python_layout.c", "-isystem", found.include))
+    """A version's two builds have the same headers, but for one macro in pyconfig.h."""
+    is_at_hand = any(map(has_headers, pythons(version)))
+    found = python(version if is_at_hand else version.rstrip("t"), "headers", has_headers)
+    flags = "-isystem", found.include, *["-DPy_GIL_DISABLED=1"] * version.endswith("t")
+    result = execute(program(PROGRAMS / "python_layout.c", *flags))
     assert (result.returncode, result.stdout) == (0, "")
+
+
+def test_a_library_is_not_asked_for_its_thread_state_from_inside_the_loader(profile, tmp_path):
+    source = PROGRAMS / "python_thread_local.c"
+    library = program(source, name="libpython.so")
+    plugins = [shutil.copy(library, tmp_path / f"{i}.so") for i in range(40)]
+    run = profile(program(source, "-DMAIN", library), *plugins)
+    assert (run.status, run.stderr) == (0, "")
 
 
 @pytest.mark.parametrize(
@@ -138,7 +163,6 @@ def test_layout_matches_the_headers(version):
     [
         ("-DVERSION=0x036300f0", "this version"),
         ("-DVERSION=0x030e00a1", "a preview"),
-        ("-DVERSION=0x030d00f0 -DFREE_THREADED", "a free-threaded build"),
     ],
 )
 def test_an_unknown_interpreter_gets_native_stacks_and_one_note(profile, flags, reason):

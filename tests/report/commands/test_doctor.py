@@ -68,11 +68,12 @@ def test_a_driver_that_does_not_load(tmp_path):
     assert "PROBLEM driver" in doctor(LD_LIBRARY_PATH=tmp_path)
 
 
-def test_the_pythons_named_are_those_that_the_library_reads(tmp_path):
+@pytest.mark.parametrize("version", ["3.6.8", "3.15.0b2", "3.99.0"])
+def test_the_pythons_named_are_those_that_the_library_reads(tmp_path, version):
     layouts = (ROOT / "preload/stack/python/layout.h").read_text()
     minors = re.findall(r"^    \{ ?(\d+),", layouts, re.MULTILINE)
-    script(tmp_path / "python3", "#!/bin/sh\necho Python 3.6.8\n")
-    assert f"need CPython 3.{minors[0]} to 3.{minors[-1]}." in doctor(PATH=tmp_path)
+    script(tmp_path / "python3", f"#!/bin/sh\necho Python {version}\n")
+    assert f"need CPython 3.{minors[0]} to 3.{minors[-1]}," in doctor(PATH=tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,11 @@ import argparse
 import asyncio
 import contextlib
 import ctypes
+import gc
 import itertools
 import json
 import sys
+import sysconfig
 import threading
 
 without_gil = ctypes.CDLL(sys.argv[1])
@@ -103,6 +105,28 @@ def run_generated(name, file, line):
     scope.clear()
 
 
+def hold_in_threads(count):
+    """Without a GIL they run at once, each in its own copy of the instructions. Each goes on with
+    a generator that another began, and frees code that others made."""
+    barrier = threading.Barrier(count)
+    generators = [numbers() for _ in range(count)]
+
+    def work(index):
+        next(generators[index])
+        barrier.wait()
+        for turn in range(4):
+            Model().forward()
+            run_generated(f"thread_{index}", f"/turn/{turn}.py", index * 4 + turn)
+            gc.collect(0)
+        next(generators[index - 1])
+
+    threads = [threading.Thread(target=work, args=(index,)) for index in range(count)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+
+
 def hold_in_library_code():
     """Real code has every form of line table."""
     events = itertools.count()
@@ -111,11 +135,12 @@ def hold_in_library_code():
         if event == "c_call" and next(events) % 3 == 0:
             hold("library")
 
-    sys.setprofile(profiler)
-    parser = argparse.ArgumentParser(description="Some words. " * 20)
-    parser.add_argument("--size", type=int, help="a size")
-    parser.parse_args(["--size", "1"])
-    parser.format_help()
+    for watcher in None, profiler:  # the first turn does the imports
+        sys.setprofile(watcher)
+        parser = argparse.ArgumentParser(description="Some words. " * 20)
+        parser.add_argument("--size", type=int, help="a size")
+        parser.parse_args(["--size", "1"])
+        parser.format_help()
     sys.setprofile(None)
 
 
@@ -134,17 +159,17 @@ def main():
     Layer()(19)
     asyncio.run(gather())
     outside_native()
-    threads = [threading.Thread(target=Model().forward) for _ in range(4)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
+    hold_in_threads(4)
+    getattr(sys, "_clear_internal_caches", int)()  # frees the ended threads' copies
+    hold_in_threads(18)  # more than a code object's first table of copies has room for
     # Each code object dies before the next is made, which then gets its address.
     for index in range(40):
         run_generated(f"made_{index % 3}", f"/made/{index % 5}/module.py", index * 37)
+        gc.collect(0)  # without a GIL, only this frees code
     for name in ("größe", "размер", "𠀀"):
         run_generated(name, f"/{name}.py", 70_000)
     hold_in_library_code()
+    assert not sysconfig.get_config_var("Py_GIL_DISABLED") or not sys._is_gil_enabled()
     json.dump(seen, sys.stdout)
 
 

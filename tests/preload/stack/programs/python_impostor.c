@@ -6,9 +6,6 @@
 #endif
 
 const unsigned long Py_Version = VERSION;
-#ifdef FREE_THREADED
-const int _Py_DecRefShared;
-#endif
 
 void *PyGILState_GetThisThreadState(void)
 {

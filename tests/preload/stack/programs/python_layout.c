@@ -6,7 +6,7 @@
 
 #include <frameobject.h>
 #if PY_MINOR_VERSION >= 14
-#include <internal/pycore_interpframe_structs.h>
+#include <internal/pycore_interpframe.h>
 #elif PY_MINOR_VERSION >= 11
 #include <internal/pycore_frame.h>
 #endif
@@ -15,23 +15,36 @@
 
 #include <stddef.h>
 
-_Static_assert(OBJECT_TYPE == offsetof(PyObject, ob_type), "");
-_Static_assert(OBJECT_LENGTH == offsetof(PyVarObject, ob_size), "");
-_Static_assert(OBJECT_LENGTH == offsetof(PyASCIIObject, length), "");
-_Static_assert(TYPE_DEALLOC == offsetof(PyTypeObject, tp_dealloc), "");
-_Static_assert(BYTES_CONTENT == offsetof(PyBytesObject, ob_sval), "");
-_Static_assert(STRING_STATE == offsetof(PyASCIIObject, state), "");
+#ifdef Py_GIL_DISABLED
+enum { PREFIX = FREE_THREADED };
+#else
+enum { PREFIX = 0 };
+#endif
+
+_Static_assert(PREFIX + OBJECT_TYPE == offsetof(PyObject, ob_type), "");
+_Static_assert(PREFIX + OBJECT_LENGTH == offsetof(PyVarObject, ob_size), "");
+_Static_assert(PREFIX + OBJECT_LENGTH == offsetof(PyASCIIObject, length), "");
+_Static_assert(PREFIX + TYPE_DEALLOC == offsetof(PyTypeObject, tp_dealloc), "");
+_Static_assert(PREFIX + BYTES_CONTENT == offsetof(PyBytesObject, ob_sval), "");
+_Static_assert(PREFIX + STRING_STATE == offsetof(PyASCIIObject, state), "");
 #if PY_MINOR_VERSION >= 11
 _Static_assert((int)OWNER_GENERATOR == FRAME_OWNED_BY_GENERATOR, "");
 #endif
 #if PY_MINOR_VERSION >= 14
 _Static_assert((int)OWNER_SHIM == FRAME_OWNED_BY_INTERPRETER, "");
+_Static_assert((Py_TAG_BITS & ~REFERENCE_TAGS) == 0, "");
 #elif PY_MINOR_VERSION >= 12
 _Static_assert((int)OWNER_SHIM == FRAME_OWNED_BY_CSTACK, "");
 #endif
 
-static const struct python_layout expected = {
+#if PY_MINOR_VERSION >= 14 && defined Py_GIL_DISABLED
+_Static_assert(COPIES_FIRST == offsetof(_PyCodeArray, entries), "");
+_Static_assert(sizeof(int) == sizeof(_PyInterpreterFrame){0}.tlbc_index, "");
+#endif
+
+static struct python_layout expected = {
     .minor = PY_MINOR_VERSION,
+    .prefix = PREFIX,
     .code_file = offsetof(PyCodeObject, co_filename),
     .code_first_line = offsetof(PyCodeObject, co_firstlineno),
     .ascii_content = sizeof(PyASCIIObject),
@@ -73,21 +86,34 @@ static const struct python_layout expected = {
     .frame_code = offsetof(_PyInterpreterFrame, f_executable),
     .frame_position = offsetof(_PyInterpreterFrame, instr_ptr),
 #endif
+#if PY_MINOR_VERSION >= 14 && defined Py_GIL_DISABLED
+    .frame_copy = offsetof(_PyInterpreterFrame, tlbc_index),
+    .code_copies = offsetof(PyCodeObject, co_tlbc),
+#endif
 };
+
+#define STATE(...)                                   \
+    ((union {                                        \
+         PyASCIIObject string;                       \
+         uint16_t halves[sizeof(PyASCIIObject) / 2]; \
+     }){.string.state = {__VA_ARGS__}}               \
+         .halves[(PREFIX + STRING_STATE) / 2])
 
 int main(void)
 {
-    const uint8_t *ours = (const uint8_t *)&python_layouts[PY_MINOR_VERSION - 9];
-    const uint8_t *theirs = (const uint8_t *)&expected;
+    int shift = expected.string_shift = __builtin_ctz(STATE(.kind = 1));
+    if (STATE(.kind = 7) != STRING_WIDTH << shift ||
+        STATE(.compact = 1) != STRING_IS_COMPACT << shift ||
+        STATE(.ascii = 1) != STRING_IS_ASCII << shift)
+        puts("the state of a string differs");
+
+    const struct python_layout *row = python_layouts;
+    while (row->minor != expected.minor || row->prefix != expected.prefix)
+        if (++row == python_layouts + PYTHON_LAYOUTS)
+            return 1;
+    const uint8_t *ours = (const uint8_t *)row, *theirs = (const uint8_t *)&expected;
     for (size_t i = 0; i < sizeof expected; i++)
         if (ours[i] != theirs[i])
             printf("member %zu is %d, not %d\n", i, theirs[i], ours[i]);
-
-    PyASCIIObject wide = {.state = {.kind = 7}}, compact = {.state = {.compact = 1}};
-    PyASCIIObject ascii = {.state = {.ascii = 1}};
-    if (PYTHON_MEMBER(uint8_t, &wide, STRING_STATE) != 7 << STRING_WIDTH_SHIFT ||
-        PYTHON_MEMBER(uint8_t, &compact, STRING_STATE) != STRING_IS_COMPACT ||
-        PYTHON_MEMBER(uint8_t, &ascii, STRING_STATE) != STRING_IS_ASCII)
-        puts("the state of a string differs");
 }
 #endif
