@@ -1,5 +1,6 @@
 #include "common/run_directory.h"
 
+#include "common/errand.h"
 #include "common/settings.h"
 #include "common/system.h"
 
@@ -114,19 +115,32 @@ static int make_one(const char *path, bool must_be_ours)
     return must_be_ours && !is_ours ? -EACCES : 0;
 }
 
-static int make_path(struct text *path, bool is_default_name)
+struct making {
+    char path[PATH_MAX];
+    bool is_default_name;
+};
+
+static int make_all(void *argument)
 {
-    if (path->is_cut || path->length + FILE_NAME_BYTES > PATH_MAX)
-        return -ENAMETOOLONG;
+    struct making *making = argument;
     int error = 0;
-    for (char *slash = path->bytes; !error && (slash = strchr(slash + 1, '/'));) {
+    for (char *slash = making->path; !error && (slash = strchr(slash + 1, '/'));) {
         *slash = 0;
-        error = make_one(path->bytes, false);
+        error = make_one(making->path, false);
         *slash = '/';
     }
     if (!error)
-        error = make_one(path->bytes, is_default_name);
-    return error ? error : (int)SYS(faccessat, AT_FDCWD, path->bytes, W_OK | X_OK);
+        error = make_one(making->path, making->is_default_name);
+    return error ? error : (int)SYS(faccessat, AT_FDCWD, making->path, W_OK | X_OK);
+}
+
+static int make_path(const struct text *path, bool is_default_name)
+{
+    if (path->is_cut || path->length + FILE_NAME_BYTES > PATH_MAX)
+        return -ENAMETOOLONG;
+    struct making making = {.is_default_name = is_default_name};
+    memcpy(making.path, path->bytes, path->length);
+    return errand_run(make_all, &making, sizeof making);
 }
 
 /* In a folder that everybody shares, another user may have taken the name. */
@@ -155,11 +169,23 @@ void run_refuge_prefix(char *const *environment, const char *run_id, struct text
     text_add(prefix, ".user");
 }
 
-bool run_refuge_make(char *const *environment, const char *run_id, struct text *directory)
+static bool name_refuge(char *const *environment, const char *run_id, struct text *directory)
 {
     run_refuge_prefix(environment, run_id, directory);
     text_add_number(directory, SYS(geteuid));
-    return !directory->is_cut && make_one(directory->bytes, true) == 0;
+    return !directory->is_cut;
+}
+
+bool run_refuge_make(char *const *environment, const char *run_id, struct text *directory)
+{
+    return name_refuge(environment, run_id, directory) && make_one(directory->bytes, true) == 0;
+}
+
+bool run_refuge_find(char *const *environment, const char *run_id, struct text *directory)
+{
+    return name_refuge(environment, run_id, directory) &&
+           SYS(faccessat, AT_FDCWD, directory->bytes, F_OK) == 0 &&
+           make_one(directory->bytes, true) == 0;
 }
 
 void run_directory_make(char *const *environment, const char *pattern, const char *default_name,

@@ -12,6 +12,8 @@ void run_directory_make(char *const *environment, const char *pattern, const cha
  * path is this prefix, in $TMPDIR, and the user's number. */
 void run_refuge_prefix(char *const *environment, const char *run_id, struct text *prefix);
 bool run_refuge_make(char *const *environment, const char *run_id, struct text *directory);
+/* The same, but only if it is there already. */
+bool run_refuge_find(char *const *environment, const char *run_id, struct text *directory);
 
 /* Adds the start of a string, with anything unfit for a file name replaced. */
 void add_file_name(struct text *text, const char *string);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -33,10 +34,7 @@ int system_write_all(int descriptor, const void *bytes, size_t length)
 {
     for (const char *next = bytes; length;) {
         long written = SYS(write, descriptor, next, length);
-        struct pollfd writable = {.fd = descriptor, .events = POLLOUT};
-        if (written == -EINTR ||
-            (written == -EAGAIN &&
-             SYS(ppoll, &writable, 1, &(struct timespec){.tv_sec = 1}, NULL) > 0))
+        if (written == -EINTR || (written == -EAGAIN && system_can_print(descriptor)))
             continue;
         if (written <= 0)
             return written ? (int)written : -EIO;
@@ -46,16 +44,64 @@ int system_write_all(int descriptor, const void *bytes, size_t length)
     return 0;
 }
 
+bool system_can_print(int descriptor)
+{
+    struct pollfd writable = {.fd = descriptor, .events = POLLOUT};
+    return descriptor >= 0 && SYS(ppoll, &writable, 1, &(struct timespec){.tv_sec = 1}, NULL) != 0;
+}
+
+/* The descriptor's flags are the program's too, so it cannot be made non-blocking. But a pipe that
+ * has room takes this much at once. */
+void system_print(int descriptor, const char *bytes, size_t length)
+{
+    for (size_t part; length && system_can_print(descriptor); bytes += part, length -= part) {
+        part = length < PIPE_BUF ? length : PIPE_BUF;
+        if (system_write_all(descriptor, bytes, part))
+            return;
+    }
+}
+
+/* The signals that this thread would take if we had not blocked them. */
+static __thread uint64_t held_back;
+
+static uint64_t open_in(uint64_t mask)
+{
+    return ~(mask | signal_bit(SIGKILL) | signal_bit(SIGSTOP));
+}
+
 uint64_t system_block_signals(void)
 {
     uint64_t all = UINT64_MAX, previous = 0;
     SYS(rt_sigprocmask, SIG_SETMASK, &all, &previous, sizeof all);
+    held_back |= open_in(previous);
     return previous;
 }
 
 void system_restore_signals(uint64_t mask)
 {
+    if (open_in(mask))
+        held_back = 0;
     SYS(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+bool system_admit_fatal_signals(void)
+{
+    /* Our own writes may raise these three. */
+    uint64_t fatal = held_back & ~(signal_bit(SIGPIPE) | signal_bit(SIGXFSZ) | signal_bit(SIGTTOU));
+    for (int signal = 1; signal < NSIG; signal++) {
+        uintptr_t action[4] = {(uintptr_t)SIG_IGN};
+        if (fatal & signal_bit(signal))
+            SYS(rt_sigaction, signal, NULL, action, sizeof fatal);
+        if (action[0] != (uintptr_t)SIG_DFL)
+            fatal &= ~signal_bit(signal);
+    }
+    return fatal && SYS(rt_sigprocmask, SIG_UNBLOCK, &fatal, NULL, sizeof fatal) == 0;
+}
+
+void system_take_fatal_signals(void)
+{
+    if (system_admit_fatal_signals())
+        system_block_signals();
 }
 
 int system_process_status(int pid, struct process_status *status)

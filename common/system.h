@@ -4,6 +4,7 @@
 
 #include "common/arch/arch.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -18,9 +19,25 @@ uint64_t system_clock_ns(clockid_t clock);
 long system_read_file(const char *path, char *buffer, size_t size);
 /* Returns 0 once every byte is written. */
 int system_write_all(int descriptor, const void *bytes, size_t length);
+/* False if a pipe, socket or terminal has had no room for a second. */
+bool system_can_print(int descriptor);
+/* Writes to a descriptor that may be one of those, and drops what it finds no room for. */
+void system_print(int descriptor, const char *bytes, size_t length);
+
+/* In the kernel's signal masks. */
+static inline uint64_t signal_bit(int signal)
+{
+    return 1ull << (signal - 1);
+}
+
 /* Returns the mask to restore. */
 uint64_t system_block_signals(void);
 void system_restore_signals(uint64_t mask);
+/* Between those two: unblocks the signals that the program would die of, since they run no handler.
+ * False if there are none. */
+bool system_admit_fatal_signals(void);
+/* The same for an instant, in the middle of a long wait. */
+void system_take_fatal_signals(void);
 
 struct process_status {
     char state;

@@ -97,6 +97,7 @@ static void add_error(struct text *text, int error)
         [EROFS] = "read-only file system",
         [ENAMETOOLONG] = "name too long",
         [ELOOP] = "it is a symbolic link",
+        [ETIMEDOUT] = "it does not answer",
         [ESTALE] = "it was replaced",
         [EDQUOT] = "disk quota exceeded",
     };

@@ -67,7 +67,7 @@ static void start(bool is_fork)
     exit_report_init(recorder_process()->is_root);
     standard_error_init();
     service_init((struct service_duties){begin_thread, recorder_tick, watch});
-    recorder_begin(&messages);
+    recorder_begin(messages);
 }
 
 static const struct wiring steps WIRING = {start, host_note_blind_spots};

@@ -1,7 +1,9 @@
 #include "collector/base/lock.h"
 
+#include "common/patience.h"
 #include "common/system.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 
 /* A held lock's word is its holder's fork generation, shifted over this bit. */
@@ -12,7 +14,8 @@ uint32_t fork_generation = 1;
 void futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns)
 {
     struct timespec timeout = {timeout_ns / 1000000000, timeout_ns % 1000000000};
-    SYS(futex, word, FUTEX_WAIT_PRIVATE, expected, timeout_ns ? &timeout : NULL);
+    if (SYS(futex, word, FUTEX_WAIT_PRIVATE, expected, &timeout) == -ETIMEDOUT)
+        system_take_fatal_signals();
 }
 
 void futex_wake(_Atomic uint32_t *word, int waiters)
@@ -36,7 +39,7 @@ void lock_take(struct lock *lock)
     }
     uint32_t held = fork_generation << 1 | CONTENDED;
     while (atomic_exchange(&lock->word, held) >> 1 == fork_generation)
-        futex_wait(&lock->word, held, 0);
+        futex_wait(&lock->word, held, ROUND_NS);
 }
 
 void lock_release(struct lock *lock)

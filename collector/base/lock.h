@@ -22,6 +22,7 @@ void lock_release_masked(struct lock *lock, uint64_t mask);
 /* Rises in each forked child: state tagged with an older value is the parent's. Never 0. */
 extern uint32_t fork_generation;
 
-/* Returns when woken, when *word is not `expected`, or after timeout_ns (0: no limit). */
+/* Returns when woken, when *word is not `expected`, or after timeout_ns. A fatal signal that we
+ * have held back then ends the process. */
 void futex_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns);
 void futex_wake(_Atomic uint32_t *word, int waiters);

@@ -1,5 +1,7 @@
 #include "collector/capture/writer.h"
 
+#include "collector/inlet/inlet.h"
+
 #include <errno.h>
 
 /* The capture is rewritten when replaced records outweigh the rest by this much. */
@@ -66,7 +68,7 @@ static int append_failure(struct writer *writer, const char *why)
 int writer_give_up(struct writer *writer, bool always)
 {
     if (always || !writer->has_given_up)
-        append_failure(writer, writer->has_given_up ? NULL : "The profiler ran out of memory.");
+        append_failure(writer, writer->has_given_up ? NULL : inlet_failure_words());
     writer->has_given_up = true;
     return -ENOMEM;
 }

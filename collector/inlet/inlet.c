@@ -1,32 +1,42 @@
 #include "collector/inlet/inlet.h"
 
 #include "collector/base/lock.h"
+#include "collector/base/long_lock.h"
+#include "common/patience.h"
+
+#include <errno.h>
+
+struct inlet_flags inlet_flags;
 
 static struct {
     struct ring *_Atomic rings;
-    _Atomic uint32_t backlog_step;
     void (*on_backlog)(void);
 
-    _Alignas(64) struct lock drain_lock;
-    atomic_bool has_failed;
+    _Alignas(64) struct long_lock drain_lock;
     batch_reader *read;
     struct merge merge;
 } inlet;
 
 void inlet_init(batch_reader *read, void (*on_backlog)(void))
 {
+    inlet_flags = (struct inlet_flags){.alarm = UINT64_MAX};
     inlet.rings = NULL;
-    inlet.backlog_step = RING_SLOTS / 2;
     inlet.read = read;
     inlet.on_backlog = on_backlog;
-    inlet.has_failed = false;
+    inlet.drain_lock = (struct long_lock){0};
     inlet.merge.heap = (typeof(inlet.merge.heap)){0};
     lease_init();
 }
 
-void inlet_set_backlog_step(uint32_t step)
+void inlet_set_alarm(uint64_t delay_ns)
 {
-    inlet.backlog_step = step;
+    struct horizon now = order_horizon();
+    inlet_flags.alarm = now.stamp + (delay_ns << 32) / (now.ns_per_stamp ?: 1);
+}
+
+bool inlet_alarm_is_due(void)
+{
+    return order_stamp() > inlet_flags.alarm;
 }
 
 void inlet_add_ring(struct ring *ring)
@@ -45,11 +55,26 @@ struct ring *inlet_rings(void)
     return inlet.rings;
 }
 
+static bool take_drain_lock(void)
+{
+    struct long_lock *lock = &inlet.drain_lock;
+    for (struct patience patience = {0}; !long_lock_take(lock, ROUND_NS);) {
+        if (!patience_lasts(&patience, thread_time_ns(long_lock_holder(lock))))
+            inlet_fail(ETIMEDOUT);
+        if (inlet_flags.failure)
+            return false;
+    }
+    if (long_lock_was_orphaned(lock))
+        inlet_fail(ETIMEDOUT);
+    return true;
+}
+
 bool inlet_lock(struct drain *drain)
 {
-    drain->signals = lock_take_masked(&inlet.drain_lock);
+    drain->signals = system_block_signals();
+    drain->has_lock = !inlet_flags.failure && take_drain_lock();
     heap_set_escape(drain->escape);
-    return !inlet.has_failed;
+    return !inlet_flags.failure;
 }
 
 void inlet_merge(void)
@@ -59,13 +84,12 @@ void inlet_merge(void)
 
 bool inlet_unlock(struct drain *drain, bool is_sound)
 {
-    if (!is_sound) {
-        inlet_fail();
-        for (struct ring *ring = inlet.rings; ring; ring = ring->next)
-            ring->tail = ring->head;
-    }
+    if (!is_sound)
+        inlet_fail(ENOMEM);
     heap_set_escape(NULL);
-    lock_release_masked(&inlet.drain_lock, drain->signals);
+    if (drain->has_lock)
+        long_lock_release(&inlet.drain_lock);
+    system_restore_signals(drain->signals);
     return is_sound;
 }
 
@@ -89,9 +113,16 @@ void inlet_end_lease(void)
     current_lease = NO_LEASE;
 }
 
-void inlet_fail(void)
+void inlet_fail(int reason)
 {
-    inlet.has_failed = true;
+    atomic_compare_exchange_strong(&inlet_flags.failure, &(int){0}, reason);
+}
+
+const char *inlet_failure_words(void)
+{
+    return inlet_flags.failure == ENOMEM
+               ? "The profiler ran out of memory."
+               : "The profiler gave up, because a thread was stopped in the middle of its work.";
 }
 
 uint64_t inlet_progress(void)
@@ -110,16 +141,30 @@ static uint64_t room_in(struct ring *ring)
                          atomic_load_explicit(&ring->tail, memory_order_acquire));
 }
 
-void inlet_make_room(struct ring *ring, uint64_t slots)
+/* False if a signal handler forked in the middle of a hook, and the child has returned into it. */
+static bool is_ours(const struct ring *ring)
 {
-    /* A signal handler forked in the middle of a hook, and the child has returned into it. */
-    if (ring->generation != fork_generation)
-        return;
+    return ring->generation == fork_generation;
+}
+
+bool inlet_make_room(struct ring *ring, uint64_t slots)
+{
+    enum { BACKLOG_SLOTS = RING_SLOTS / 2 };
+    if (!is_ours(ring))
+        return false;
     while (room_in(ring) < slots)
-        INLET_DRAIN();
+        if (!INLET_DRAIN())
+            return false;
     if (ring->limit)
         inlet.on_backlog();
-    uint64_t room = room_in(ring), step = inlet.backlog_step;
-    ring->limit =
-        atomic_load_explicit(&ring->head, memory_order_relaxed) + (room < step ? room : step);
+    uint64_t room = room_in(ring);
+    ring->limit = atomic_load_explicit(&ring->head, memory_order_relaxed) +
+                  (room < BACKLOG_SLOTS ? room : BACKLOG_SLOTS);
+    return true;
+}
+
+void inlet_raise_alarm(const struct ring *ring)
+{
+    if (is_ours(ring))
+        inlet.on_backlog();
 }

@@ -5,18 +5,26 @@
 #include "collector/inlet/merge.h"
 #include "common/invariant.h"
 
+/* What every producer reads, on a cache line that is seldom written. */
+extern struct inlet_flags {
+    _Alignas(64) _Atomic uint64_t alarm; /* a stamp */
+    /* Why tracking has stopped for good: ENOMEM, or ETIMEDOUT if a drain never ended. Else 0. */
+    atomic_int failure;
+} inlet_flags;
+
 /* Starts afresh, as a forked child must. `on_backlog` is called by a producer each time it has
- * filled another `step` slots, at most half a ring. */
+ * filled half a ring, and after each event that is later than the alarm. */
 void inlet_init(batch_reader *read, void (*on_backlog)(void));
-void inlet_set_backlog_step(uint32_t step);
+void inlet_set_alarm(uint64_t delay_ns);
+bool inlet_alarm_is_due(void);
 
 /* Rings are never taken out; a new thread goes on where an ended one stopped. */
 void inlet_add_ring(struct ring *ring);
 struct ring *inlet_rings(void);
 
 /* Reads every event published so far, and then runs the statements, under the drain lock and with
- * signals blocked. They must not jump out; an allocation that fails abandons them. False once that
- * has happened, and events are then thrown away. */
+ * signals blocked. They must not jump out; an allocation that fails abandons them. False once
+ * tracking has stopped, and events are then thrown away. */
 #define INLET_DRAIN(...)                                               \
     ({                                                                 \
         struct drain drain_;                                           \
@@ -32,6 +40,7 @@ struct ring *inlet_rings(void);
 struct drain {
     void *escape[5];
     uint64_t signals;
+    bool has_lock;
 };
 bool inlet_lock(struct drain *drain);
 void inlet_merge(void);
@@ -42,14 +51,18 @@ bool inlet_unlock(struct drain *drain, bool is_sound);
 uint64_t inlet_serve(void);
 /* For a collector thread that ends. */
 void inlet_end_lease(void);
-/* Stops tracking for good, because an event could not be recorded. */
-void inlet_fail(void);
+/* Stops tracking for good. The first reason stands. */
+void inlet_fail(int reason);
+/* That reason, as a sentence. */
+const char *inlet_failure_words(void);
 /* Under the drain lock: a number that rises with every event read, and the time up to which they
  * have been read. */
 uint64_t inlet_progress(void);
 uint64_t inlet_time_ns(void);
 
-void inlet_make_room(struct ring *ring, uint64_t slots);
+/* False if the event must be thrown away. */
+bool inlet_make_room(struct ring *ring, uint64_t slots);
+void inlet_raise_alarm(const struct ring *ring);
 
 enum stamping {
     STAMP_OWN,
@@ -65,8 +78,8 @@ static inline __attribute__((always_inline)) void inlet_push(struct ring *ring,
     enum { SLOTS_PER_STAMP = 64 };
     uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
     uint64_t slots = ring_slots_for(action.payload_bytes);
-    if (__builtin_expect(head + slots > ring->limit, 0))
-        inlet_make_room(ring, slots);
+    if (__builtin_expect(head + slots > ring->limit, 0) && !inlet_make_room(ring, slots))
+        return;
     INVARIANT(action.payload_bytes <= (payload ? MAX_PAYLOAD_BYTES : 0));
     if (payload)
         ring_write_payload(ring, head + 1, payload, action.payload_bytes);
@@ -76,4 +89,7 @@ static inline __attribute__((always_inline)) void inlet_push(struct ring *ring,
     *ring_slot(ring, head) = action;
     atomic_store_explicit(&ring->head, head + slots, memory_order_release);
     lease_after_push(ring);
+    if (__builtin_expect(
+            action.order > atomic_load_explicit(&inlet_flags.alarm, memory_order_relaxed), 0))
+        inlet_raise_alarm(ring);
 }

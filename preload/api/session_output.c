@@ -62,7 +62,8 @@ static void write_file(void *argument)
 int session_write(struct session_outcome *session)
 {
     struct writing writing = {session, 0};
-    service_call(write_file, &writing);
+    if (!service_call(write_file, &writing, sizeof writing))
+        return -ETIMEDOUT;
     if (writing.error)
         session->report.path[0] = 0;
     /* -ENOENT and -EINVAL would read as a bad id or argument. */

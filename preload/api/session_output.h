@@ -4,7 +4,8 @@
 
 #include "collector/inlet/queries.h"
 
-/* Writes the file, and sets the report's path. Returns 0 or a negative errno value. */
+/* Writes the file, and sets the report's path. Returns 0 or a negative errno value. After
+ * -ETIMEDOUT the writing may still go on, and the outcome must not be destroyed. */
 int session_write(struct session_outcome *session);
 /* False if the visitor forked and this is the child, where the session no longer exists. */
 bool session_visit(const struct session_outcome *session);

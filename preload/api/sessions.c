@@ -85,7 +85,7 @@ int gpumemtrace_session_stop(uint64_t id, struct gpumemtrace_session_report *rep
         api_copy_out(report, &session->report, sizeof session->report);
     else if (session->report.is_reported)
         session_log(session, error);
-    if (session_visit(session))
+    if (session_visit(session) && error != -ETIMEDOUT)
         session_outcome_destroy(session);
     return error;
 }

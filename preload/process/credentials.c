@@ -41,7 +41,7 @@ static bool has_wanted(struct adoption *adoption)
 
 static void adopt(void *argument)
 {
-    struct adoption *adoption = argument;
+    struct adoption *adoption = *(struct adoption **)argument;
     const struct credentials *wanted = &adoption->wanted;
     if (has_wanted(adoption))
         return;
@@ -60,18 +60,22 @@ bool credentials_prepare(void)
 }
 
 /* A new thread has the caller's credentials for certain, but has lost the open capture. */
+static void replace_thread(void)
+{
+    service_pause();
+    service_resume();
+}
+
 void credentials_follow(void)
 {
     struct adoption *adoption = pages_map(sizeof *adoption, PAGES_WIPED);
-    if (adoption) {
-        read_own(&adoption->wanted);
-        service_call_thread(adopt, adoption);
-    }
-    if (!adoption || adoption->has_failed) {
-        service_pause();
-        service_resume();
-    }
     if (adoption)
+        read_own(&adoption->wanted);
+    /* A stuck thread may yet read the pages, so it keeps them. */
+    bool is_done = adoption && service_call_thread(adopt, &adoption, sizeof(struct adoption *));
+    if (!is_done || adoption->has_failed)
+        replace_thread();
+    if (is_done)
         pages_unmap(adoption, sizeof *adoption);
 }
 

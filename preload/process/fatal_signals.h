@@ -8,12 +8,6 @@ static inline struct capture_end killed_by(int signal)
     return (struct capture_end){ENDED_KILLED, CAPTURE_UNKNOWN, signal, true};
 }
 
-/* In the kernel's signal masks. */
-static inline uint64_t signal_bit(int signal)
-{
-    return 1ull << (signal - 1);
-}
-
 /* True if kill would send to this process too. */
 bool kill_reaches_us(int pid);
 /* Call it before sending ourselves a signal. True if recorder_resume must follow a survival. */

@@ -82,19 +82,19 @@ void exit_report_print(const char *directory, bool is_saved)
 {
     char *arguments[] = {command_storage, "exit-report", (char *)directory, run.id, NULL};
     struct command command = {arguments, environment, folder_storage, standard_error()};
-    bool is_readable = SYS(faccessat, AT_FDCWD, directory, R_OK | X_OK) == 0;
-    if (is_saved && is_readable && command_storage[0] && spawn_and_wait(&command))
+    bool is_readable = is_saved && SYS(faccessat, AT_FDCWD, directory, R_OK | X_OK) == 0;
+    if (is_readable && command_storage[0] && spawn_and_wait(&command))
         return;
 
     struct text text = text_in(text_storage, sizeof text_storage);
     text_format(&text, "gpumemtrace: totals for pid %d\n", (int)SYS(getpid));
     if (query_totals(&text))
-        text_add(&text, "  unknown: the profiler ran out of memory\n");
+        text_add(&text, "  unknown: the profiler has stopped\n");
     const char *why = !command_storage[0] ? "is not beside the library"
                       : is_readable       ? "failed"
                                           : "may not read the run as this user";
     if (is_saved)
         text_format(&text, "The report command %s. To see the report, run: gpumemtrace report %q\n",
                     why, directory);
-    system_write_all(standard_error(), text.bytes, text.length);
+    system_print(standard_error(), text.bytes, text.length);
 }

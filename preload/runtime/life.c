@@ -2,6 +2,7 @@
 
 #include "collector/base/lock.h"
 #include "collector/base/pages.h"
+#include "common/patience.h"
 #include "preload/loader/symbols.h"
 #include "preload/runtime/thread.h"
 
@@ -83,7 +84,7 @@ bool process_start(void)
     if (atomic_compare_exchange_strong(&life->stage, &stage, STAGE_STARTING))
         start();
     while (life->stage != STAGE_STARTED)
-        futex_wait(&life->stage, STAGE_STARTING, 0);
+        futex_wait(&life->stage, STAGE_STARTING, ROUND_NS);
     return life->pid == SYS(getpid);
 }
 

@@ -1,7 +1,7 @@
 #include "preload/runtime/recorder.h"
 
 #include "collector/inlet/control.h"
-#include "collector/inlet/order.h"
+#include "collector/inlet/inlet.h"
 #include "common/run_directory.h"
 #include "preload/runtime/exit_report.h"
 #include "preload/runtime/life.h"
@@ -21,7 +21,8 @@ static struct {
     struct capture_end end;      /* what the next update says */
     _Atomic(enum finish) finish; /* 0 while recording */
     uint64_t finish_ns;
-    int ending_thread; /* the one whose finish was final */
+    atomic_bool should_resume; /* kept here, in case the call that says so is given up on */
+    int ending_thread;         /* the one whose finish was final */
     bool has_warned, has_moved, has_reported;
 } state;
 
@@ -45,10 +46,9 @@ void recorder_init(const struct capture_process *process)
     set_directory(run.directory);
 }
 
-static void print(void *argument)
+static void print(void *string)
 {
-    const struct text *text = argument;
-    system_write_all(standard_error(), text->bytes, text->length);
+    system_print(standard_error(), string, strlen(string));
 }
 
 static void warn(int error)
@@ -57,12 +57,13 @@ static void warn(int error)
         return;
     state.has_warned = true;
     struct text line = text_in(line_storage, sizeof line_storage);
-    if (error == -ENOMEM)
-        text_add(&line, "gpumemtrace: out of memory; the program runs on without the profiler\n");
+    if (inlet_flags.failure)
+        text_format(&line, "gpumemtrace: %s; the program runs on without the profiler\n",
+                    inlet_flags.failure == ENOMEM ? "out of memory" : "a thread is stuck");
     else
         text_format(&line, "gpumemtrace: cannot keep the capture in %q up to date (%e)\n",
                     directory, -error);
-    print(&line);
+    print(line.bytes);
 }
 
 /* The directory was removed, is another user's, or is on another host. */
@@ -83,7 +84,7 @@ static bool move_to_refuge(int error)
     text_format(&line, "gpumemtrace: cannot write to %q (%e); using %q\n", directory, -error,
                 refuge.bytes);
     if (state.process->is_root)
-        print(&line);
+        print(line.bytes);
     set_directory(refuge.bytes);
     return true;
 }
@@ -103,18 +104,20 @@ static bool update(bool always)
 
 static void begin(void *messages)
 {
-    print(messages);
+    print(((struct text *)messages)->bytes);
     update(true);
 }
 
-void recorder_begin(const struct text *messages)
+void recorder_begin(struct text messages)
 {
-    service_call(begin, (void *)messages);
+    messages.bytes[messages.length] = 0;
+    service_call(begin, &messages, sizeof messages);
 }
 
 static void resume(void *unused)
 {
     (void)unused;
+    state.should_resume = false;
     if (!state.finish || state.finish == FINISH_FINAL)
         return;
     state.end = RUNNING;
@@ -125,14 +128,16 @@ static void resume(void *unused)
 
 void recorder_resume(void)
 {
-    service_call(resume, NULL);
+    state.should_resume = true;
+    service_call(resume, NULL, 0);
 }
 
 void recorder_tick(void)
 {
     if (!state.finish)
         update(false);
-    else if (state.finish == FINISH_EXPECTED && order_clock_ns() - state.finish_ns > ENDING_NS)
+    else if (state.should_resume ||
+             (state.finish == FINISH_EXPECTED && order_clock_ns() - state.finish_ns > ENDING_NS))
         resume(NULL);
 }
 
@@ -144,7 +149,7 @@ static void hold_capture(void *unused)
 
 void recorder_hold_capture(void)
 {
-    service_call_thread(hold_capture, NULL);
+    service_call_thread(hold_capture, NULL, 0);
 }
 
 static void finish(void *argument)
@@ -174,14 +179,25 @@ void recorder_wait_for_ending(void)
     /* The first sleep lets the finish begin, the call queues behind it, and the second is for the
      * process to end in. */
     SYS(nanosleep, &(struct timespec){.tv_sec = ENDING_NS / 1000000000}, NULL);
-    service_call(do_nothing, NULL);
+    service_call(do_nothing, NULL, 0);
     SYS(nanosleep, &(struct timespec){.tv_sec = ENDING_NS / 1000000000}, NULL);
+}
+
+/* On a program's thread, in place of a finish that is stuck. */
+static void finish_unsaved(void *unused)
+{
+    (void)unused;
+    warn(-ETIMEDOUT);
+    if (exit_report_is_wanted() && !state.has_reported)
+        exit_report_print(directory, false);
 }
 
 void recorder_finish(struct capture_end end, enum finish kind)
 {
     struct ending ending = {end, kind, (int)SYS(gettid)};
-    service_call(finish, &ending);
+    state.should_resume = false;
+    if (!service_call(finish, &ending, sizeof ending) && end.ended != ENDED_EXEC)
+        service_call_here(finish_unsaved, NULL);
     /* But for the time that we took, the other thread's exit would have come first. */
     if (state.ending_thread && state.ending_thread != ending.thread)
         recorder_wait_for_ending();
@@ -207,16 +223,17 @@ static void flush(void *unused)
 void recorder_flush(void)
 {
     if (process_is_ours())
-        service_call(flush, NULL);
+        service_call(flush, NULL, 0);
 }
 
 void recorder_print(const char *bytes, size_t length)
 {
-    struct text text = {.bytes = (char *)bytes, .length = length};
+    TEXT_BUFFER(copy, SERVICE_ARGUMENT_BYTES);
+    text_add_bytes(&copy, bytes, length);
     if (state.process->is_root)
-        service_call(print, &text);
+        service_call(print, copy.bytes, copy.length + 1);
     else
-        service_call_here(print, &text);
+        service_call_here(print, copy.bytes);
 }
 
 const struct capture_process *recorder_process(void)

@@ -7,8 +7,8 @@
 
 /* Starts afresh, as a forked child must. */
 void recorder_init(const struct capture_process *process);
-/* Prints the start-up messages and creates the capture. */
-void recorder_begin(const struct text *messages);
+/* Prints the start-up messages, whose storage must last, and creates the capture. */
+void recorder_begin(struct text messages);
 /* For service_init. */
 void recorder_tick(void);
 /* Returns once the capture holds every event published so far. */

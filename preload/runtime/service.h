@@ -8,6 +8,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct service_duties {
     void (*begin)(void); /* first thing on each new thread */
@@ -22,12 +23,19 @@ bool service_has_thread(void);
 /* For collector_start. */
 void service_on_backlog(void);
 
-/* Runs `work` as the collector thread, one call at a time, and waits. Any thread but that one. */
-void service_call(void (*work)(void *), void *argument);
+enum { SERVICE_ARGUMENT_BYTES = 4096 };
+
+/* Runs `work` as the collector thread, one call at a time, and waits. Any thread but that one.
+ *
+ * False if that thread is stuck; see common/patience.h. The work may then run later or never. So it
+ * gets a copy of the argument, which is copied back, and whatever that points to must last. */
+bool service_call(void (*work)(void *), void *argument, size_t bytes);
 /* The same, but nothing happens where there is no thread. */
-void service_call_thread(void (*work)(void *), void *argument);
-/* The same on the calling thread, with the program's descriptors. */
+bool service_call_thread(void (*work)(void *), void *argument, size_t bytes);
+/* Runs it on the calling thread, with the program's descriptors. */
 void service_call_here(void (*work)(void *), void *argument);
+/* Tells callers that the thread is not stuck, although it is using no processor time. */
+void service_pulse(void);
 /* Ends the thread until service_resume, for a call that must find the process single-threaded. It
  * comes back with the caller's namespaces and credentials. */
 void service_pause(void);

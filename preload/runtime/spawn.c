@@ -4,8 +4,9 @@
 #include "preload/runtime/spawn.h"
 
 #include "collector/base/pages.h"
+#include "common/patience.h"
 #include "common/system.h"
-#include "preload/arch/arch.h"
+#include "preload/runtime/service.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -24,15 +25,6 @@ static void set_handler(int signal, sighandler_t handler)
 {
     uintptr_t action[4] = {(uintptr_t)handler};
     SYS(rt_sigaction, signal, action, NULL, sizeof(uint64_t));
-}
-
-/* The child's exit status, or 1 if it has none. */
-static int wait_for(long child)
-{
-    int status = 0;
-    if (child < 0 || SYS(wait4, child, &status, __WALL, NULL) != child)
-        return 1;
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 1;
 }
 
 /* What the program has limited itself to is no measure for the report. */
@@ -65,10 +57,12 @@ static int become_command(void *argument)
 static int go_between(void *argument)
 {
     const struct job *job = argument;
+    SYS(rt_sigprocmask, SIG_SETMASK, &(uint64_t){UINT64_MAX}, NULL, sizeof(uint64_t));
     for (int signal = 1; signal < NSIG; signal++)
         set_handler(signal, signal == SIGPIPE || signal == SIGXFSZ ? SIG_IGN : SIG_DFL);
-    return wait_for(clone_and_call(CLONE_VM | CLONE_VFORK | SIGCHLD, job->stacks + STACK_BYTES,
-                                   NULL, NULL, become_command, argument));
+    long child = clone_and_call(CLONE_VM | CLONE_VFORK | SIGCHLD, job->stacks + STACK_BYTES, NULL,
+                                NULL, become_command, argument);
+    return !patience_wait_for_child((int)child, service_pulse);
 }
 
 bool spawn_and_wait(const struct command *command)
@@ -76,8 +70,11 @@ bool spawn_and_wait(const struct command *command)
     struct job job = {command, pages_map(2 * STACK_BYTES, PAGES_WIPED)};
     if (!job.stacks)
         return false;
-    int status = wait_for(clone_and_call(CLONE_VM | CLONE_VFORK, job.stacks + 2 * STACK_BYTES, NULL,
-                                         NULL, go_between, &job));
+    long child = clone_and_call(CLONE_VM | CLONE_VFORK, job.stacks + 2 * STACK_BYTES, NULL, NULL,
+                                go_between, &job);
+    int status = -1;
+    if (child > 0)
+        SYS(wait4, child, &status, __WALL, NULL);
     pages_unmap(job.stacks, 2 * STACK_BYTES);
     return status == 0;
 }

@@ -1,4 +1,4 @@
-/* Runs a command without the program noticing. With signals blocked. */
+/* Runs a command without the program noticing. As the collector thread. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,5 +9,5 @@ struct command {
     int output;         /* its stdout and stderr, or -1 for nothing */
 };
 
-/* True if the command exited with status 0. */
+/* True if the command exited with status 0. It is killed if it gets stuck. */
 bool spawn_and_wait(const struct command *command);

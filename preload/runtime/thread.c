@@ -86,7 +86,7 @@ struct thread *thread_enter_slowly(void)
     int id = SYS(gettid);
     struct thread *thread = reuse(SYS(getpid), id) ?: create(id);
     if (!thread) {
-        inlet_fail();
+        inlet_fail(ENOMEM);
         return NULL;
     }
     thread->state = THREAD_INSIDE;

@@ -23,6 +23,11 @@ static inline long system_call(long number, long a, long b, long c, long d, long
     return result;
 }
 
+/* Runs `function` on a new stack, and ends that task with its result. Returns the task's id, or a
+ * negative errno. */
+long clone_and_call(unsigned long flags, void *stack_top, void *id_word, void *thread_pointer,
+                    int (*function)(void *), void *argument);
+
 static inline uint64_t cycles_read(void)
 {
     return __builtin_ia32_rdtsc();

@@ -1,5 +1,6 @@
 #include "report/commands/run/supervisor.h"
 
+#include "common/system.h"
 #include "report/base/message.h"
 #include "report/base/output.h"
 #include "report/commands/commands.h"
@@ -7,8 +8,10 @@
 #include "report/symbols/symbols.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #define REPORT_FILE "report.txt"
 /* Spent on names that the text report does not show, so that other formats have them too once the
@@ -40,9 +43,12 @@ static void keep_report(struct run *run, const char *text)
 
 int exit_report(const char *directory, const char *run_id)
 {
-    /* A closed stderr or a limit on file size must not keep the other copy from being written. */
+    /* A closed or full stderr, or a limit on file size, must not keep the other copy from being
+     * written. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    if (!system_can_print(STDERR_FILENO))
+        dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
     progress_disable();
     gather_run(directory, run_id);
     struct filters filters = {.load.run_id = run_id};
@@ -51,11 +57,11 @@ int exit_report(const char *directory, const char *run_id)
     if (is_open) {
         /* Into a log it goes in one write, so that other ranks' output does not land inside. */
         SCOPED char *text = render(&run, &filters);
+        keep_report(&run, text);
         if (stream_takes_colour(stderr))
             write_text(stderr, &run, &filters);
         else
             fputs(text, stderr);
-        keep_report(&run, text);
         symbols_name_more(&run, FURTHER_NAMES_NS);
     }
     run_close(&run);

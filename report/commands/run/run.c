@@ -1,5 +1,8 @@
 /* gpumemtrace run: starts a command as the root of a run, and outlives it to print the report. */
 #include "common/run.h"
+#include "common/patience.h"
+#include "common/run_directory.h"
+#include "common/system.h"
 #include "report/base/memory.h"
 #include "report/base/message.h"
 #include "report/commands/commands.h"
@@ -40,7 +43,7 @@ static void create_run(struct launch *launch, const char *program)
     run_create(environ, &launch->settings, program, run, &messages);
     run->is_supervised = true;
     if (!run->is_quiet)
-        fputs(messages.bytes, stderr);
+        system_print(STDERR_FILENO, messages.bytes, messages.length);
 
     struct text stem = text_in(launch->stem, sizeof launch->stem);
     run_capture_stem(run->directory, &stem);
@@ -115,30 +118,57 @@ static int supervise(pid_t root, const sigset_t *signals)
     }
 }
 
+/* Records the root's ending in the refuge, if it has moved there. */
+static bool end_in_refuge(const struct launch *launch, int wait_status, struct text *refuge)
+{
+    if (!run_refuge_find(environ, launch->run.id, refuge))
+        return false;
+    SCOPED char *stem = string_printf("%s%s", refuge->bytes, strrchr(launch->stem, '/'));
+    ending_record(stem, 0, wait_status);
+    return ending_next_number(stem) > 0;
+}
+
+/* Records how the root ended. Returns the directory to report on, which may be `refuge`. */
+static const char *conclude(const struct launch *launch, const char *program, int wait_status,
+                            struct text *refuge)
+{
+    bool has_moved = end_in_refuge(launch, wait_status, refuge);
+    if (ending_next_number(launch->stem) > launch->first_number)
+        ending_record(launch->stem, launch->first_number, wait_status);
+    else if (has_moved)
+        return refuge->bytes;
+    else if (access(launch->run.directory, F_OK) == 0)
+        complain("%s was not profiled itself; `gpumemtrace doctor %s` says why", program, program);
+    return launch->run.directory;
+}
+
+static void report(const struct launch *launch, const char *directory)
+{
+    sigset_t stoppers;
+    sigemptyset(&stoppers);
+    sigaddset(&stoppers, SIGINT);
+    sigprocmask(SIG_UNBLOCK, &stoppers, NULL);
+    if (launch->settings.report != REPORT_OFF && !launch->run.is_quiet)
+        exit_report(directory, launch->run.id);
+}
+
+/* In a process of its own, so that nothing that befalls it changes or holds up our status. */
 static void finish(const struct launch *launch, const char *program, int wait_status)
 {
-    const struct run *run = &launch->run;
-    if (launch->has_failed || !run->directory[0])
+    if (launch->has_failed || !launch->run.directory[0])
         return;
-    if (ending_next_number(launch->stem) == launch->first_number)
-        complain("%s was not profiled itself; `gpumemtrace doctor %s` says why", program, program);
-    ending_record(launch->stem, launch->first_number, wait_status);
-    if (launch->settings.report == REPORT_OFF || run->is_quiet)
-        return;
-    /* In a process of its own, so that nothing that befalls the report changes our status. */
     pid_t reporter = fork();
     if (reporter == 0) {
-        sigset_t stoppers;
-        sigemptyset(&stoppers);
-        sigaddset(&stoppers, SIGINT);
-        sigprocmask(SIG_UNBLOCK, &stoppers, NULL);
-        exit(exit_report(run->directory, run->id));
+        TEXT_BUFFER(refuge, PATH_MAX);
+        report(launch, conclude(launch, program, wait_status, &refuge));
+        exit(STATUS_FINE);
     }
-    if (reporter > 0)
-        waitpid(reporter, NULL, 0);
-    else
-        complain("cannot start the report (%s); run: gpumemtrace report %s", strerror(errno),
-                 run->directory);
+    if (patience_wait_for_child(reporter, NULL))
+        return;
+    TEXT_BUFFER(line, 2 * PATH_MAX);
+    text_format(&line, "gpumemtrace: the report was not finished; run: gpumemtrace report %q\n",
+                launch->run.directory);
+    system_print(STDERR_FILENO, line.bytes, line.length);
 }
 
 int command_run(int argc, char **argv)

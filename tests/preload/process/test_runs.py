@@ -176,6 +176,15 @@ def test_run_says_that_a_static_program_was_not_profiled(tmp_path):
     assert result.returncode == 3 and "was not profiled" in result.stderr
 
 
+@pytest.mark.parametrize("ending", ["exit 7", "sleep 0.5; kill -KILL $$"])
+def test_run_follows_a_root_whose_directory_was_removed(tmp_path, ending):
+    command = "run", "-o", "out", "sh", "-c", f"mv out gone; {ending}"
+    result = gpumemtrace(*command, env={"TMPDIR": tmp_path}, cwd=tmp_path)
+    assert "not profiled" not in result.stderr and len(reports_in(result.stderr)) == 1
+    root = root_of(read_report(only_directory(tmp_path)))
+    assert result.returncode == (root["exit_status"] or 128 + root["signal"])
+
+
 def test_run_leaves_signal_state_and_descriptors_as_it_found_them(tmp_path):
     script = "trap '' CHLD HUP; exec 7</dev/null; exec \"$@\""
     for command in (["grep", "^Sig[BI]", "/proc/self/status"], ["ls", "/proc/self/fd"]):

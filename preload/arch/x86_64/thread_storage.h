@@ -1,12 +1,7 @@
-/* Threads and processes that libc does not know of. Any thread. */
+/* Thread-local storage for a thread that libc does not know of. Any thread. */
 #pragma once
 
 #include <stddef.h>
-
-/* Runs `function` on a new stack, and ends that task with its result. Returns the task's id, or a
- * negative errno. */
-long clone_and_call(unsigned long flags, void *stack_top, void *id_word, void *thread_pointer,
-                    int (*function)(void *), void *argument);
 
 /* The room that a bare thread needs for its control block and for the thread-local variables of
  * two modules, each named by one that the calling thread has. */
