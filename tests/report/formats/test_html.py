@@ -119,7 +119,12 @@ def test_an_out_of_memory_with_its_marks_and_breakdown(show, tmp_path):
 
 
 def test_the_breakdown_carries_the_findings_of_the_text_report(show, tmp_path):
-    machine = {"spills": 1, "nvml": "no-processes", "capacity": 400 * MIB, "context_bytes": 300 * MIB}
+    machine = {
+        "spills": 1,
+        "nvml": "no-processes",
+        "capacity": 400 * MIB,
+        "context_bytes": 300 * MIB,
+    }
     run = simulate(tmp_path, *scenario("breakdown"), gpu=machine, report="stderr")
     finding = f"At least {320 + 300 - 400}.0 MiB did not fit"
     assert finding in run.stderr and finding in show(run.directory).inner_text("#breakdown")
