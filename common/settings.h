@@ -12,7 +12,7 @@
 #define SETTINGS(X) \
     X(OUTPUT, output, TEXT, "", "a path", "run directory; %p pid, %h host, %t time") \
     X(REPORT, report, CHOICE, "stderr", "stderr, off", "where the exit report goes") \
-    X(HOST, host, CHOICE, "exact", "exact, sampled, off", "how host memory is tracked") \
+    X(HOST, host, CHOICE, "auto", "exact, sampled, off, auto", "how host memory is tracked") \
     X(SAMPLE, sample, SIZE, "512KiB", "a size from 16 bytes to 1GiB", "mean bytes between samples") \
     X(DEPTH, depth, DEPTH, "128", "0 to 1024", "frames kept per stack") \
     X(UNWIND, unwind, CHOICE, "fast", "fast, libunwind", "the unwinder") \

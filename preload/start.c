@@ -16,6 +16,7 @@
 #include "preload/runtime/service.h"
 #include "preload/runtime/standard_error.h"
 #include "preload/runtime/thread.h"
+#include "preload/stack/budget.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -56,10 +57,12 @@ static void start(bool is_fork)
     static char messages_storage[3 * PATH_MAX];
     struct text messages = text_in(messages_storage, sizeof messages_storage);
     char *const *environment = environ ?: process_first_environment();
-    if (is_fork)
+    if (is_fork) {
         sampler_restart();
-    else
+        stack_budget_init(&settings);
+    } else {
         start_image(environment, &messages);
+    }
 
     order_init(uses_cycles, symbol_first(ARCH_VDSO_CLOCK).address);
     collector_start(&settings, service_on_backlog);

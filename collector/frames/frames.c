@@ -19,7 +19,7 @@ struct index {
 struct table {
     size_t entry_bytes;
     _Atomic uint32_t count;
-    size_t indexed;
+    _Atomic size_t indexed;
     struct index *_Atomic index;
     char *chunks[CHUNKS]; /* each twice the size of the one before */
 };
@@ -36,6 +36,7 @@ struct module {
 };
 
 static struct lock lock;
+_Atomic size_t frames_stored_bytes;
 static struct table frames = {.entry_bytes = sizeof(struct frame)};
 static struct table locations = {.entry_bytes = sizeof(struct location)};
 static struct table modules = {.entry_bytes = sizeof(struct module)};
@@ -174,6 +175,8 @@ static inline uint32_t append(struct table *table, const void *original)
     memcpy(copy, content.bytes, content.length);
     if (table == &texts)
         *(struct capture_text *)entry = (struct capture_text){copy, content.length};
+    size_t bytes = frames_bytes() + table->entry_bytes + (table == &texts ? content.length : 0);
+    atomic_store_explicit(&frames_stored_bytes, bytes, memory_order_relaxed);
     atomic_store_explicit(&table->count, id, memory_order_release);
     return id;
 }
@@ -253,6 +256,11 @@ struct frame frames_get(uint32_t frame)
 uint32_t frames_count(void)
 {
     return atomic_load_explicit(&frames.count, memory_order_relaxed);
+}
+
+size_t frames_branch_count(void)
+{
+    return frames.indexed + locations.count;
 }
 
 uint32_t frames_intern_location(const struct capture_location *location)

@@ -4,8 +4,8 @@
 #include "collector/frames/frames.h"
 
 /* Keys that are never asked for again must not grow a memo for ever, so its size is tied to the
- * number of frames, which follows the number of sites. */
-enum { FREE_ENTRIES = 1 << 14, ENTRIES_PER_FRAME = 4, STORES_PER_GROWTH = 4 };
+ * number of things that it can name. */
+enum { FREE_ENTRIES = 1 << 14, ENTRIES_PER_BRANCH = 4, STORES_PER_GROWTH = 2 };
 
 static size_t entry_count(struct memo_view view)
 {
@@ -59,6 +59,6 @@ void memo_put(struct memo *memo, uint64_t key, uint64_t value)
     store(view, key, value, stores);
     size_t entries = entry_count(view);
     if (stores % (entries / STORES_PER_GROWTH) == 0 &&
-        entries < FREE_ENTRIES + (size_t)frames_count() * ENTRIES_PER_FRAME)
+        entries < FREE_ENTRIES + frames_branch_count() * ENTRIES_PER_BRANCH)
         grow(memo, view);
 }

@@ -160,15 +160,17 @@
 // clang-format on
 
 enum { CAPTURE_HEARTBEAT_SECONDS = 2 };
-enum host_mode { HOST_EXACT, HOST_SAMPLED, HOST_OFF };
+enum host_mode { HOST_EXACT, HOST_SAMPLED, HOST_OFF, HOST_AUTO };
 enum events_mode { EVENTS_RECENT, EVENTS_GPU, EVENTS_ALL };
 enum capture_ended { ENDED_RUNNING, ENDED_EXIT, ENDED_EXEC, ENDED_KILLED };
 
 enum location_kind {
     LOCATION_NATIVE,
     LOCATION_PYTHON,
-    LOCATION_CUT,   /* outermost: the unwinder could not go on */
-    LOCATION_DEPTH, /* outermost: further frames were left out for DEPTH */
+    LOCATION_CUT,      /* outermost: the unwinder could not go on */
+    LOCATION_DEPTH,    /* outermost: further frames were left out for DEPTH */
+    LOCATION_SHORT,    /* outermost: further frames were left out for the budget of stacks */
+    LOCATION_OVERFLOW, /* alone: there was no room for the stack */
 };
 
 enum mark_id {

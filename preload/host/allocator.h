@@ -4,6 +4,7 @@
 #include "collector/inlet/sampling.h"
 #include "preload/host/sampler.h"
 #include "preload/runtime/thread.h"
+#include "preload/stack/holdings.h"
 #include "preload/stack/python/release.h"
 
 #include <malloc.h>
@@ -43,9 +44,18 @@ static inline __attribute__((always_inline)) void push_host(struct thread *threa
 {
     if (type != HOST_FREE && sampler.mode == HOST_SAMPLED)
         sample_filter_add((uintptr_t)block, 1);
+    if (type == HOST_FREE)
+        holdings_remove(block);
     struct memory_action action = {
         .type = type, .address = (uintptr_t)block, .bytes = bytes, .stack = stack};
     thread_push_cheaply(thread, action, NULL);
+}
+
+static inline __attribute__((always_inline)) void
+push_host_alloc(struct thread *thread, const void *block, size_t bytes, struct stack_start start)
+{
+    push_host(thread, HOST_ALLOC, block, bytes,
+              stack_take_host(thread->walker, start, block, bytes));
 }
 
 /* What passes between operator new and a malloc that it calls. */

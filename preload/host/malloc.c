@@ -16,7 +16,7 @@ finish_alloc(struct thread *thread, void *block, size_t bytes, struct stack_star
         new_call.asked_plus_one = 0;
     }
     if (sampler_takes(bytes) && block)
-        push_host(thread, HOST_ALLOC, block, asked, thread_stack(thread, start));
+        push_host_alloc(thread, block, asked, start);
     thread_leave(thread);
 }
 

@@ -21,6 +21,8 @@ static struct thread *enter(const void *caller)
 }
 
 #define ENTER() enter(__builtin_return_address(0))
+#define STACK_OF(action) \
+    stack_take_host(thread->walker, STACK_START(), (void *)(action).address, (action).bytes)
 
 static struct memory_action range(enum action_type type, const void *start, size_t length)
 {
@@ -33,6 +35,10 @@ static struct memory_action range(enum action_type type, const void *start, size
 
 static void push(struct thread *thread, struct memory_action action)
 {
+    if (action.type == MMAP_UNMAP) {
+        holdings_remove((void *)action.address);
+        stack_walker_unmapping(thread->walker);
+    }
     thread_push(thread, action, NULL);
 }
 
@@ -55,7 +61,7 @@ EXPORT void *mmap(void *hint, size_t length, int protection, int flags, int file
         else if (protection == PROT_NONE || thread->is_allocating_for_cuda)
             action.type = MMAP_RESERVE;
         else
-            action.stack = thread_stack(thread, STACK_START());
+            action.stack = STACK_OF(action);
         push(thread, action);
     }
     thread_leave(thread);
@@ -92,7 +98,7 @@ EXPORT void *mremap(void *old, size_t old_length, size_t length, int flags, ...)
     void *start = REAL(mremap)(old, old_length, length, flags, target);
     if (start != MAP_FAILED) {
         struct memory_action action = range(MMAP_REMAP, start, length);
-        action.stack = thread_stack(thread, STACK_START());
+        action.stack = STACK_OF(action);
         push(thread, action);
     }
     if (start == MAP_FAILED || flags & MREMAP_DONTUNMAP)
@@ -108,7 +114,7 @@ EXPORT int mprotect(void *start, size_t length, int protection)
     if (thread) {
         bool is_accessible = protection != PROT_NONE && !thread->is_allocating_for_cuda;
         struct memory_action action = range(MMAP_PROTECT, start, length);
-        action.stack = is_accessible ? thread_stack(thread, STACK_START()) : 0;
+        action.stack = is_accessible ? STACK_OF(action) : 0;
         action.payload_bytes = sizeof is_accessible;
         thread_push(thread, action, &is_accessible);
         thread_leave(thread);

@@ -84,7 +84,7 @@ forward_new(const struct displaced *next, bool is_aligned, size_t size, uintptr_
     struct thread *thread = thread_enter();
     if (thread) {
         if (sampler_takes(size) && block)
-            push_host(thread, HOST_ALLOC, block, size, thread_stack(thread, STACK_START()));
+            push_host_alloc(thread, block, size, STACK_START());
         thread_leave(thread);
     }
     return block;

@@ -9,7 +9,7 @@ static __thread uint64_t random_state; /* 0 until the thread has its first sampl
 void sampler_init(const struct settings *settings)
 {
     sampler.mean_bytes = settings->sample;
-    sampler.mode = settings->host;
+    sampler.mode = settings->host == HOST_AUTO ? HOST_EXACT : settings->host;
     if (sampler.mode != HOST_EXACT)
         sampler.large_bytes =
             sampler.mode == HOST_OFF ? (size_t)1 << 48 : sample_large_bytes(settings->sample);

@@ -8,8 +8,8 @@
 
 /* Until sampler_init this says "exact", which sends every call down the slow path. */
 extern struct sampler {
-    enum host_mode mode;
-    size_t large_bytes; /* blocks of this size never pass unseen */
+    enum host_mode mode; /* HOST_AUTO counts blocks exactly, and is HOST_EXACT here */
+    size_t large_bytes;  /* blocks of this size never pass unseen */
     uint64_t mean_bytes;
 } sampler;
 

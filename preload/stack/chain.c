@@ -53,13 +53,13 @@ static bool exceeds(size_t depth, const struct native_stack *native, struct pyth
     return count > depth;
 }
 
-/* Lists at most DEPTH locations, and a marker after them if there is more to the stack. */
-static size_t list_locations(struct chain *chain, const struct native_stack *native,
-                             struct python_cursor python)
+/* Lists at most DEPTH locations, of which `budget` may be native. */
+static size_t list_frames(struct chain *chain, const struct native_stack *native,
+                          struct python_cursor python, size_t budget, bool is_deeper)
 {
-    size_t count = 0, index = native->count, budget = native_budget(chain->depth, python);
+    size_t count = 0, index = native->count;
     size_t outside = native->count > native->window ? native->count - native->window : 0;
-    bool is_deeper = exceeds(chain->depth, native, python), has_python = false;
+    bool has_python = false;
     for (; index > outside; index--) {
         const struct native_frame *frame = &native->frames[index];
         size_t before = count;
@@ -76,10 +76,18 @@ static size_t list_locations(struct chain *chain, const struct native_stack *nat
         budget--;
     }
     count = add_python_frames(chain, count, &python, NULL);
-    count -= count > chain->depth;
+    return count - (count > chain->depth);
+}
+
+/* Lists a whole stack, and a marker after it if there is more than that. */
+static size_t list_locations(struct chain *chain, const struct native_stack *native,
+                             struct python_cursor python)
+{
+    bool is_deeper = exceeds(chain->depth, native, python);
+    size_t count =
+        list_frames(chain, native, python, native_budget(chain->depth, python), is_deeper);
     if (is_deeper || native->end == END_CUT)
-        chain->locations[count++] = frames_intern_location(
-            &(struct capture_location){.kind = is_deeper ? LOCATION_DEPTH : LOCATION_CUT});
+        chain->locations[count++] = frames_marker(is_deeper ? LOCATION_DEPTH : LOCATION_CUT);
     return count;
 }
 
@@ -132,4 +140,15 @@ uint32_t chain_intern(struct chain *chain, const struct native_stack *native,
     if (stack && count > callees && chain->locations[callees - 1] == outermost_callee)
         memo_put(&outer_memo, key, chain->last_frames[count - 1 - callees]);
     return stack;
+}
+
+uint32_t chain_intern_short(struct chain *chain, const struct native_stack *native,
+                            const void *thread_state, size_t native_frames, size_t python_frames)
+{
+    struct python_cursor python =
+        python_cursor_make(python_frames ? thread_state : NULL, native, &chain->scratch);
+    python.frames_left = python_frames;
+    size_t count = list_frames(chain, native, python, native_frames, false);
+    chain->locations[count++] = frames_marker(LOCATION_SHORT);
+    return intern_listed(chain, 0, count);
 }

@@ -19,3 +19,6 @@ void chain_deinit(struct chain *chain);
  * memory. */
 uint32_t chain_intern(struct chain *chain, const struct native_stack *native,
                       const void *thread_state, uint64_t python_key);
+/* The same for only so many of the innermost frames of each kind, marked as short. */
+uint32_t chain_intern_short(struct chain *chain, const struct native_stack *native,
+                            const void *thread_state, size_t native_frames, size_t python_frames);

@@ -1,21 +1,17 @@
 #include "preload/stack/stack.h"
 
 #include "collector/base/heap.h"
-#include "preload/stack/chain.h"
-#include "preload/stack/python/reader.h"
-
-struct stack_walker {
-    struct python_reader reader;
-    struct native_stack native;
-    struct chain chain;
-};
+#include "collector/base/lock.h"
+#include "collector/frames/frames.h"
+#include "preload/stack/earned.h"
+#include "preload/stack/walker.h"
 
 static note_function *add_note;
 static size_t depth;
+static uint32_t overflow_stack;
 static bool wants_libunwind;
-static _Atomic bool has_libunwind;
+_Atomic bool stack_uses_libunwind;
 
-/* From the fingerprint of a native and a Python stack to the id of the two together. */
 MEMO_DEFINE(stack_memo);
 
 static bool notice_module(const struct module *module, uint64_t epoch)
@@ -29,6 +25,8 @@ void stack_init(const struct settings *chosen, note_function *note)
     wants_libunwind = chosen->unwind == UNWIND_LIBUNWIND && depth;
     add_note = note;
     native_init(notice_module);
+    frames_intern(0, &(uint32_t){frames_marker(LOCATION_OVERFLOW)}, 1, &overflow_stack);
+    stack_budget_init(chosen);
 }
 
 void stack_init_late(void)
@@ -38,7 +36,7 @@ void stack_init_late(void)
     const char *failure = libunwind_load();
     if (failure)
         add_note(0, "Stacks were taken with UNWIND=fast: libunwind did not load (%q).", failure);
-    has_libunwind = !failure;
+    stack_uses_libunwind = !failure;
 }
 
 struct stack_walker *stack_walker_create(void)
@@ -61,50 +59,56 @@ void stack_walker_adopt(struct stack_walker *walker)
     walker->reader.is_first_thread = native_is_first_thread();
 }
 
-static __attribute__((noinline)) uint32_t intern_stack(struct stack_walker *walker, uint64_t key,
-                                                       const void *thread_state,
-                                                       uint64_t python_part)
+void stack_walker_unmapping(struct stack_walker *walker)
 {
-    uint32_t stack = chain_intern(&walker->chain, &walker->native, thread_state, python_part);
+    walker->readable = (struct readable_frames){0};
+}
+
+uint32_t walk_store(struct stack_walker *walker, struct walked walked, enum account account)
+{
+    uint32_t known = frames_count();
+    uint32_t stack =
+        chain_intern(&walker->chain, &walker->native, walked.thread_state, walked.python_key);
+    stack_budget_charge(account, stack > known);
     if (stack)
-        memo_put(&stack_memo, key, stack);
+        memo_put(&stack_memo, walked.key, stack);
     return stack;
 }
 
-static inline __attribute__((always_inline)) uint32_t find_stack(struct stack_walker *walker,
-                                                                 uint64_t native_part,
-                                                                 const void *thread_state)
+uint32_t stack_overflow(void)
 {
-    uint64_t python_part = thread_state ? python_key(thread_state, walker->native.window) : 0;
-    uint64_t key = native_part + python_part;
-    uint32_t stack = memo_get(memo_view(&stack_memo), key);
-    return __builtin_expect(stack != 0, 1) ? stack
-                                           : intern_stack(walker, key, thread_state, python_part);
+    static _Atomic uint32_t noted_generation;
+    if (noted_generation != fork_generation) {
+        noted_generation = fork_generation;
+        add_note(0, "There were too many different stacks to keep, so later ones share the site "
+                    "[overflow]. A lower GPUMEMTRACE_DEPTH makes fewer.");
+    }
+    return overflow_stack;
 }
 
-static __attribute__((noinline)) uint32_t find_stack_with_python(struct stack_walker *walker,
-                                                                 uint64_t key)
+static inline __attribute__((always_inline)) uint32_t take_whole(struct stack_walker *walker,
+                                                                 struct stack_start start,
+                                                                 enum account account)
 {
-    uint32_t stack = find_stack(walker, key, python_reader_begin(&walker->reader, &walker->native));
-    python_reader_end(&walker->reader);
-    return stack;
+    struct walked walked = walk_begin(walker, start);
+    uint32_t stack = memo_get(memo_view(&stack_memo), walked.key);
+    if (__builtin_expect(!stack, 0) && (account == ACCOUNT_HOST || stack_budget_allows(account, 0)))
+        stack = walk_store(walker, walked, account);
+    walk_end(walker);
+    return stack ?: stack_overflow();
 }
 
 uint32_t stack_take(struct stack_walker *walker, struct stack_start start)
 {
+    return depth ? take_whole(walker, start, ACCOUNT_GPU) : 0;
+}
+
+uint32_t stack_take_host(struct stack_walker *walker, struct stack_start start, const void *block,
+                         size_t bytes)
+{
     if (!depth)
         return 0;
-    struct native_stack *native = &walker->native;
-    if (__builtin_expect(atomic_load_explicit(&has_libunwind, memory_order_acquire), 0))
-        libunwind_walk(native, start);
-    else
-        fast_walk(native, start);
-
-    const struct native_frame *leaf = &native->frames[native->count];
-    bool is_whole = native->end == END_ROOT && native->count <= native->window;
-    bool may_have_python = leaf->under_python || (!is_whole && interpreter_is_loaded());
-    /* A signal can stop the interpreter with its frames half made. */
-    if (may_have_python && !native->is_interrupted)
-        return find_stack_with_python(walker, leaf->key);
-    return find_stack(walker, leaf->key, NULL);
+    if (!atomic_load_explicit(&host_stacks_are_spent, memory_order_relaxed))
+        return take_whole(walker, start, ACCOUNT_HOST);
+    return earned_stack_take(walker, start, block, bytes);
 }

@@ -18,7 +18,13 @@ void stack_init_late(void);
 struct stack_walker *stack_walker_create(void);
 /* The walker now belongs to the calling thread. */
 void stack_walker_adopt(struct stack_walker *walker);
+/* Its thread is about to unmap memory. */
+void stack_walker_unmapping(struct stack_walker *walker);
 
 /* Returns a frame of collector/frames/frames.h, or 0 for no stack. It is cut to DEPTH, has Python
  * frames in their places, and holds none of our own. */
 uint32_t stack_take(struct stack_walker *walker, struct stack_start start);
+/* The same for a host block or mapping, which gets a short stack if budget.h says so. Tell
+ * holdings_remove of its release. */
+uint32_t stack_take_host(struct stack_walker *walker, struct stack_start start, const void *block,
+                         size_t bytes);

@@ -60,6 +60,10 @@ void stack_fold(const struct frame *stack, struct folded_stack *folded)
                 location_for_each_symbol (symbol, frame->location)
                     if (keeps_all || symbol_role(symbol) != ROLE_PLUMBING)
                         array_push(folded, symbol);
+    /* Or its outermost frame would pass for the start of a thread. */
+    if (stack && stack->end == STACK_SHORT)
+        array_push(folded,
+                   intern_marker_location(stack->location->run, STACK_SHORT)->symbols.items);
 }
 
 /* A summary is made of the best tier that the stack has. */
@@ -229,6 +233,8 @@ static void summarise_module(struct summary *summary, struct run *run, const str
 
 const char *stack_summary(struct run *run, const struct frame *stack, struct summary_style style)
 {
+    if (stack && stack->end == STACK_OVERFLOW)
+        return stack->location->symbols.items->function;
     SCOPED struct summary summary = {0};
     summarise_tier(&summary, stack, TIER_USER, style);
     /* Imports nest so deeply that DEPTH often cuts off the user's line. */
@@ -242,5 +248,7 @@ const char *stack_summary(struct run *run, const struct frame *stack, struct sum
         summarise_tier(&summary, stack, tier, style);
     if (!summary.frames)
         summarise_module(&summary, run, stack);
+    if (stack && stack->end == STACK_SHORT && !style.is_portable)
+        add_text(&summary, " [short stack]");
     return intern(&run->strings, summary.text.items);
 }

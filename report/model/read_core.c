@@ -115,7 +115,7 @@ void read_location(struct reader *reader, const struct capture_location *record)
     if (!reader_has_room(reader, reader->locations.count, MAX_FRAMES, "locations"))
         return;
     struct numbered_location numbered = {0};
-    int64_t kind = reader_range(reader, record->kind, 0, LOCATION_DEPTH, "location kind");
+    int64_t kind = reader_range(reader, record->kind, 0, LOCATION_OVERFLOW, "location kind");
     if (kind == LOCATION_NATIVE) {
         int64_t number = reader_range(reader, record->module, 0, reader->modules.count, "module");
         struct module *module = number ? reader->modules.items[number - 1] : NULL;
@@ -125,8 +125,13 @@ void read_location(struct reader *reader, const struct capture_location *record)
         numbered.location =
             intern_python_location(reader->run, reader_optional_text(reader, record->function),
                                    reader_optional_text(reader, record->file), line);
+    } else if (kind == LOCATION_OVERFLOW) {
+        numbered = (struct numbered_location){intern_marker_location(reader->run, STACK_OVERFLOW),
+                                              STACK_OVERFLOW};
     } else {
-        numbered.end = kind == LOCATION_CUT ? STACK_CUT : STACK_AT_DEPTH;
+        numbered.end = kind == LOCATION_CUT     ? STACK_CUT
+                       : kind == LOCATION_DEPTH ? STACK_AT_DEPTH
+                                                : STACK_SHORT;
     }
     array_push(&reader->locations, numbered);
 }
@@ -142,10 +147,9 @@ void read_frame(struct reader *reader, const struct capture_frame *record)
                          "frames in one stack"))
         return;
     struct numbered_location location = reader->locations.items[number - 1];
+    frame.end = location.end ?: frame.end;
     if (location.location)
         frame.frame = intern_frame(reader->run, frame.frame, location.location, frame.end);
-    else
-        frame.end = location.end;
     array_push(&reader->frames, frame);
 }
 

@@ -72,6 +72,14 @@ struct location *intern_python_location(struct run *run, const char *function, c
                            key);
 }
 
+struct location *intern_marker_location(struct run *run, enum stack_end end)
+{
+    const char *name = end == STACK_SHORT ? "[short stack]" : "[overflow]";
+    struct symbol symbol = {.function = intern(&run->strings, name)};
+    struct location key = {.kind = LOCATION_NATIVE, .address = -end, .symbols = {&symbol, 1}};
+    return intern_location(run, end, key);
+}
+
 static bool frame_matches(const void *item, const void *key)
 {
     const struct frame *a = item, *b = key;

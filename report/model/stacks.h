@@ -39,7 +39,14 @@ struct location {
     const char *json;      /* remembered by formats/json_rows.c */
 };
 
-enum stack_end { STACK_WHOLE, STACK_CUT, STACK_AT_DEPTH };
+enum stack_end {
+    STACK_WHOLE,
+    STACK_CUT,
+    STACK_AT_DEPTH,
+    STACK_SHORT,
+    STACK_OVERFLOW,
+    STACK_END_COUNT
+};
 
 struct frame {
     const struct frame *caller;
@@ -72,6 +79,8 @@ struct module *intern_module(struct run *run, const char *path, const char *buil
 struct location *intern_native_location(struct run *run, struct module *module, uint64_t address);
 struct location *intern_python_location(struct run *run, const char *function, const char *file,
                                         int line);
+/* A location that is no code, and stands for frames that were not kept. */
+struct location *intern_marker_location(struct run *run, enum stack_end end);
 /* `end` counts only for a frame with no caller. */
 const struct frame *intern_frame(struct run *run, const struct frame *caller,
                                  struct location *location, enum stack_end end);

@@ -95,13 +95,13 @@ static struct phrase find_untracked_host(const struct subject *subject)
 static struct phrase find_cut_stacks(const struct subject *subject)
 {
     struct stack_quality quality = process_stack_quality(subject->process);
-    if (!quality.cut)
+    if (!quality.by_end[STACK_CUT])
         return nothing;
     bool has_tried = false;
     array_for_each (setting, &subject->process->settings)
         has_tried |= ends_with(*setting, "UNWIND=libunwind");
     return phrase_of("%s of allocations have a stack that was cut short%s.",
-                     share_words(quality.cut, quality.allocations).text,
+                     share_words(quality.by_end[STACK_CUT], quality.allocations).text,
                      has_tried ? "" : "; try GPUMEMTRACE_UNWIND=libunwind");
 }
 
@@ -109,10 +109,30 @@ static struct phrase find_cut_stacks(const struct subject *subject)
 static struct phrase find_deep_stacks(const struct subject *subject)
 {
     struct stack_quality quality = process_stack_quality(subject->process);
-    if (quality.at_depth <= quality.allocations / 10)
+    if (quality.by_end[STACK_AT_DEPTH] <= quality.allocations / 10)
         return nothing;
     return phrase_of("%s of allocations have a stack deeper than GPUMEMTRACE_DEPTH.",
-                     share_words(quality.at_depth, quality.allocations).text);
+                     share_words(quality.by_end[STACK_AT_DEPTH], quality.allocations).text);
+}
+
+static struct phrase find_short_stacks(const struct subject *subject)
+{
+    const struct space *host = process_find_space(subject->process, KIND_HOST, NO_DEVICE, NULL);
+    if (!host || !host->is_selected)
+        return nothing;
+    int64_t allocations = 0, bytes = 0;
+    array_for_each (site, &host->sites) {
+        allocations += site_stack_end(site) == STACK_SHORT ? site->allocations : 0;
+        bytes += site_stack_end(site) == STACK_SHORT ? site->at_peak.bytes : 0;
+    }
+    if (!allocations)
+        return nothing;
+    return phrase_of("Stacks were shortened for %s of host allocations, which held %s at the peak. "
+                     "A row marked [short stack] sums many callers that each hold little%s.",
+                     share_words(allocations, host->allocations).text, size_words(bytes).text,
+                     subject->process->host_mode == HOST_AUTO
+                         ? "; GPUMEMTRACE_HOST=exact tells more of them apart"
+                         : "");
 }
 
 /* Those of one topic are shown in this order. */
@@ -130,6 +150,7 @@ static const struct rule {
     {ABOUT_PROCESS, .find = find_untracked_host},
     {ABOUT_PROCESS, .find = find_cut_stacks},
     {ABOUT_PROCESS, .find = find_deep_stacks},
+    {ABOUT_PROCESS, .find = find_short_stacks},
 };
 
 struct findings subject_findings(struct subject subject)

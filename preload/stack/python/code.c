@@ -98,7 +98,7 @@ static struct capture_text text_of(const struct python_layout *layout, const voi
         PYTHON_MEMBER(uint16_t, string, layout->prefix + STRING_STATE) >> layout->string_shift;
     if (state & STRING_IS_COMPACT && state & STRING_IS_ASCII)
         return (struct capture_text){&PYTHON_MEMBER(char, string, layout->ascii_content),
-                                     characters};
+                                     characters < capacity ? characters : capacity};
 
     size_t width = state & STRING_WIDTH, length = 0;
     struct cursor content = {.next =

@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <stddef.h>
 
-/* For texts that are not ASCII. Longer ones are cut between characters. */
+/* For texts that are not ASCII. Any text that is longer is cut, between characters. */
 struct code_scratch {
     char function[1024], file[PATH_MAX];
 };

@@ -36,6 +36,50 @@ static uintptr_t previous_cframe(const struct python_cursor *cursor)
     return *(const uintptr_t *)member;
 }
 
+/* Returns `function(layout, ...)`, compiled for each layout with its offsets as constants. */
+#define RETURN_BY_LAYOUT(function, ...)                                                         \
+    _Pragma("GCC unroll 16") for (size_t i = 0; i < PYTHON_LAYOUTS;                             \
+                                  i++) if (i ==                                                 \
+                                           interpreter.row) return function(&python_layouts[i], \
+                                                                            __VA_ARGS__);       \
+    return 0
+
+static inline __attribute__((always_inline)) uint64_t
+key_of_frames(const struct python_layout *known, const void *thread_state, size_t most)
+{
+    uint64_t key = 0;
+    for (const void *frame = python_innermost_frame(known, thread_state); frame && most; most--) {
+        uint64_t is_entry =
+            known->frame_is_entry ? PYTHON_MEMBER(uint8_t, frame, known->frame_is_entry) : 0;
+        key = memo_mix(key, python_frame_key(known, frame) + is_entry);
+        frame = PYTHON_MEMBER(void *, frame, known->frame_previous);
+    }
+    return key;
+}
+
+uint64_t python_key(const void *thread_state, size_t most)
+{
+    RETURN_BY_LAYOUT(key_of_frames, thread_state, most);
+}
+
+static inline __attribute__((always_inline)) uint64_t key_of_line(const struct python_layout *known,
+                                                                  const void *thread_state,
+                                                                  struct readable_frames *readable)
+{
+    const void *frame = python_innermost_frame(known, thread_state);
+    const void **slot = &readable->frames[(uintptr_t)frame * 0x9e3779b97f4a7c15 >> 58];
+    if (!frame || (*slot != frame &&
+                   !range_is_readable((uintptr_t)frame, known->frame_position + sizeof frame)))
+        return 0;
+    *slot = frame;
+    return python_frame_key(known, frame);
+}
+
+uint64_t python_line_key(const void *thread_state, struct readable_frames *readable)
+{
+    RETURN_BY_LAYOUT(key_of_line, thread_state, readable);
+}
+
 struct python_cursor python_cursor_make(const void *thread_state, const struct native_stack *native,
                                         struct code_scratch *scratch)
 {

@@ -53,29 +53,17 @@ static inline uint64_t python_frame_key(const struct python_layout *layout, cons
            (deaths << 32 | python_frame_position(layout, frame)) * 0xd6e8feb86659fd93;
 }
 
-static inline __attribute__((always_inline)) uint64_t
-python_key_by_layout(const struct python_layout *layout, const void *thread_state, size_t window)
-{
-    uint64_t key = 0;
-    const void *frame = python_innermost_frame(layout, thread_state);
-    for (size_t left = python_frame_limit(layout, window); frame && left; left--) {
-        uint64_t is_entry =
-            layout->frame_is_entry ? PYTHON_MEMBER(uint8_t, frame, layout->frame_is_entry) : 0;
-        key = memo_mix(key, python_frame_key(layout, frame) + is_entry);
-        frame = PYTHON_MEMBER(void *, frame, layout->frame_previous);
-    }
-    return key;
-}
+/* A fingerprint of up to `most` of the innermost frames; 0 if there are none. */
+uint64_t python_key(const void *thread_state, size_t most);
 
-/* A fingerprint of the frames that a stack can depend on; 0 if there are none. */
-static inline uint64_t python_key(const void *thread_state, size_t window)
-{
-#pragma GCC unroll 16
-    for (size_t i = 0; i < PYTHON_LAYOUTS; i++)
-        if (i == interpreter.row)
-            return python_key_by_layout(&python_layouts[i], thread_state, window);
-    return 0;
-}
+/* The frames that one thread has found readable since it last unmapped anything. Zero is empty. */
+struct readable_frames {
+    const void *frames[64];
+};
+
+/* python_key of one frame, for a caller that may be in a signal handler: a signal can stop the
+ * interpreter while it still points to a frame that is gone. */
+uint64_t python_line_key(const void *thread_state, struct readable_frames *readable);
 
 /* Hands out the frames in step with a walk over the native ones. */
 struct python_cursor {

@@ -2,7 +2,6 @@
  * it. Each thread uses its own reader. */
 #pragma once
 
-#include "preload/stack/arch/native.h"
 #include "preload/stack/python/interpreter.h"
 #include "preload/stack/python/release.h"
 
@@ -15,27 +14,17 @@ struct python_reader {
 /* The reader must stay where it is until the process ends or forks. */
 void python_reader_init(struct python_reader *reader);
 
-/* The loader allocates while it rebuilds the thread's table of thread-local storage, and would
- * corrupt the table if this_thread_state made it begin again. */
-static inline bool python_is_asked_by_loader(const struct native_stack *native)
-{
-    if (__builtin_expect(!interpreter.loader.end, 1))
-        return false;
-    size_t caller = native->count;
-    while (caller > 1 && !native->frames[caller].location) /* our own */
-        caller--;
-    return code_range_has_call(interpreter.loader, native->frames[caller].pc);
-}
-
-/* Returns the calling thread's state, or NULL. Call python_reader_end in either case.
+/* Returns the calling thread's state, or NULL. Call python_reader_end in either case. `caller` is
+ * the return address of the program's call.
  *
  * The reader announces itself and then looks for finalisation; the finaliser announces that and
  * then, in stack_before_release, looks for readers. So one of them sees the other. The first
  * thread is the one that finalises, and saves itself the fence. */
-static inline void *python_reader_begin(struct python_reader *reader,
-                                        const struct native_stack *native)
+static inline void *python_reader_begin(struct python_reader *reader, uintptr_t caller)
 {
-    if (python_is_asked_by_loader(native))
+    /* The loader allocates while it rebuilds the thread's table of thread-local storage, and would
+     * corrupt the table if this_thread_state made it begin again. */
+    if (code_range_has_call(interpreter.loader, caller))
         return NULL;
     if (reader->is_first_thread) {
         atomic_store_explicit(&reader->is_reading, true, memory_order_relaxed);

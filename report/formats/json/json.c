@@ -63,8 +63,11 @@ static void write_caveats(struct json *json, const struct process *process)
     json_end_array(json);
     struct stack_quality quality = process_stack_quality(process);
     json_row(json, "stacks",
-             ROW(NUMBER("allocations", quality.allocations), NUMBER("cut", quality.cut),
-                 NUMBER("depth", quality.at_depth)));
+             ROW(NUMBER("allocations", quality.allocations),
+                 NUMBER("cut", quality.by_end[STACK_CUT]),
+                 NUMBER("depth", quality.by_end[STACK_AT_DEPTH]),
+                 NUMBER("short", quality.by_end[STACK_SHORT]),
+                 NUMBER("overflow", quality.by_end[STACK_OVERFLOW])));
 }
 
 static void write_process(struct json *json, const struct process *process,

@@ -2,7 +2,6 @@
  * only repeats the loads that led from there to the root. These do not depend on each other, so
  * each costs about a cycle, where a step costs about twenty. */
 #include "collector/base/pages.h"
-#include "preload/loader/unload.h"
 #include "preload/stack/arch/x86_64/native.h"
 
 #include <ucontext.h>
@@ -216,16 +215,6 @@ static __attribute__((noinline)) void finish_anew(struct walk *walk, size_t step
     native_stack_replace(stack, step_count, end);
 }
 
-static __attribute__((noinline)) void prepare(struct native_stack *stack, uintptr_t sp,
-                                              uint64_t epoch)
-{
-    if (epoch != stack->modules.epoch || epoch == UNLOAD_IN_PROGRESS)
-        stack->is_reusable = false;
-    modules_set_epoch(&stack->modules, epoch);
-    if (sp < stack->low)
-        native_stack_reach(stack, sp);
-}
-
 static __attribute__((noinline)) void walk_from(struct native_stack *stack, uintptr_t sp,
                                                 uintptr_t pc, uintptr_t bp, uint64_t epoch,
                                                 const struct native_frame *old)
@@ -245,16 +234,7 @@ static __attribute__((noinline)) void walk_from(struct native_stack *stack, uint
         if (!likely(step < limit))
             return finish_anew(&walk, step - stack->steps, END_OPEN);
 
-        /* The usual frame, on the thread's own stack. */
-        uintptr_t caller_sp = (rule.kind == RULE_FROM_BP ? bp : sp) + (uintptr_t)rule.words * WORD;
-        uintptr_t bp_slot = caller_sp - (uintptr_t)rule.saved_bp * WORD;
-        if (likely(rule.kind <= RULE_FROM_BP && caller_sp < high && caller_sp > sp &&
-                   bp_slot >= sp && caller_sp % WORD == 0)) {
-            uintptr_t saved_bp = *(const uintptr_t *)bp_slot;
-            bp = rule.saved_bp ? saved_bp : bp;
-            sp = caller_sp;
-            pc = *(const uintptr_t *)(sp - WORD);
-        } else {
+        if (!likely(native_step(rule, high, &sp, &pc, &bp))) {
             struct step caller;
             enum stack_end end = step_slowly(&walk, step - 1, &caller);
             if (end)
@@ -276,11 +256,7 @@ static __attribute__((noinline)) void walk_from(struct native_stack *stack, uint
 void fast_walk(struct native_stack *stack, struct stack_start start)
 {
     uintptr_t pc = *(const uintptr_t *)(start.sp - WORD);
-    uint64_t epoch = unload_epoch();
-    if (!likely(epoch == stack->modules.epoch && epoch != UNLOAD_IN_PROGRESS &&
-                start.sp >= stack->low))
-        prepare(stack, start.sp, epoch);
-
+    uint64_t epoch = native_stack_prepare(stack, start.sp);
     const struct native_frame *old = &stack->frames[stack->is_reusable ? stack->count : 0];
     if (!meets(old, start.sp, pc, start.bp) || !can_reuse(stack, &old, 0))
         walk_from(stack, start.sp, pc, start.bp, epoch, old);

@@ -63,3 +63,12 @@ void native_stack_reach(struct native_stack *stack, uintptr_t sp)
     }
     stack->low = page_of(sp);
 }
+
+void native_stack_prepare_slowly(struct native_stack *stack, uintptr_t sp, uint64_t epoch)
+{
+    if (epoch != stack->modules.epoch || epoch == UNLOAD_IN_PROGRESS)
+        stack->is_reusable = false;
+    modules_set_epoch(&stack->modules, epoch);
+    if (sp < stack->low)
+        native_stack_reach(stack, sp);
+}

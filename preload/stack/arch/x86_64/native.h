@@ -2,6 +2,7 @@
 #pragma once
 
 #include "preload/arch/arch.h"
+#include "preload/loader/unload.h"
 #include "preload/stack/arch/x86_64/rule.h"
 
 /* Walks look this many frames past DEPTH, since our own frames will be left out. */
@@ -67,6 +68,62 @@ void native_stack_reach(struct native_stack *stack, uintptr_t sp);
 static inline bool native_stack_holds(const struct native_stack *stack, uintptr_t address)
 {
     return address >= stack->low && address <= stack->high - sizeof address;
+}
+
+void native_stack_prepare_slowly(struct native_stack *stack, uintptr_t sp, uint64_t epoch);
+
+/* Before each use of the rules. Returns their epoch. */
+static inline uint64_t native_stack_prepare(struct native_stack *stack, uintptr_t sp)
+{
+    uint64_t epoch = unload_epoch();
+    if (__builtin_expect(
+            epoch != stack->modules.epoch || epoch == UNLOAD_IN_PROGRESS || sp < stack->low, 0))
+        native_stack_prepare_slowly(stack, sp, epoch);
+    return epoch;
+}
+
+/* Steps to the caller if this is the usual kind of frame, and ends below `high`. */
+static inline bool native_step(union rule rule, uintptr_t high, uintptr_t *sp, uintptr_t *pc,
+                               uintptr_t *bp)
+{
+    const uintptr_t word = sizeof word;
+    uintptr_t caller_sp = (rule.kind == RULE_FROM_BP ? *bp : *sp) + rule.words * word;
+    uintptr_t bp_slot = caller_sp - rule.saved_bp * word;
+    if (rule.kind > RULE_FROM_BP || caller_sp >= high || caller_sp <= *sp || bp_slot < *sp ||
+        caller_sp % word)
+        return false;
+    uintptr_t saved_bp = *(const uintptr_t *)bp_slot;
+    *bp = rule.saved_bp ? saved_bp : *bp;
+    *sp = caller_sp;
+    *pc = *(const uintptr_t *)(caller_sp - word);
+    return true;
+}
+
+/* Reads a stack's innermost return addresses one by one, and leaves its frames as they were. */
+struct native_peek {
+    struct native_stack *stack;
+    struct memo_view rules;
+    uintptr_t sp, pc, bp, high;
+};
+
+static inline struct native_peek native_peek_begin(struct native_stack *stack,
+                                                   struct stack_start start)
+{
+    native_stack_prepare(stack, start.sp);
+    return (struct native_peek){stack,    memo_view(&rule_memo),
+                                start.sp, ((const uintptr_t *)start.sp)[-1],
+                                start.bp, native_stack_holds(stack, start.sp) ? stack->high : 0};
+}
+
+/* Moves `pc` on to the caller's, and gives the location that it left: 0 for our own code. Past an
+ * unusual frame, `pc` is 0. */
+static inline uint32_t native_peek_next(struct native_peek *peek)
+{
+    struct module_cache *modules = &peek->stack->modules;
+    union rule rule = rule_find(modules, peek->rules, modules->epoch, peek->pc);
+    if (!native_step(rule, peek->high, &peek->sp, &peek->pc, &peek->bp))
+        peek->pc = 0;
+    return rule.location;
 }
 
 /* The most steps that a walk takes, and the most frames that a stack holds. */
