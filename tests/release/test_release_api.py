@@ -51,7 +51,7 @@ def test_a_c_program(tmp_path, include):
         "open scopes: 0",
         "pool: arena",
         f"run directory: {run.directory}",
-        "GPUMEMTRACE_HOST: exact",
+        "GPUMEMTRACE_HOST: auto",
     } <= set(run.stdout.splitlines())
 
 

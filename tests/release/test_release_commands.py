@@ -55,7 +55,10 @@ STATUSES = {
 # For each variable, its default and then what each spelling comes to.
 SETTINGS = {
     "REPORT": ("stderr", {"stderr": "stderr", "off": "off", "0": "off", "yes": "stderr"}),
-    "HOST": ("exact", {"exact": "exact", " Sampled ": "sampled", "off": "off", "false": "off"}),
+    "HOST": (
+        "auto",
+        {"auto": "auto", "exact": "exact", " Sampled ": "sampled", "off": "off", "false": "off"},
+    ),
     "SAMPLE": ("524288", {"16": "16", "4k": "4096", "2MB": "2000000", "1 GiB": "1073741824"}),
     "DEPTH": ("128", {"0": "0", "1024": "1024"}),
     "UNWIND": ("fast", {"fast": "fast", "libunwind": "libunwind"}),

@@ -18,7 +18,7 @@ from support.harness import find_space
 SCRIPT = PROGRAMS / "train.py"
 
 
-@pytest.mark.parametrize(("allocator", "host"), list(zip(CONFIGURATIONS, ["exact", "off"])))
+@pytest.mark.parametrize(("allocator", "host"), list(zip(CONFIGURATIONS, ["auto", "off"])))
 def test_training(tmp_path, allocator, host):
     # Importing PyTorch takes seconds, so one run serves every check.
     run = run_python(tmp_path, SCRIPT, allocator=allocator, host=host, report="stderr")
