@@ -10,6 +10,7 @@
 #include "preload/runtime/describe.h"
 #include "preload/runtime/environment.h"
 #include "preload/runtime/exit_report.h"
+#include "preload/runtime/give_back.h"
 #include "preload/runtime/life.h"
 #include "preload/runtime/notes.h"
 #include "preload/runtime/recorder.h"
@@ -57,6 +58,8 @@ static void start(bool is_fork)
     static char messages_storage[3 * PATH_MAX];
     struct text messages = text_in(messages_storage, sizeof messages_storage);
     char *const *environment = environ ?: process_first_environment();
+    int parents_failure = inlet_flags.failure;
+    give_back_init();
     if (is_fork) {
         sampler_restart();
         stack_budget_init(&settings);
@@ -71,6 +74,9 @@ static void start(bool is_fork)
     standard_error_init();
     service_init((struct service_duties){begin_thread, recorder_tick, watch});
     recorder_begin(messages);
+    /* The parent's stacks may be gone, so all that the child records is that it does not. */
+    if (parents_failure)
+        recorder_give_up(parents_failure);
 }
 
 static const struct wiring steps WIRING = {start, host_note_blind_spots};

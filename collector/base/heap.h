@@ -1,5 +1,5 @@
 /* The library's allocator. Any thread. A forked child starts with an empty heap and must not touch
- * its parent's blocks. */
+ * its parent's blocks. A block that is allocated in a drain vanishes once tracking has stopped. */
 #pragma once
 
 #include <stdbool.h>

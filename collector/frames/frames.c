@@ -51,10 +51,10 @@ static void *allocate(size_t bytes)
     } *_Atomic arena;
 
     if (bytes > ARENA_BYTES / 8)
-        return pages_map(bytes, PAGES_INHERITED);
+        return pages_map(bytes, PAGES_STACKS);
     bytes = (bytes + 7) & -(size_t)8;
     if (!arena || bytes > sizeof arena->bytes - arena->used)
-        arena = pages_map(sizeof *arena, PAGES_INHERITED);
+        arena = pages_map(sizeof *arena, PAGES_STACKS);
     if (!arena)
         return NULL;
     arena->used += bytes;

@@ -35,7 +35,7 @@ static void grow(struct memo *memo, struct memo_view old)
 {
     struct memo_view grown = {.shift = old.shift - 1};
     size_t bytes = entry_count(grown) * sizeof *grown.entries;
-    if (!(grown.entries = pages_map(bytes, PAGES_INHERITED)))
+    if (!(grown.entries = pages_map(bytes, PAGES_STACKS)))
         return;
     pages_populate(grown.entries, bytes);
     for (size_t i = 0; i < entry_count(old); i++) {

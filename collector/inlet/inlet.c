@@ -118,6 +118,11 @@ void inlet_fail(int reason)
     atomic_compare_exchange_strong(&inlet_flags.failure, &(int){0}, reason);
 }
 
+bool inlet_is_draining(void)
+{
+    return long_lock_holder(&inlet.drain_lock);
+}
+
 const char *inlet_failure_words(void)
 {
     return inlet_flags.failure == ENOMEM

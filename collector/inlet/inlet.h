@@ -53,7 +53,9 @@ uint64_t inlet_serve(void);
 void inlet_end_lease(void);
 /* Stops tracking for good. The first reason stands. */
 void inlet_fail(int reason);
-/* That reason, as a sentence. */
+/* Once tracking has stopped and this is false, no drain will read anything again. */
+bool inlet_is_draining(void);
+/* The reason, as a sentence. */
 const char *inlet_failure_words(void);
 /* Under the drain lock: a number that rises with every event read, and the time up to which they
  * have been read. */

@@ -11,7 +11,9 @@ enum { MAX_STRUCT_BYTES = 16384 };
 /* A library that stays out of the process, as under valgrind, never starts a capture. */
 int api_refusal(void)
 {
-    return recorder_process() ? -EBUSY : -ENOSYS;
+    if (!recorder_process())
+        return -ENOSYS;
+    return inlet_flags.failure ? -ENOMEM : -EBUSY;
 }
 
 int gpumemtrace_active(void)

@@ -2,6 +2,7 @@
 #include "common/run_directory.h"
 #include "preload/api/api.h"
 #include "preload/api/session_output.h"
+#include "preload/runtime/give_back.h"
 #include "preload/runtime/recorder.h"
 #include "preload/runtime/scope_events.h"
 
@@ -72,11 +73,21 @@ int gpumemtrace_debug_start(const char *name, const struct gpumemtrace_session_o
     return start(name, options, true, session);
 }
 
+static int stop(uint64_t id, struct session_outcome **session)
+{
+    give_back_postpone();
+    int error = query_session_stop(id, session);
+    if (error)
+        give_back_allow();
+    return error;
+}
+
 int gpumemtrace_session_stop(uint64_t id, struct gpumemtrace_session_report *report)
 {
+    if (report && !api_is_sized(report))
+        return -EINVAL;
     struct session_outcome *session = NULL;
-    int error =
-        report && !api_is_sized(report) ? -EINVAL : API_ASK(query_session_stop(id, &session));
+    int error = API_ASK(stop(id, &session));
     if (error || !session)
         return error;
     if (session->report.is_reported)
@@ -85,7 +96,9 @@ int gpumemtrace_session_stop(uint64_t id, struct gpumemtrace_session_report *rep
         api_copy_out(report, &session->report, sizeof session->report);
     else if (session->report.is_reported)
         session_log(session, error);
-    if (session_visit(session) && error != -ETIMEDOUT)
+    if (session_visit(session) && error != -ETIMEDOUT) {
         session_outcome_destroy(session);
+        give_back_allow();
+    }
     return error;
 }

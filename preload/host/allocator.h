@@ -60,5 +60,18 @@ push_host_alloc(struct thread *thread, const void *block, size_t bytes, struct s
 
 /* What passes between operator new and a malloc that it calls. */
 extern __thread struct new_call {
-    size_t asked_plus_one; /* the size that the program asked for, until a malloc takes it; or 0 */
+    bool is_waiting; /* for the next malloc */
+    size_t asked_bytes, most_bytes;
+    const void *block; /* that malloc's, if it was the operator's */
 } new_call;
+
+/* Returns the size to record. The next malloc need not be the operator's: one that fails runs the
+ * program's new handler, and allocates an exception. */
+static inline size_t new_call_meet(const void *block, size_t bytes)
+{
+    new_call.is_waiting = false;
+    if (bytes < new_call.asked_bytes || bytes > new_call.most_bytes)
+        return bytes;
+    new_call.block = block;
+    return new_call.asked_bytes;
+}

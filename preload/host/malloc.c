@@ -2,6 +2,7 @@
  * one, which therefore starts its stack at the program's own call. */
 #include "preload/host/allocator.h"
 #include "preload/loader/symbols.h"
+#include "preload/runtime/recorder.h"
 
 #include <errno.h>
 
@@ -10,11 +11,7 @@
 static inline __attribute__((always_inline)) void
 finish_alloc(struct thread *thread, void *block, size_t bytes, struct stack_start start)
 {
-    size_t asked = bytes;
-    if (new_call.asked_plus_one) {
-        asked = new_call.asked_plus_one - 1;
-        new_call.asked_plus_one = 0;
-    }
+    size_t asked = new_call.is_waiting ? new_call_meet(block, bytes) : bytes;
     if (sampler_takes(bytes) && block)
         push_host_alloc(thread, block, asked, start);
     thread_leave(thread);
@@ -27,6 +24,8 @@ finish_alloc(struct thread *thread, void *block, size_t bytes, struct stack_star
         void *block = allocator.name arguments;                \
         if (thread)                                            \
             finish_alloc(thread, block, bytes, STACK_START()); \
+        if (!block && recorder_make_room(bytes))               \
+            return allocator.name arguments;                   \
         return block;                                          \
     }                                                          \
     EXPORT void *name parameters                               \
@@ -51,6 +50,8 @@ EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
     int error = allocator.posix_memalign(block, alignment, size);
     if (thread)
         finish_alloc(thread, error ? NULL : *block, size, STACK_START());
+    if (error == ENOMEM && recorder_make_room(size))
+        return allocator.posix_memalign(block, alignment, size);
     return error;
 }
 
@@ -73,11 +74,16 @@ EXPORT void free(void *block)
         free_slowly(block);
 }
 
+static void *realloc_again(void *old, size_t size)
+{
+    return recorder_make_room(size) ? allocator.realloc(old, size) : NULL;
+}
+
 SLOW_PATH void *realloc_slowly(void *old, size_t size, bool is_skipped)
 {
     struct thread *thread = allocator_enter();
     if (!thread)
-        return allocator.realloc(old, size);
+        return allocator.realloc(old, size) ?: realloc_again(old, size);
     bool is_released = old && sampler_may_know(old);
     if (is_released)
         push_host(thread, HOST_FREE, old, true, 0);
@@ -89,7 +95,7 @@ SLOW_PATH void *realloc_slowly(void *old, size_t size, bool is_skipped)
         thread_leave(thread);
     else
         finish_alloc(thread, block, size, STACK_START());
-    return block;
+    return block ?: realloc_again(old, size);
 }
 
 EXPORT void *realloc(void *old, size_t size)

@@ -2,7 +2,9 @@
 #include "collector/base/pages.h"
 #include "preload/host/allocator.h"
 #include "preload/loader/symbols.h"
+#include "preload/runtime/recorder.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 
@@ -48,13 +50,16 @@ static bool is_range(const void *start, size_t length)
     return (uintptr_t)start % page_bytes() == 0 && length < (size_t)1 << ARCH_ADDRESS_BITS;
 }
 
+static bool should_retry(const void *result, size_t added_bytes)
+{
+    return result == MAP_FAILED && errno == ENOMEM && recorder_make_room(added_bytes);
+}
+
 EXPORT void *mmap(void *hint, size_t length, int protection, int flags, int file, off_t offset)
 {
     struct thread *thread = flags & (MAP_ANONYMOUS | MAP_FIXED) ? ENTER() : NULL;
     void *start = REAL(mmap)(hint, length, protection, flags, file, offset);
-    if (!thread)
-        return start;
-    if (start != MAP_FAILED) {
+    if (thread && start != MAP_FAILED) {
         struct memory_action action = range(MMAP_MAP, start, length);
         if (!(flags & MAP_ANONYMOUS))
             action.type = MMAP_UNMAP; /* a file has replaced whatever was there */
@@ -64,8 +69,10 @@ EXPORT void *mmap(void *hint, size_t length, int protection, int flags, int file
             action.stack = STACK_OF(action);
         push(thread, action);
     }
-    thread_leave(thread);
-    return start;
+    if (thread)
+        thread_leave(thread);
+    return should_retry(start, length) ? REAL(mmap)(hint, length, protection, flags, file, offset)
+                                       : start;
 }
 
 EXPORT __attribute__((alias("mmap"))) typeof(mmap64) mmap64;
@@ -92,18 +99,20 @@ EXPORT void *mremap(void *old, size_t old_length, size_t length, int flags, ...)
     va_end(rest);
 
     struct thread *thread = is_range(old, old_length) ? ENTER() : NULL;
-    if (!thread)
-        return REAL(mremap)(old, old_length, length, flags, target);
-    push(thread, range(MMAP_UNMAP, old, old_length));
+    if (thread)
+        push(thread, range(MMAP_UNMAP, old, old_length));
     void *start = REAL(mremap)(old, old_length, length, flags, target);
-    if (start != MAP_FAILED) {
+    if (thread && start != MAP_FAILED) {
         struct memory_action action = range(MMAP_REMAP, start, length);
         action.stack = STACK_OF(action);
         push(thread, action);
     }
-    if (start == MAP_FAILED || flags & MREMAP_DONTUNMAP)
+    if (thread && (start == MAP_FAILED || flags & MREMAP_DONTUNMAP))
         push(thread, range(MMAP_RESTORE, old, old_length));
-    thread_leave(thread);
+    if (thread)
+        thread_leave(thread);
+    if (length > old_length && should_retry(start, length - old_length))
+        return REAL(mremap)(old, old_length, length, flags, target);
     return start;
 }
 

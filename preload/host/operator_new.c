@@ -75,11 +75,13 @@ forward_new(const struct displaced *next, bool is_aligned, size_t size, uintptr_
     if (!next->is_counted_here && !is_rounded)
         return real(size, b, c);
 
-    new_call.asked_plus_one = sampler.mode == HOST_EXACT ? size + 1 : 0;
+    new_call =
+        (struct new_call){sampler.mode == HOST_EXACT, size, size + (is_aligned ? b : 1), NULL};
     void *block = real(size, b, c);
-    bool passed_malloc = sampler.mode == HOST_EXACT && !new_call.asked_plus_one;
-    new_call.asked_plus_one = 0;
-    if (!next->is_counted_here || passed_malloc || sampler_skips(size))
+    bool is_counted = block == new_call.block;
+    /* One operator may have called another. */
+    new_call = (struct new_call){.block = next->is_counted_here ? block : NULL};
+    if (!next->is_counted_here || is_counted || sampler_skips(size))
         return block;
     struct thread *thread = thread_enter();
     if (thread) {

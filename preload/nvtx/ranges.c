@@ -23,11 +23,13 @@ static uintptr_t intern(const char *name)
 static void add_interned(struct text *label, const void *handle)
 {
     /* Nothing else is an id of ours. */
-    if (!handle || (uintptr_t)handle > UINT32_MAX)
+    struct thread *thread = handle && (uintptr_t)handle <= UINT32_MAX ? thread_enter() : NULL;
+    if (!thread)
         return;
     struct capture_text name = frames_location((uintptr_t)handle).function;
     if (name.length)
         text_add_bytes(label, name.bytes, name.length);
+    thread_leave(thread);
 }
 
 /* As UTF-8, whatever the locale. */

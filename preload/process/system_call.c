@@ -4,6 +4,7 @@
 #include "preload/process/credentials.h"
 #include "preload/process/fatal_signals.h"
 #include "preload/process/finish.h"
+#include "preload/process/memory_locks.h"
 #include "preload/process/namespaces.h"
 #include "preload/runtime/recorder.h"
 
@@ -64,6 +65,8 @@ EXPORT long syscall(long number, ...)
     case SYS_tgkill:
         return forward_and_resume((int)list[1] == SYS(gettid) && finish_for_signal((int)list[2]),
                                   number, list);
+    case SYS_mlockall:
+        return lock_programs_memory((int)list[0]);
     case SYS_exit_group:
         finish_exit((int)list[0]);
         break;

@@ -20,13 +20,15 @@ void thread_count_after_fork(void)
 /* dladdr would wait for the loader's lock while the caller holds the GIL. */
 static __attribute__((noinline)) bool is_in_python(const void *address)
 {
+    static const char marker[] = "PyOS_AfterFork_Parent";
     struct thread *thread = thread_enter();
+    /* Once tracking has stopped, the list of modules is gone. */
     if (!thread)
-        return false;
+        return symbol_first(marker).address;
     struct module_cache cache = {.epoch = unload_epoch()};
     const struct module *module = modules_find(&cache, (uintptr_t)address);
     thread_leave(thread);
-    return module && symbol_in(module->map, "PyOS_AfterFork_Parent");
+    return module && symbol_in(module->map, marker);
 }
 
 /* Reads the line into the stream's buffer, and lowers the count there. */

@@ -1,12 +1,13 @@
 #include "preload/runtime/recorder.h"
 
 #include "collector/inlet/control.h"
-#include "collector/inlet/inlet.h"
 #include "common/run_directory.h"
 #include "preload/runtime/exit_report.h"
+#include "preload/runtime/give_back.h"
 #include "preload/runtime/life.h"
 #include "preload/runtime/service.h"
 #include "preload/runtime/standard_error.h"
+#include "preload/runtime/thread.h"
 
 #include <errno.h>
 
@@ -23,7 +24,7 @@ static struct {
     uint64_t finish_ns;
     atomic_bool should_resume; /* kept here, in case the call that says so is given up on */
     int ending_thread;         /* the one whose finish was final */
-    bool has_warned, has_moved, has_reported;
+    bool has_saved, has_warned, has_moved, has_reported;
 } state;
 
 struct ending {
@@ -99,6 +100,7 @@ static bool update(bool always)
         error = collector_update_capture(state.end, true);
     if (error)
         warn(error);
+    state.has_saved |= !error;
     return !error;
 }
 
@@ -132,8 +134,34 @@ void recorder_resume(void)
     service_call(resume, NULL, 0);
 }
 
+static void give_up(void *reason)
+{
+    if (!inlet_flags.failure && !state.finish)
+        update(false);
+    inlet_fail(*(int *)reason);
+    give_back_now();
+    if (!state.finish)
+        update(false);
+}
+
+void recorder_give_up(int reason)
+{
+    service_call(give_up, &reason, sizeof reason);
+}
+
+bool recorder_make_room(size_t bytes)
+{
+    if (!bytes || this_thread->state == THREAD_INSIDE || !process_is_ours() ||
+        !(inlet_flags.failure || give_back_would_help(bytes)))
+        return false;
+    recorder_give_up(ENOMEM);
+    return true;
+}
+
 void recorder_tick(void)
 {
+    if (inlet_flags.failure)
+        give_back_now();
     if (!state.finish)
         update(false);
     else if (state.should_resume ||
@@ -161,7 +189,10 @@ static void finish(void *argument)
     if (ending->kind == FINISH_FINAL)
         state.ending_thread = ending->thread;
     state.end = ending->end;
-    bool is_saved = update(true);
+    /* After a failure, the capture still has the run until then. */
+    bool is_saved = update(true) || (inlet_flags.failure && state.has_saved);
+    if (inlet_flags.failure)
+        give_back_now();
     if (state.end.ended != ENDED_EXEC && exit_report_is_wanted() && !state.has_reported) {
         state.has_reported = true;
         exit_report_print(directory, is_saved);

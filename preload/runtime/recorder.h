@@ -17,6 +17,11 @@ void recorder_flush(void);
 void recorder_print(const char *bytes, size_t length);
 /* Keeps the capture open, because the process may be about to lose the right to open it. */
 void recorder_hold_capture(void);
+/* Stops tracking for good, and gives its memory back. The reason is inlet_fail's. */
+void recorder_give_up(int reason);
+/* For a hook whose request for memory has failed, after thread_leave. If what we hold is to blame,
+ * gives up. True if the request should be made again. */
+bool recorder_make_room(size_t bytes);
 
 enum finish {
     FINISH_TENTATIVE = 1, /* recorder_resume follows if the process survives */

@@ -14,6 +14,7 @@ enum { REUSE_TRIES = 8 };
 /* Never written: only their states are read. */
 static const enum thread_state state_new __attribute__((aligned(64))) = THREAD_NEW;
 static const enum thread_state state_inside __attribute__((aligned(64))) = THREAD_INSIDE;
+static const enum thread_state state_retired __attribute__((aligned(64))) = THREAD_RETIRED;
 
 __thread struct thread *this_thread = (struct thread *)&state_new;
 
@@ -37,8 +38,33 @@ void thread_hide(void)
 
 struct thread *thread_current(void)
 {
-    bool has_ring = this_thread->state != THREAD_NEW && (void *)this_thread != &state_inside;
+    bool has_ring = this_thread->state == THREAD_INSIDE && (void *)this_thread != &state_inside;
     return has_ring ? this_thread : NULL;
+}
+
+static struct thread *owner_of(struct ring *ring)
+{
+    return (void *)((char *)ring - offsetof(struct thread, ring));
+}
+
+size_t threads_bytes(void)
+{
+    const struct ring *newest = inlet_rings();
+    return newest ? (newest->number + 1) * sizeof(struct thread) : 0;
+}
+
+bool threads_give_back(void)
+{
+    bool have_left = true;
+    for (struct ring *ring = inlet_rings(); ring; ring = ring->next) {
+        struct thread *thread = owner_of(ring);
+        if (__atomic_load_n(&thread->state, __ATOMIC_ACQUIRE) == THREAD_INSIDE)
+            have_left = false;
+        else if (!thread->has_lost_slots)
+            thread->has_lost_slots =
+                pages_remap(thread, sizeof *thread, offsetof(struct thread, ring.slots));
+    }
+    return have_left;
 }
 
 static struct thread *reuse(int pid, int id)
@@ -49,7 +75,7 @@ static struct thread *reuse(int pid, int id)
         reuse_cursor = reuse_cursor && reuse_cursor->next ? reuse_cursor->next : inlet_rings();
         if (!reuse_cursor)
             break;
-        struct thread *thread = (void *)((char *)reuse_cursor - offsetof(struct thread, ring));
+        struct thread *thread = owner_of(reuse_cursor);
         if (thread->id == id || SYS(tgkill, pid, thread->id, 0) == -ESRCH) {
             found = thread;
             found->id = id;
@@ -76,7 +102,7 @@ static struct thread *create(int id)
 
 struct thread *thread_enter_slowly(void)
 {
-    if (this_thread->state == THREAD_INSIDE)
+    if (this_thread->state != THREAD_NEW)
         return NULL;
     thread_hide();
     if (!process_start()) {
@@ -84,13 +110,12 @@ struct thread *thread_enter_slowly(void)
         return NULL;
     }
     int id = SYS(gettid);
-    struct thread *thread = reuse(SYS(getpid), id) ?: create(id);
-    if (!thread) {
+    struct thread *thread = inlet_flags.failure ? NULL : reuse(SYS(getpid), id) ?: create(id);
+    if (!thread || !thread_mark_inside(thread)) {
         inlet_fail(ENOMEM);
+        this_thread = (struct thread *)&state_retired;
         return NULL;
     }
-    thread->state = THREAD_INSIDE;
-    atomic_signal_fence(memory_order_seq_cst);
     this_thread = thread;
     stack_walker_adopt(thread->walker);
     thread_push(thread, (struct memory_action){.type = THREAD_START, .address = id}, NULL);

@@ -9,6 +9,7 @@ enum thread_state {
     THREAD_NEW, /* also what a forked child reads */
     THREAD_READY,
     THREAD_INSIDE,
+    THREAD_RETIRED, /* tracking has stopped */
 };
 
 struct thread {
@@ -16,6 +17,7 @@ struct thread {
     int id; /* the kernel's */
     /* It is inside an allocating call of CUDA, and what the driver maps now is that block. */
     bool is_allocating_for_cuda;
+    bool has_lost_slots; /* only its first page is left */
     struct stack_walker *walker;
     struct ring ring;
 };
@@ -24,7 +26,7 @@ struct thread {
 extern __thread struct thread *this_thread;
 
 struct thread *thread_enter_slowly(void);
-/* NULL if the calling thread has no ring. */
+/* NULL unless the calling thread is inside the profiler, and has a ring. */
 struct thread *thread_current(void);
 /* Makes the calling thread count as inside the profiler for good. */
 void thread_hide(void);
@@ -32,16 +34,31 @@ void thread_hide(void);
 void threads_forget(void);
 void thread_forget_own(void);
 
-/* Starts the profiler if need be. NULL if it is off, or this thread is inside it already. Until
- * thread_leave, every hook lets this thread's calls pass unseen. */
+/* The memory of all rings. */
+size_t threads_bytes(void);
+/* Once tracking has stopped, unmaps the ring of each thread that is outside the profiler. True if
+ * all are. */
+bool threads_give_back(void);
+
+/* A thread is marked before it looks for a failure, so that threads_give_back cannot miss it. */
+static inline struct thread *thread_mark_inside(struct thread *thread)
+{
+    thread->state = THREAD_INSIDE;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (__builtin_expect(!atomic_load_explicit(&inlet_flags.failure, memory_order_relaxed), 1))
+        return thread;
+    thread->state = THREAD_RETIRED;
+    return NULL;
+}
+
+/* Starts the profiler if need be. NULL if it is off or has stopped, or this thread is inside it
+ * already. Until thread_leave, every hook lets this thread's calls pass unseen. */
 static inline struct thread *thread_enter(void)
 {
     struct thread *thread = this_thread;
     if (__builtin_expect(thread->state != THREAD_READY, 0))
         return thread_enter_slowly();
-    thread->state = THREAD_INSIDE;
-    atomic_signal_fence(memory_order_seq_cst);
-    return thread;
+    return thread_mark_inside(thread);
 }
 
 static inline void thread_leave(struct thread *thread)

@@ -72,6 +72,15 @@ def test_operators_are_counted_at_the_size_asked_for(profile):
     assert total(run.space("host"), "after_failure", "live_bytes") == 1007
 
 
+@pytest.mark.parametrize("name", ["stdc++", "jemalloc"])
+def test_a_failed_new_leaves_no_size_behind(profile, name):
+    env = {"LD_PRELOAD": f"{LIBRARY}:{ctypes.util.find_library(name)}"}
+    host = profile(program(PROGRAMS / "failing_new.cpp"), env=env).space("host")
+    expected = {"handler": (3, 3 * 1001), "kept": (6, 6 * 1002)}
+    assert figures(host, expected) == expected
+    assert host["peak_bytes"] < 1 << 20
+
+
 def test_operators_of_a_plugin_in_a_c_program_are_counted(profile):
     plugin = program(PROGRAMS / "operators.cpp", name="operators.so")
     host = profile(program(PROGRAMS / "load_plugin.c"), plugin).space("host")

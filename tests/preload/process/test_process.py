@@ -237,6 +237,24 @@ def test_python_warns_on_a_fork_as_it_would_alone(profile, tmp_path, version, th
     assert run.stdout == f"{warnings}\n"
 
 
+PREFORK = """
+import os
+os.setgid(65534); os.setuid(65534)
+if os.fork() == 0:
+    os._exit(0)
+os.wait()
+kept = bytearray(200 << 20)
+"""
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+def test_python_keeps_its_capture_when_it_gives_up_root_and_forks(profile, tmp_path):
+    run = profile(python("3.12").executable, "-c", PREFORK, env={"TMPDIR": tmp_path})
+    root = root_of(run.report)
+    assert (root["exit_status"], root["complete"]) == (0, True)
+    assert 200 << 20 < find_space(root, "host")["peak_bytes"] < 220 << 20
+
+
 def test_without_the_command_the_root_prints_totals(profile, tmp_path):
     library = tmp_path / LIBRARY.name
     library.write_bytes(LIBRARY.read_bytes())
