@@ -69,6 +69,7 @@ void collector_init(struct collector *collector, const struct settings *settings
     memset(collector, 0, sizeof *collector);
     core_init(core, settings);
     collector->host.core = collector->mappings.core = collector->gpu.core = core;
+    collector->gpu.kernels.core = core;
     collector->pools.gpu = &collector->gpu;
     scopes_init(&collector->scopes, core);
     sessions_init(&collector->sessions, &collector->gpu);

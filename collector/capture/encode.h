@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include "collector/capture/update.h"
-#include "collector/intervals/scopes.h"
+#include "collector/capture/records.h"
 #include "collector/intervals/session.h"
 
 /* All that a process's capture holds. */
@@ -15,11 +14,11 @@ struct process_state {
     struct scopes *scopes;
 };
 
-/* True if what changed cannot be told by appending, so that the next update must be whole. */
-bool encode_needs_whole(const struct process_state *state);
-/* Adds the state chunk. */
-void encode_state(struct update *update, const struct process_state *state);
-/* Adds the event chunks. encode_state has numbered their stacks. */
-void encode_events(struct update *update, struct event_log *log);
+/* Adds a state chunk with what changed. Returns how far that brings the capture. */
+struct capture_progress encode_state(struct update *update, const struct process_state *state,
+                                     struct written *written);
+/* Adds the chunk that completes a rewrite's new file, in the same drain as encode_state. */
+void encode_rest(struct update *update, const struct process_state *state, struct written *written,
+                 const struct capture_progress *progress);
 /* Fills in the chunks of a closed session's outcome. */
 void encode_session(struct session *session, const struct core *core);

@@ -8,8 +8,13 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/uio.h>
+
+enum { MOST_RESERVED_BYTES = 16 << 20, COPY_STEP_BYTES = 1 << 20, COPY_STEP_CHUNKS = 1024 };
 
 static int open_new(const char *path)
 {
@@ -33,7 +38,7 @@ static bool leads_to(const struct capture_file *file, int descriptor)
 static int open_own(const struct capture_file *file, int mode)
 {
     int descriptor = SYS(openat, AT_FDCWD, file->path, mode | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (descriptor == -EACCES && leads_to(file, file->held))
+    if ((descriptor == -EACCES || !file->path[0]) && leads_to(file, file->held))
         return SYS(fcntl, file->held, F_DUPFD_CLOEXEC, 0);
     if (descriptor >= 0 && !leads_to(file, descriptor)) {
         SYS(close, descriptor);
@@ -68,6 +73,27 @@ static int write_start(int descriptor, struct span chunks)
     return system_write_all(descriptor, chunks.bytes + written, chunks.length - written);
 }
 
+/* Takes a new file's descriptor, or the error in its place. */
+static int start(struct capture_file *file, int descriptor, struct span chunks)
+{
+    if (descriptor < 0) {
+        file->path[0] = 0;
+        return descriptor;
+    }
+    struct stat status = status_of(descriptor);
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    file->held = file->path[0] ? -1 : descriptor;
+    file->length = sizeof(struct capture_header) + chunks.length;
+    file->has_notice = false;
+    int error = write_start(descriptor, chunks);
+    if (file->path[0])
+        error = close_after(descriptor, error);
+    if (error)
+        capture_file_remove(file);
+    return error;
+}
+
 int capture_file_create(struct capture_file *file, const char *stem, struct span chunks)
 {
     int descriptor = -EEXIST;
@@ -76,35 +102,85 @@ int capture_file_create(struct capture_file *file, const char *stem, struct span
         text_format(&path, "%s.%d" CAPTURE_SUFFIX, stem, number);
         descriptor = path.is_cut ? -ENAMETOOLONG : open_new(file->path);
     }
-    int error = descriptor;
-    if (descriptor >= 0) {
-        struct stat status = status_of(descriptor);
-        file->device = status.st_dev;
-        file->inode = status.st_ino;
-        file->held = -1;
-        file->length = sizeof(struct capture_header) + chunks.length;
-        error = close_after(descriptor, write_start(descriptor, chunks));
-        if (error)
-            SYS(unlinkat, AT_FDCWD, file->path, 0);
-    }
-    if (error)
-        file->path[0] = 0;
-    return error;
+    return start(file, descriptor, chunks);
 }
 
-int capture_file_append(struct capture_file *file, struct span chunks)
+int capture_file_create_draft(struct capture_file *draft, const struct capture_file *file,
+                              struct span chunks)
+{
+    struct text path = text_in(draft->path, sizeof draft->path);
+    text_format(&path, "%s.tmp", file->path);
+    if (path.is_cut)
+        return start(draft, -ENAMETOOLONG, chunks);
+    SYS(unlinkat, AT_FDCWD, draft->path, 0);
+    int descriptor = open_new(draft->path);
+    if (descriptor == -EACCES && leads_to(file, file->held)) {
+        draft->path[0] = 0;
+        descriptor = SYS(memfd_create, "gpumemtrace", MFD_CLOEXEC);
+    }
+    return start(draft, descriptor, chunks);
+}
+
+void capture_file_remove(struct capture_file *file)
+{
+    if (file->path[0])
+        SYS(unlinkat, AT_FDCWD, file->path, 0);
+    else if (leads_to(file, file->held))
+        SYS(close, file->held);
+    file->path[0] = 0;
+    file->held = -1;
+}
+
+static int write_at_end(struct capture_file *file, struct span chunks)
 {
     int descriptor = open_own(file, O_WRONLY);
     if (descriptor < 0)
         return descriptor;
     SYS(lseek, descriptor, file->length, SEEK_SET);
+    if (file->has_notice)
+        SYS(ftruncate, descriptor, file->length);
+    file->has_notice = false;
     int error = system_write_all(descriptor, chunks.bytes, chunks.length);
     if (error)
         SYS(ftruncate, descriptor, file->length);
-    error = close_after(descriptor, error);
+    return close_after(descriptor, error);
+}
+
+int capture_file_append(struct capture_file *file, struct span chunks)
+{
+    int error = chunks.length ? write_at_end(file, chunks) : 0;
     if (!error)
         file->length += chunks.length;
     return error;
+}
+
+void capture_file_add_notice(struct capture_file *file, struct span chunks)
+{
+    write_at_end(file, chunks);
+    file->has_notice = true;
+}
+
+static uint64_t room_within(uint64_t capacity, uint64_t free_bytes)
+{
+    return free_bytes - MIN(free_bytes, MIN(capacity / 8, MOST_RESERVED_BYTES));
+}
+
+uint64_t capture_file_room(const struct capture_file *file)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYS(getrlimit, RLIMIT_FSIZE, &limit);
+    uint64_t room = room_within(limit.rlim_cur, limit.rlim_cur - MIN(limit.rlim_cur, file->length));
+    int descriptor = open_own(file, O_RDONLY);
+    if (descriptor < 0)
+        return room;
+    struct statfs disk = {0};
+    SYS(fstatfs, descriptor, &disk);
+    SYS(close, descriptor);
+    /* Some file systems do not know their size. */
+    if (!disk.f_blocks)
+        return room;
+    uint64_t free_blocks = SYS(geteuid) ? disk.f_bavail : disk.f_bfree;
+    return MIN(room, room_within(disk.f_blocks * disk.f_frsize, free_blocks * disk.f_frsize));
 }
 
 static int copy_range(int from, off_t offset, off_t end, int to)
@@ -117,87 +193,87 @@ static int copy_range(int from, off_t offset, off_t end, int to)
     return 0;
 }
 
-static int copy_event_chunks(const struct capture_file *file, int to)
+/* Gives the chunk's whole length, and the range of its events, which is empty if it has none. */
+static long read_range(int descriptor, uint64_t offset, struct capture_event_range *range)
 {
-    int from = open_own(file, O_RDONLY), error = 0;
-    if (from < 0)
-        return from;
-    for (uint64_t offset = sizeof(struct capture_header); offset < file->length && !error;) {
-        struct chunk_header chunk = {0};
-        SYS(pread64, from, &chunk, sizeof chunk, offset);
-        uint64_t end = offset + sizeof chunk + chunk.length;
-        if (!chunk_header_is_sound(&chunk))
-            error = -EIO;
-        else if (chunk.kind == CHUNK_EVENTS)
-            error = copy_range(from, offset, end, to);
-        offset = end;
+    struct {
+        struct chunk_header header;
+        uint8_t records[48];
+    } chunk = {0};
+    SYS(pread64, descriptor, &chunk, sizeof chunk, offset);
+    if (!chunk_header_is_sound(&chunk.header))
+        return -ENODATA;
+    struct capture_cursor cursor = {chunk.records, chunk.records + sizeof chunk.records};
+    union capture_record record;
+    uint64_t type;
+    bool has_range = chunk.header.kind == CHUNK_EVENTS && capture_decode(&cursor, &type, &record) &&
+                     type == RECORD_EVENT_RANGE;
+    *range = has_range ? record.event_range : (struct capture_event_range){0};
+    return sizeof chunk.header + chunk.header.length;
+}
+
+static int copy_events(struct event_copy *copy, int from, uint64_t end, int to, uint64_t *to_length)
+{
+    uint64_t stop = MIN(end, copy->offset + COPY_STEP_BYTES);
+    for (int chunks = 0; copy->offset < stop && chunks < COPY_STEP_CHUNKS; chunks++) {
+        struct capture_event_range range;
+        long length = read_range(from, copy->offset, &range);
+        if (length < 0)
+            return (int)length;
+        if (range.log == copy->log && range.first + range.count > copy->first) {
+            int error = copy_range(from, copy->offset, copy->offset + length, to);
+            if (error)
+                return error;
+            *to_length += length;
+        }
+        copy->offset += length;
     }
-    return close_after(from, error);
+    return 0;
 }
 
-struct contents {
-    struct span state, events;
-    bool keep_events;
-};
-
-static int write_contents(const struct capture_file *file, const struct contents *contents, int to)
+int capture_file_copy_events(const struct capture_file *file, struct capture_file *draft,
+                             struct event_copy *copy)
 {
-    int error = write_start(to, contents->state);
-    if (!error && contents->keep_events)
-        error = copy_event_chunks(file, to);
-    return error ? error : system_write_all(to, contents->events.bytes, contents->events.length);
+    int to = open_own(draft, O_WRONLY);
+    if (to < 0)
+        return to;
+    SYS(lseek, to, draft->length, SEEK_SET);
+    int from = open_own(file, O_RDONLY), error = from;
+    if (from == -ENOENT || from == -ESTALE)
+        error = -ENODATA;
+    if (from >= 0)
+        error = close_after(from, copy_events(copy, from, file->length, to, &draft->length));
+    /* Some file systems begin this for the whole file when it is renamed, and that takes long. */
+    SYS(sync_file_range, to, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return close_after(to, error);
 }
 
-static int rename_over(struct capture_file *file, const struct contents *contents)
+/* The one write that a sudden death can spoil, which is why the draft was made ready in memory. */
+static int write_over(struct capture_file *file, const struct capture_file *draft)
 {
-    struct text scratch = text_in(file->scratch_path, sizeof file->scratch_path);
-    text_format(&scratch, "%s.tmp", file->path);
-    SYS(unlinkat, AT_FDCWD, scratch.bytes, 0);
-    int descriptor = open_new(scratch.bytes);
-    if (descriptor < 0)
-        return descriptor;
+    if (!leads_to(file, file->held) || !leads_to(draft, draft->held))
+        return -ESTALE;
+    SYS(lseek, file->held, 0, SEEK_SET);
+    file->length = draft->length;
+    return copy_range(draft->held, 0, draft->length, file->held)
+               ?: (int)SYS(ftruncate, file->held, draft->length);
+}
 
-    int error = write_contents(file, contents, descriptor);
-    struct stat status = status_of(descriptor);
+int capture_file_replace(struct capture_file *file, struct capture_file *draft)
+{
+    if (!draft->path[0])
+        return write_over(file, draft);
     bool is_held = leads_to(file, file->held);
-    error = close_after(descriptor, error);
-    if (!error)
-        error = SYS(renameat, AT_FDCWD, scratch.bytes, AT_FDCWD, file->path);
-    if (error) {
-        SYS(unlinkat, AT_FDCWD, scratch.bytes, 0);
+    int error = SYS(renameat, AT_FDCWD, draft->path, AT_FDCWD, file->path);
+    if (error)
         return error;
-    }
-    file->device = status.st_dev;
-    file->inode = status.st_ino;
-    file->length = status.st_size;
+    draft->path[0] = 0;
+    file->device = draft->device;
+    file->inode = draft->inode;
+    file->length = draft->length;
     if (is_held) {
         SYS(close, file->held);
         capture_file_hold(file);
     }
     return 0;
-}
-
-/* The one write that a sudden death can spoil, so everything is made ready in memory first. */
-static int write_over(struct capture_file *file, const struct contents *contents)
-{
-    int draft = SYS(memfd_create, "gpumemtrace", MFD_CLOEXEC);
-    if (draft < 0)
-        return draft;
-    int error = write_contents(file, contents, draft);
-    if (!error) {
-        file->length = status_of(draft).st_size;
-        SYS(lseek, file->held, 0, SEEK_SET);
-        error = copy_range(draft, 0, file->length, file->held);
-    }
-    if (!error)
-        error = SYS(ftruncate, file->held, file->length);
-    return close_after(draft, error);
-}
-
-int capture_file_replace(struct capture_file *file, struct span state, bool keep_events,
-                         struct span events)
-{
-    struct contents contents = {state, events, keep_events};
-    int error = rename_over(file, &contents);
-    return error == -EACCES && leads_to(file, file->held) ? write_over(file, &contents) : error;
 }

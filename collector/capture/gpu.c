@@ -29,24 +29,19 @@ static void put_devices(struct update *update, struct gpu *gpu)
     for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++)
         if (devices->by_ordinal[ordinal])
             put_device(update, gpu, devices->by_ordinal[ordinal]);
-    vector_for_each (context, &devices->contexts) {
-        if (context->is_changed || update->is_whole)
+    vector_for_each (context, &devices->contexts)
+        if (update_takes_at_once(update, &context->is_changed))
             UPDATE_PUT(update, CONTEXT, context, .id = context->id, .device = context->device,
                        .is_primary = context->is_primary, .created_ns = context->created_ns,
                        .destroyed_ns = context->destroyed_ns, .bytes = context->bytes,
                        .stack = update_stack(update, context->stack));
-        context->is_changed = false;
-    }
 }
 
 static void put_ooms(struct update *update, struct ooms *ooms)
 {
     vector_for_each (oom, &ooms->list) {
-        if (!oom->is_changed && !update->is_whole)
+        if (!update_takes_at_once(update, &oom->is_changed))
             continue;
-        /* Stacks first: their records must not part an oom from its blocks. */
-        for (int i = 0; i < oom->largest_count; i++)
-            update_stack(update, oom->largest[i].stack);
         struct capture_oom record = oom->record;
         record.stack = update_stack(update, record.stack);
         update_put(update, RECORD_OOM, &record);
@@ -55,7 +50,6 @@ static void put_ooms(struct update *update, struct ooms *ooms)
             block.stack = update_stack(update, block.stack);
             update_put(update, RECORD_OOM_BLOCK, &block);
         }
-        oom->is_changed = false;
     }
 }
 
@@ -75,25 +69,26 @@ static void put_transfers(struct update *update, const struct transfers *transfe
                        transfers->bytes[direction]);
 }
 
-void put_gpu(struct update *update, struct gpu *gpu)
+void put_gpu(struct update *update, struct gpu *gpu, struct written *written)
 {
     struct capture_probe probe = gpu_probe(gpu);
+    update->payer = PAYER_TOTALS;
     update_put(update, RECORD_PROBE, &probe);
+    put_transfers(update, &gpu->transfers);
     put_devices(update, gpu);
     put_ooms(update, &gpu->ooms);
-    vector_for_each (error, &gpu->errors.list) {
-        if (error->is_changed || update->is_whole)
+    turns_for_each (i, &written->errors, gpu->errors.list.count) {
+        struct error *error = &gpu->errors.list.items[i];
+        if (update_takes(update, DETAIL_COUNTS, &written->errors, i, &error->is_changed))
             put_error(update, error->record);
-        error->is_changed = false;
     }
-    vector_for_each (kernel, &gpu->kernels.launched) {
-        if (!(*kernel)->is_changed && !update->is_whole)
+    turns_for_each (i, &written->kernels, gpu->kernels.launched.count) {
+        struct kernel *kernel = gpu->kernels.launched.items[i];
+        if (!update_takes(update, DETAIL_COUNTS, &written->kernels, i, &kernel->is_changed))
             continue;
-        struct capture_kernel record = kernel_record(*kernel);
+        struct capture_kernel record = kernel_record(kernel);
         update_put(update, RECORD_KERNEL, &record);
-        (*kernel)->is_changed = false;
     }
-    put_transfers(update, &gpu->transfers);
 }
 
 void put_tally(struct update *update, const struct tally *tally)

@@ -1,27 +1,13 @@
 /* The records of a space, whether a process's or a session's. */
 #include "collector/capture/records.h"
 
-static void put_site(struct update *update, const struct space *space, uint32_t id)
+#include <sys/param.h>
+
+enum { TYPICAL_SNAPSHOT_SITE_BYTES = 10 };
+
+static void put_totals(struct update *update, const struct space *space)
 {
     const struct ledger *ledger = &space->ledger;
-    const struct site *site = &ledger->sites.items[id];
-    UPDATE_PUT(update, SITE, site, .space = space->id, .id = id,
-               .stack = update_stack(update, site->stack), .tag = site->tag, .epoch = site->epoch,
-               .allocations = site->allocations, .total_bytes = site->total_bytes,
-               .live_bytes = site->live.bytes, .live_blocks = site->live.blocks);
-    for (int mark = 0; mark < MARK_COUNT; mark++) {
-        uint64_t epoch = ledger->marks[mark].epoch;
-        if (!epoch || epoch > site->epoch)
-            continue;
-        struct holding held = ledger_site_at(ledger, id, mark);
-        if (held.blocks || held.bytes)
-            UPDATE_PUT(update, SITE_MARK, site_mark, mark, held.bytes, held.blocks);
-    }
-}
-
-static void put_ledger(struct update *update, struct space *space)
-{
-    struct ledger *ledger = &space->ledger;
     UPDATE_PUT(update, SPACE, space, .id = space->id, .kind = space->kind, .device = space->device,
                .pool = capture_string(space->pool), .sampled = space->is_sampled,
                .live_bytes = ledger->live.bytes, .live_blocks = ledger->live.blocks,
@@ -34,10 +20,6 @@ static void put_ledger(struct update *update, struct space *space)
                        .time_ns = mark->time_ns, .bytes = mark->held.bytes,
                        .blocks = mark->held.blocks, .scope = mark->scope);
     }
-    size_t count = update->is_whole ? ledger->sites.count : ledger->changed.count;
-    for (size_t i = 0; i < count; i++)
-        put_site(update, space, update->is_whole ? i : ledger->changed.items[i]);
-    ledger_forget_changes(ledger);
 }
 
 static void put_point(struct update *update, uint32_t space, const struct timeline_point *point)
@@ -48,20 +30,22 @@ static void put_point(struct update *update, uint32_t space, const struct timeli
                .last_bytes = point->last_bytes);
 }
 
-static void put_timeline(struct update *update, uint32_t space, struct timeline *timeline)
+static void put_timeline(struct update *update, const struct space *space, size_t first)
 {
-    for (size_t i = update->is_whole ? 0 : timeline->written; i < timeline->closed.count; i++)
-        put_point(update, space, &timeline->closed.items[i]);
+    const struct timeline *timeline = &space->timeline;
+    for (size_t i = first; i < timeline->closed.count; i++)
+        put_point(update, space->id, &timeline->closed.items[i]);
     if (timeline->open_until_ns)
-        put_point(update, space, &timeline->open);
-    timeline->written = timeline->closed.count;
+        put_point(update, space->id, &timeline->open);
 }
 
-static void put_history(struct update *update, struct space *space)
+/* Those whose until_ns is above the first time, and not above the second. */
+static void put_snapshots(struct update *update, const struct space *space, uint64_t after_ns,
+                          uint64_t until_ns)
 {
-    struct history *history = &space->history;
-    for (size_t i = update->is_whole ? 0 : history->written; i < history->snapshots.count; i++) {
-        const struct snapshot *snapshot = &history->snapshots.items[i];
+    vector_for_each (snapshot, &space->history.snapshots) {
+        if (snapshot->until_ns <= after_ns || snapshot->until_ns > until_ns)
+            continue;
         UPDATE_PUT(update, SNAPSHOT, snapshot, .space = space->id, .time_ns = snapshot->time_ns,
                    .until_ns = snapshot->until_ns, .live_bytes = snapshot->live_bytes,
                    .omitted_bytes = snapshot->omitted_bytes);
@@ -69,12 +53,100 @@ static void put_history(struct update *update, struct space *space)
             UPDATE_PUT(update, SNAPSHOT_SITE, snapshot_site, site->site, site->held.bytes,
                        site->held.blocks);
     }
-    history->written = history->snapshots.count;
 }
 
-void put_space(struct update *update, struct space *space)
+/* Short of credit it puts only the newest, so that those of a killed run are spread over all of it.
+ */
+static void put_history(struct update *update, const struct space *space,
+                        struct written_space *written)
 {
-    put_ledger(update, space);
-    put_timeline(update, space->id, &space->timeline);
-    put_history(update, space);
+    uint64_t after_ns = update->extent == EXTENT_LAST ? written->unbroken_ns : written->latest_ns;
+    uint64_t newest_ns = after_ns;
+    int64_t bytes = 0, credit = update_credit(update, DETAIL_HISTORY);
+    vector_for_each (snapshot, &space->history.snapshots) {
+        if (snapshot->until_ns > after_ns) {
+            newest_ns = snapshot->until_ns;
+            bytes += TYPICAL_SNAPSHOT_SITE_BYTES * snapshot->sites.count;
+        }
+    }
+    if (newest_ns > after_ns && credit > 0) {
+        put_snapshots(update, space, bytes <= credit ? after_ns : newest_ns - 1, newest_ns);
+        written->latest_ns = newest_ns;
+        if (bytes <= credit && after_ns == written->unbroken_ns)
+            written->unbroken_ns = newest_ns;
+    } else if (newest_ns > after_ns) {
+        update->waiting |= 1 << DETAIL_HISTORY;
+    }
+}
+
+void put_spaces(struct update *update, const struct core *core, struct written *written)
+{
+    size_t count = core->spaces.count;
+    int64_t stale_spaces = 0;
+    for (size_t id = 0; id < count; id++) {
+        struct space *space = core->spaces.items[id];
+        if (id == written->spaces.count)
+            vector_push(&written->spaces, (struct written_space){.epoch = UINT64_MAX});
+        struct written_space *said = &written->spaces.items[id];
+        if (space->ledger.changed.count || space->ledger.epoch != said->epoch) {
+            update->payer = PAYER_TOTALS;
+            put_totals(update, space);
+            put_timeline(update, space, space->timeline.written);
+            space->timeline.written = space->timeline.closed.count;
+            said->epoch = space->ledger.epoch;
+            put_new_sites(update, space, &said->sites);
+        }
+        stale_spaces += said->sites.stale > 0;
+    }
+    /* Each space in turn has the first claim on the credit. */
+    written->first_space++;
+    for (size_t step = 0; step < count; step++) {
+        size_t id = (written->first_space + step) % count;
+        struct written_space *said = &written->spaces.items[id];
+        bool was_stale = said->sites.stale;
+        if (was_stale)
+            put_stale_sites(update, core->spaces.items[id], &said->sites,
+                            update_credit(update, DETAIL_SITES) / MAX(stale_spaces, 1));
+        stale_spaces -= was_stale;
+        put_history(update, core->spaces.items[id], said);
+    }
+}
+
+bool copy_spaces(struct update *update, const struct core *core, struct written *written,
+                 size_t bytes)
+{
+    for (size_t id = 0; id < written->spaces.count; id++) {
+        const struct space *space = core->spaces.items[id];
+        struct written_space *said = &written->spaces.items[id];
+        size_t start = update->bytes.count;
+        put_totals(update, space);
+        /* So that any number of spaces leaves room for the rest. */
+        bytes += MIN(update->bytes.count - start, SIZE_MAX - bytes);
+        if (!copy_sites(update, space, &said->sites, bytes))
+            return false;
+        put_snapshots(update, space, said->copied_ns, said->latest_ns);
+        said->copied_ns = said->latest_ns;
+    }
+    return true;
+}
+
+void put_timelines(struct update *update, const struct core *core)
+{
+    vector_for_each (space, &core->spaces)
+        put_timeline(update, *space, 0);
+}
+
+void forget_copied_spaces(struct written *written)
+{
+    vector_for_each (said, &written->spaces) {
+        said->copied_ns = said->sites.copied = 0;
+        vector_deinit(&said->sites.outdated);
+    }
+}
+
+void put_window_space(struct update *update, const struct space *space)
+{
+    put_totals(update, space);
+    put_all_sites(update, space);
+    put_timeline(update, space, 0);
 }

@@ -1,85 +1,111 @@
-#include "collector/capture/writer.h"
-
+/* Decides when to append, when to rewrite, and what to do when either fails. */
+#include "collector/capture/steps.h"
 #include "collector/inlet/inlet.h"
+#include "common/capture/limits.h"
 
 #include <errno.h>
 
 /* The capture is rewritten when replaced records outweigh the rest by this much. */
-enum { GROWTH_FACTOR = 2, GROWTH_SLACK_BYTES = 256 << 10 };
-/* A buffer above this size is given back after use. */
-enum { KEPT_BUFFER_BYTES = 1 << 20 };
+enum { GROWTH_FACTOR = 2, GROWTH_SLACK_BYTES = 1 << 20 };
+/* After this many failures in a row, the tries are spaced out, and they include a rewrite. */
+enum { QUICK_TRIES = 16, RETRY_NS = CAPTURE_HEARTBEAT_SECONDS * 750000000 };
+static const uint64_t REWRITE_RETRY_NS = 30000000000;
 
-/* After an error only heartbeats try again, since each try encodes everything. */
-bool writer_is_due(const struct writer *writer, bool has_news)
+void writer_init(struct writer *writer)
 {
-    uint64_t age_ns = writer->state.core->time_ns - writer->time_ns;
-    return age_ns >= CAPTURE_HEARTBEAT_SECONDS * 750000000ull || (has_news && !writer->is_behind);
+    allowance_init(&writer->update.allowance);
+    writer->update.stacks = writer->scratch.stacks = writer->rewrite.figures.stacks =
+        &writer->stack_numbers;
 }
 
-static bool needs_whole(const struct writer *writer)
+void writer_move(struct writer *writer, const char *stem)
 {
-    if (!writer->file.path[0] || writer->is_behind)
-        return true;
+    rewrite_end(writer);
+    writer->stem = stem;
+    if (!writer->file.path[0])
+        return;
+    writer->file.path[0] = 0;
+    writer->needs_rewrite = true;
+    writer->useful_length = writer->update.bytes.count = writer->events_length = 0;
+    writer->written.log.has_gap = writer->written.log.next > 0;
+    if (writer->state.core->log.keeps_recent)
+        writer->written.log = (struct written_log){0};
+}
+
+static int create(struct writer *writer)
+{
+    struct span chunk = first_chunk(writer);
+    return chunk.length ? capture_file_create(&writer->file, writer->stem, chunk) : -ENOBUFS;
+}
+
+/* The file also keeps the contexts and out-of-memory events that the collector has let go. */
+static bool is_bloated(const struct writer *writer)
+{
     return writer->file.length > GROWTH_FACTOR * writer->useful_length + GROWTH_SLACK_BYTES ||
-           encode_needs_whole(&writer->state);
+           writer->listed - writer->listed_at_rewrite > MAX_ITEMS / 2;
 }
 
-void writer_encode(struct writer *writer)
+/* A failure here loses nothing. */
+static void compact(struct writer *writer)
 {
-    writer->time_ns = writer->state.core->time_ns;
-    update_begin(&writer->update, needs_whole(writer));
-    encode_state(&writer->update, &writer->state);
-    writer->state_length = writer->update.bytes.count;
-    encode_events(&writer->update, &writer->state.core->log);
+    uint64_t now_ns = writer_clock_ns();
+    if (!writer->rewrite.is_running && (!is_bloated(writer) || now_ns < writer->next_rewrite_ns))
+        return;
+    int error = rewrite_continue(writer, false);
+    if (error && error != -EINPROGRESS)
+        writer->next_rewrite_ns = now_ns + REWRITE_RETRY_NS;
 }
 
-static int write_encoded(struct writer *writer)
+static int save(struct writer *writer, bool always)
 {
-    bool log_is_bounded = writer->state.core->log.is_bounded;
-    struct span all = {writer->update.bytes.items, writer->update.bytes.count};
-    struct span state = {all.bytes, writer->state_length};
-    struct span events = {all.bytes + state.length, all.length - state.length};
-    if (!writer->update.is_whole) {
-        writer->useful_length += log_is_bounded ? 0 : events.length;
-        return capture_file_append(&writer->file, all);
+    int error = writer->file.path[0] ? 0 : create(writer);
+    if (error)
+        return error;
+    if (!writer->needs_rewrite) {
+        error = append_news(writer);
+        if (!error && !always)
+            compact(writer);
+        /* A compact file may fit under a limit that this one has reached. */
+        if (!error || writer->has_given_up || (!always && writer->failures < QUICK_TRIES))
+            return error;
     }
-    /* After a lost update the old events no longer lead up to the new ones. */
-    bool keep_events = !log_is_bounded && !writer->is_behind;
-    int error = writer->file.path[0]
-                    ? capture_file_replace(&writer->file, state, keep_events, events)
-                    : capture_file_create(&writer->file, writer->stem, all);
-    writer->useful_length = writer->file.length;
-    return error;
+    int result = rewrite_continue(writer, always);
+    return result == -EINPROGRESS || (result && error) ? error : result;
 }
 
 /* Says, in a few bytes and with no allocation, that the figures stop before the program did. */
-static int append_failure(struct writer *writer, const char *why)
+static void add_notice(struct writer *writer, const char *why)
 {
     uint8_t chunk[512], *payload = chunk + sizeof(struct chunk_header), *end = payload;
-    struct capture_progress progress = {writer->time_ns, CAPTURE_UNKNOWN, true};
+    struct capture_progress progress = writer->saved;
+    progress.failed = true;
     end = capture_encode(RECORD_PROGRESS, &progress, end);
     end = capture_encode(RECORD_END, &writer->state.end, end);
-    if (why)
-        end = capture_encode(RECORD_NOTE, &(struct capture_note){capture_string(why), 0}, end);
+    end = capture_encode(RECORD_NOTE, &(struct capture_note){capture_string(why), 0}, end);
     chunk_seal(chunk, CHUNK_STATE, end - payload);
-    return capture_file_append(&writer->file, (struct span){chunk, end - chunk});
+    capture_file_add_notice(&writer->file, (struct span){chunk, end - chunk});
 }
 
-int writer_give_up(struct writer *writer, bool always)
+int writer_update(struct writer *writer, bool always)
 {
-    if (always || !writer->has_given_up)
-        append_failure(writer, writer->has_given_up ? NULL : inlet_failure_words());
-    writer->has_given_up = true;
-    return -ENOMEM;
-}
-
-int writer_write(struct writer *writer, bool always)
-{
-    int error = write_encoded(writer);
-    if (error && (always || !writer->is_behind))
-        append_failure(writer, writer->is_behind ? NULL : "The capture could not be written.");
-    writer->is_behind = error != 0;
-    if (writer->update.bytes.capacity > KEPT_BUFFER_BYTES)
-        vector_deinit(&writer->update.bytes);
+    if (!always && writer->has_given_up)
+        return -ENOMEM;
+    if (!always && writer->failures >= QUICK_TRIES && !writer->rewrite.is_running &&
+        writer_clock_ns() < writer->retry_ns)
+        return 0;
+    writer->is_forced = always;
+    if (writer->state.end.ended != ENDED_RUNNING)
+        rewrite_end(writer);
+    int error = writer->has_given_up ? 0 : save(writer, always);
+    if (writer->has_given_up) {
+        rewrite_end(writer);
+        add_notice(writer, inlet_failure_words());
+        return -ENOMEM;
+    }
+    writer->failures = error ? writer->failures + 1 : 0;
+    if (!error)
+        return !always && writer->events_left && !writer->event_room ? -ENOSPC : 0;
+    writer->retry_ns = writer_clock_ns() + RETRY_NS;
+    add_notice(writer, "The capture could not be written.");
     return error;
 }

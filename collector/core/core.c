@@ -1,13 +1,15 @@
 #include "collector/core/core.h"
 
+#include "common/capture/limits.h"
 #include "common/text.h"
 
-enum { MAX_NOTES = 256 };
+enum { KEPT_NOTES = 256 };
+_Static_assert(KEPT_NOTES + (1 << KIND_COUNT) < MAX_NOTES, "a capture holds every note");
 
 void core_init(struct core *core, const struct settings *settings)
 {
     *core =
-        (struct core){.settings = settings, .log.is_bounded = settings->events == EVENTS_RECENT};
+        (struct core){.settings = settings, .log.keeps_recent = settings->events == EVENTS_RECENT};
 }
 
 void core_check(const struct core *core)
@@ -23,12 +25,22 @@ void core_check(const struct core *core)
     }
 }
 
-void core_note(struct core *core, uint32_t unmeasured_kinds, const char *text)
+static bool has_note(const struct core *core, uint32_t unmeasured_kinds, const char *text)
 {
     vector_for_each (note, &core->notes)
-        if (strcmp(note->text, text) == 0)
-            return;
-    if (core->notes.count < MAX_NOTES)
+        if (!(unmeasured_kinds & ~note->unmeasured_kinds) && strcmp(note->text, text) == 0)
+            return true;
+    return false;
+}
+
+void core_note(struct core *core, uint32_t unmeasured_kinds, const char *text)
+{
+    if (has_note(core, unmeasured_kinds, text))
+        return;
+    /* One that is left out still tells which kinds it was about. */
+    if (core->notes.count >= KEPT_NOTES)
+        text = "There were too many notes; the later ones were left out.";
+    if (!has_note(core, unmeasured_kinds, text))
         vector_push(&core->notes, (struct note){heap_copy_string(text), unmeasured_kinds});
 }
 

@@ -8,27 +8,29 @@ void event_log_add(struct event_log *log, struct logged_event event)
     if (event.time_ns < log->last_ns)
         event.time_ns = log->last_ns;
     log->last_ns = event.time_ns;
-    if (log->is_bounded && log->events.count == CAPTURE_RECENT_EVENTS)
-        log->events.items[log->total % CAPTURE_RECENT_EVENTS] = event;
-    else
+    if (log->keeps_recent && log->events.count == CAPTURE_RECENT_EVENTS)
+        log->events.items[log->oldest++ % CAPTURE_RECENT_EVENTS] = event;
+    else if (log->events.count < MAX_EVENT_BACKLOG && event_log_end(log) == log->total)
         vector_push(&log->events, event);
     log->total++;
-}
-
-uint64_t event_log_oldest(const struct event_log *log)
-{
-    return log->total - log->events.count;
 }
 
 const struct logged_event *event_log_get(const struct event_log *log, uint64_t number)
 {
     return &log->events
-                .items[log->is_bounded ? number % CAPTURE_RECENT_EVENTS : number - log->written];
+                .items[log->keeps_recent ? number % CAPTURE_RECENT_EVENTS : number - log->oldest];
 }
 
-void event_log_mark_written(struct event_log *log)
+void event_log_release(struct event_log *log, uint64_t number)
 {
-    log->written = log->total;
-    if (!log->is_bounded)
-        log->events.count = 0;
+    size_t left = event_log_end(log) - number;
+    /* Moving the rest must not cost more than writing these did. */
+    if (log->keeps_recent || left > number - log->oldest)
+        return;
+    if (left)
+        memmove(log->events.items, event_log_get(log, number), left * sizeof *log->events.items);
+    log->events.count = left;
+    log->oldest = left ? number : log->total;
+    if (log->oldest != number)
+        vector_deinit(&log->events);
 }

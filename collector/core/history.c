@@ -29,17 +29,14 @@ static void thin(struct history *history)
 {
     unsigned shift = FIRST_WIDTH_SHIFT + ++history->doublings;
     struct snapshot *all = history->snapshots.items;
-    size_t count = history->snapshots.count, kept = 0, written = 0;
+    size_t count = history->snapshots.count, kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (i + 1 < count && all[i].time_ns >> shift == all[i + 1].time_ns >> shift)
             vector_deinit(&all[i].sites);
         else
             all[kept++] = all[i];
-        if (i < history->written)
-            written = kept;
     }
     history->snapshots.count = kept;
-    history->written = written;
 }
 
 void history_advance(struct history *history, const struct ledger *ledger, uint64_t changed_ns,

@@ -22,7 +22,6 @@ struct history {
     uint64_t due_ns; /* 0 before the first change */
     unsigned doublings;
     VECTOR(struct snapshot) snapshots;
-    size_t written; /* snapshots that the capture has */
 };
 
 /* Call it before a change made at or after due_ns. The ledger has stood still since `changed_ns`.

@@ -25,9 +25,14 @@ void errors_add(struct gpu *gpu, struct capture_error record)
     struct errors *errors = &gpu->errors;
     errors->total++;
     uint64_t key = (uint64_t)(record.kind + 1) << 32 | record.stack;
+    if (errors->list.count >= MAX_ERRORS && !map_find(&errors->by_site, key)) {
+        core_note(gpu->core, 0,
+                  "There were errors at more than 1,000 sites; the later ones are counted by their "
+                  "kind, without stacks.");
+        key -= record.stack;
+        record.stack = record.allocation_stack = record.free_stack = 0;
+    }
     if (!map_find(&errors->by_site, key)) {
-        if (errors->list.count == MAX_ERRORS)
-            return;
         record.id = errors->list.count;
         record.time_ns = gpu->core->time_ns;
         map_insert(&errors->by_site, key)->value = record.id;

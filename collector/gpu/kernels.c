@@ -1,19 +1,41 @@
 #include "collector/gpu/kernels.h"
 
+#include "common/capture/limits.h"
+
+enum { MAX_KERNELS = 1 << 16, MAX_NAME_BYTES = 32 << 20 };
+_Static_assert(MAX_KERNELS + 2 <= MAX_ITEMS, "a capture holds every kernel");
+
+static struct kernel *make_kernel(const char *name, size_t length)
+{
+    struct kernel *kernel = heap_alloc(sizeof *kernel + length);
+    kernel->name_length = length;
+    memcpy(kernel->name, name, length);
+    return kernel;
+}
+
+static struct kernel *other_kernels(struct kernels *kernels)
+{
+    static const char name[] = "(other kernels)";
+    if (!kernels->others) {
+        core_note(
+            kernels->core, 0,
+            "There were too many kernel names; the later ones are counted as (other kernels).");
+        kernels->others = make_kernel(name, sizeof name - 1);
+    }
+    return kernels->others;
+}
+
 static struct kernel *named(struct kernels *kernels, const char *name, size_t length)
 {
     /* Names whose checksums collide take the next keys. */
-    for (uint64_t key = (uint64_t)capture_crc(name, length) << 32 | 1;; key++) {
-        struct map_entry *entry = map_insert(&kernels->by_name, key);
-        struct kernel *kernel = entry->pointer;
-        if (!kernel) {
-            entry->pointer = kernel = heap_alloc(sizeof *kernel + length);
-            kernel->name_length = length;
-            memcpy(kernel->name, name, length);
-        }
+    uint64_t key = (uint64_t)capture_crc(name, length) << 32 | 1;
+    for (struct kernel *kernel; (kernel = map_get(&kernels->by_name, key)); key++)
         if (kernel->name_length == length && memcmp(kernel->name, name, length) == 0)
             return kernel;
-    }
+    if (length && (kernels->by_name.count >= MAX_KERNELS || kernels->name_bytes >= MAX_NAME_BYTES))
+        return other_kernels(kernels);
+    kernels->name_bytes += length;
+    return map_insert(&kernels->by_name, key)->pointer = make_kernel(name, length);
 }
 
 void kernels_name(struct kernels *kernels, uint64_t function, const char *name, size_t length)

@@ -3,6 +3,7 @@
 
 #include "collector/base/map.h"
 #include "collector/base/vector.h"
+#include "collector/core/core.h"
 #include "collector/inlet/gpu_events.h"
 
 struct kernel {
@@ -15,9 +16,11 @@ struct kernel {
 };
 
 struct kernels {
+    struct core *core;
     struct map by_function, by_name, by_timer;
     VECTOR(struct kernel *) launched;
-    uint64_t total;
+    struct kernel *others; /* stands for the names past the limit; NULL until there is one */
+    uint64_t total, name_bytes;
 };
 
 struct capture_kernel kernel_record(const struct kernel *kernel);

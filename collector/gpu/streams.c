@@ -2,6 +2,9 @@
 
 #include "collector/gpu/gpu.h"
 
+/* A stream that is destroyed while it is busy stays until its context is waited for. */
+enum { MAX_BUSY_STREAMS = 1 << 16 };
+
 /* A stream from the launch that found it idle until it is idle again. */
 struct stream {
     uint64_t id, context;
@@ -35,10 +38,13 @@ void streams_launch(struct gpu *gpu, uint64_t context, uint64_t handle, uint64_t
     if (!kernels)
         return;
     uint64_t key = stream_key(gpu, context, handle);
-    struct map_entry *entry = map_insert(&streams->open, key);
-    struct stream *stream = entry->pointer;
+    struct stream *stream = map_get(&streams->open, key);
     if (!stream) {
-        entry->pointer = stream = heap_alloc(sizeof *stream);
+        if (streams->busy.count == MAX_BUSY_STREAMS)
+            return core_note(gpu->core, 0,
+                             "Too many streams had work that the program never waited for; the "
+                             "kernels in flight leave out the later ones.");
+        map_insert(&streams->open, key)->pointer = stream = heap_alloc(sizeof *stream);
         *stream = (struct stream){.id = ++streams->made, .key = key, .context = context};
         map_insert(&streams->busy, stream->id)->pointer = stream;
     }

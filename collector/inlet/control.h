@@ -11,7 +11,8 @@ void collector_start(const struct settings *settings, void (*on_backlog)(void));
  * must stay valid. */
 void collector_begin_capture(const struct capture_process *process, const char *stem);
 /* Drains the rings and writes what changed. Unless `always`, it skips a write that would tell
- * nothing but the time and is not due as a heartbeat. After an error the next call tries afresh. */
+ * nothing but the time and is not due as a heartbeat, and it may leave detail for later. After an
+ * error the next call tries again. */
 int collector_update_capture(struct capture_end end, bool always);
 /* Keeps a descriptor by which to go on once the capture's path may no longer be opened. Only on a
  * thread whose descriptors the program cannot see. */

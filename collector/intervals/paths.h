@@ -9,6 +9,7 @@
 /* Past EXACT_PATHS, the numbers in a new label become '#'. Past MAX_PATHS, new labels share one
  * path. A scope nested deeper than MAX_PATH_DEPTH becomes its parent's sibling. */
 enum { EXACT_PATHS = 2000, MAX_PATHS = 4000, MAX_PATH_DEPTH = 64 };
+_Static_assert(MAX_PATHS < 1 << 15, "a logged event holds a path's id");
 
 /* Of any number of scopes. */
 struct scope_totals {
@@ -21,6 +22,7 @@ struct path {
     uint32_t parent, depth;
     struct scope_totals ended;
     bool is_changed;
+    int64_t written_open_ns; /* the open_since_ns that the capture has */
 };
 
 struct paths {

@@ -84,7 +84,12 @@ void scopes_start(struct scopes *scopes, const struct memory_action *action, con
     scope->id = is_push ? 0 : action->address;
     scope->stack = action->bytes;
     scope->start_ns = scopes->core->time_ns;
+    size_t paths = scopes->paths.list.count;
     scope->path = scope->prefix = paths_get(&scopes->paths, parent_path(scopes, thread), label);
+    if (paths < MAX_PATHS && scopes->paths.list.count == MAX_PATHS)
+        core_note(
+            scopes->core, 0,
+            "There were too many scope labels; the later ones are counted as (other scopes).");
     take_highs(scopes);
     (void)vector_reserve(&scope->intervals, scopes->core->levels.count);
     vector_for_each (level, &scopes->core->levels)
@@ -133,8 +138,9 @@ static void end_scope(struct scopes *scopes, struct open_scope *scope)
     path->is_changed = true;
     for (size_t level = 0; level < scopes->core->levels.count; level++)
         scope_totals_add(&path->ended, level, scope_read(scopes, scope, level));
-    spans_add(&scopes->spans, (struct capture_scope_span){scope->path, scope->thread->id,
-                                                          scope->start_ns, scopes->core->time_ns});
+    spans_add(&scopes->spans,
+              (struct capture_scope_span){scope->path, scope->thread->id, scope->start_ns,
+                                          scopes->core->time_ns, false});
     discard(scopes, scope);
     scopes_follow_thread(scopes);
 }

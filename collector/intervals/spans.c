@@ -9,11 +9,15 @@ static void thin(struct spans *spans)
 {
     spans->doublings++;
     spans->was_thinned = true;
-    size_t kept = 0;
-    vector_for_each (span, &spans->list)
-        if (covers_tick(spans, span))
-            spans->list.items[kept++] = *span;
+    size_t kept = 0, written = 0;
+    for (size_t i = 0; i < spans->list.count; i++) {
+        if (covers_tick(spans, &spans->list.items[i]))
+            spans->list.items[kept++] = spans->list.items[i];
+        if (i < spans->written)
+            written = kept;
+    }
     spans->list.count = kept;
+    spans->written = written;
 }
 
 void spans_add(struct spans *spans, struct capture_scope_span span)

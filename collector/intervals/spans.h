@@ -13,8 +13,8 @@ enum { MAX_SPANS = 8192 };
 struct spans {
     VECTOR(struct capture_scope_span) list;
     unsigned doublings;
-    size_t written;   /* spans that the capture has */
-    bool was_thinned; /* since the capture was last written whole */
+    size_t written;   /* spans of the list that the capture has */
+    bool was_thinned; /* so the capture has others too */
 };
 
 void spans_add(struct spans *spans, struct capture_scope_span span);

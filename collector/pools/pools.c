@@ -1,6 +1,11 @@
 #include "collector/pools/pools.h"
 
+#include "common/capture/limits.h"
+
 enum { MAX_POOLS = 100, POOL_REMEMBERED_FREES = 1024 };
+_Static_assert((MAX_POOLS + KIND_COUNT) * (MAX_DEVICES + 1) <= MAX_SPACES &&
+                   MAX_DEVICES + 1 <= MAX_CAPTURE_DEVICES,
+               "a capture holds every space and device");
 
 struct pool_block {
     uint64_t address, bytes, allocated_ns;

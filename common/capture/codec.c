@@ -1,6 +1,8 @@
 /* Encodes and decodes records, led by the field lists. */
 #include "common/capture/format.h"
 
+#include "common/capture/limits.h"
+
 #include <string.h>
 
 enum { MAX_VARINT = 10 };
@@ -72,10 +74,11 @@ uint8_t *capture_encode(enum record_type type, const void *record, uint8_t *out)
             continue;
         }
         const struct capture_text *text = (const struct capture_text *)member;
-        end = put_varint(end, text->length);
-        if (text->length)
-            memcpy(end, text->bytes, text->length);
-        end += text->length;
+        size_t length = text->length < MAX_TEXT_BYTES ? text->length : MAX_TEXT_BYTES;
+        end = put_varint(end, length);
+        if (length)
+            memcpy(end, text->bytes, length);
+        end += length;
     }
     /* One byte was left for the length, which is enough for nearly every record. */
     size_t length = end - body;

@@ -33,7 +33,7 @@ struct capture_header {
     uint32_t version;
 };
 
-/* Event chunks hold only event records, and follow the state that names their stacks. */
+/* Event chunks hold only the records of the event log. */
 enum chunk_kind { CHUNK_STATE = 1, CHUNK_EVENTS };
 
 struct chunk_header {
@@ -86,7 +86,7 @@ bool chunk_header_is_sound(const struct chunk_header *header);
 
 /* The most bytes that encoding this record can take. */
 size_t capture_bound(enum record_type type, const void *record);
-/* Returns the end of what it wrote. */
+/* Returns the end of what it wrote. A text is cut at MAX_TEXT_BYTES. */
 uint8_t *capture_encode(enum record_type type, const void *record, uint8_t *out);
 /* False for malformed input. Texts point into the input. An unknown type leaves `record` alone. */
 bool capture_decode(struct capture_cursor *cursor, uint64_t *type, union capture_record *record);

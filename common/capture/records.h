@@ -18,7 +18,8 @@
     X(12, POINT, point) \
     X(13, SNAPSHOT, snapshot) \
     X(14, SNAPSHOT_SITE, snapshot_site) \
-    X(15, EVENT, event)
+    X(15, EVENT, event) \
+    X(16, EVENT_RANGE, event_range)
 
 /* The first record. One capture is one image of one process. */
 #define PROCESS_FIELDS(INT, TEXT) \
@@ -45,7 +46,9 @@
 #define PROGRESS_FIELDS(INT, TEXT) \
     INT(time_ns) \
     INT(events_logged)      /* the log is complete if the capture holds this many */ \
-    INT(failed)             /* tracking stopped at time_ns, though the program ran on */
+    INT(failed)             /* tracking stopped at time_ns, though the program ran on */ \
+    INT(log)                /* only the event chunks with this number count */ \
+    INT(stale)              /* bit 1 << detail: the capture lacks some of its changes */
 
 /* The last one counts. Without any, the process is running or was killed. */
 #define END_FIELDS(INT, TEXT) \
@@ -102,7 +105,8 @@
     INT(scope)
 
 /* Key: space, id, counted from 0 in each space. At a mark whose epoch is above `epoch`, the site
- * held its live figures; at any other, what its site_mark record says, or nothing without one. */
+ * held its live figures; at any other, what its site_mark record says, or nothing without one.
+ * While DETAIL_SITES is stale, a site's figures may be too low, but never too high. */
 #define SITE_FIELDS(INT, TEXT) \
     INT(space) \
     INT(id) \
@@ -145,7 +149,7 @@
     INT(bytes) \
     INT(blocks)
 
-/* The event log: an unbroken run of the latest events. A release that failed is a Free and an Alloc.
+/* One entry of the event log. A release that failed is a Free and an Alloc.
  * `site` is the block's; `stack` is that of the call, and 0 for a host Free. */
 #define EVENT_FIELDS(INT, TEXT) \
     INT(is_free) \
@@ -157,12 +161,29 @@
     INT(scope) \
     INT(stack) \
     INT(site)
+
+/* Begins an event chunk, and numbers its events, from 0 in the process. Numbers that no chunk has
+ * are a gap in the log. Those from events_logged on belong to an update that was not finished. */
+#define EVENT_RANGE_FIELDS(INT, TEXT) \
+    INT(log) \
+    INT(first) \
+    INT(count)
 // clang-format on
 
 enum { CAPTURE_HEARTBEAT_SECONDS = 2 };
 enum host_mode { HOST_EXACT, HOST_SAMPLED, HOST_OFF, HOST_AUTO };
 enum events_mode { EVENTS_RECENT, EVENTS_GPU, EVENTS_ALL };
 enum capture_ended { ENDED_RUNNING, ENDED_EXIT, ENDED_EXEC, ENDED_KILLED };
+
+/* What a busy process may save later than its totals. */
+enum capture_detail {
+    DETAIL_SITES,
+    DETAIL_EVENTS,
+    DETAIL_COUNTS, /* of each kernel and error */
+    DETAIL_SCOPES,
+    DETAIL_HISTORY, /* snapshots and scope spans */
+    DETAIL_COUNT
+};
 
 enum location_kind {
     LOCATION_NATIVE,

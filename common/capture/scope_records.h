@@ -34,7 +34,8 @@
     INT(scope) \
     INT(thread) \
     INT(start_ns) \
-    INT(end_ns)
+    INT(end_ns) \
+    INT(is_first)           /* it replaces all earlier spans */
 
 /* A session's file is a capture of its window alone: time starts with the window, and counts and
  * peaks are the window's, but levels include older blocks. It has one of these, and no end. */

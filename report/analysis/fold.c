@@ -233,7 +233,7 @@ static void summarise_module(struct summary *summary, struct run *run, const str
 
 const char *stack_summary(struct run *run, const struct frame *stack, struct summary_style style)
 {
-    if (stack && stack->end == STACK_OVERFLOW)
+    if (stack && (stack->end == STACK_OVERFLOW || stack->end == STACK_UNSAVED))
         return stack->location->symbols.items->function;
     SCOPED struct summary summary = {0};
     summarise_tier(&summary, stack, TIER_USER, style);

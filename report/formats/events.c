@@ -13,6 +13,7 @@ struct listing {
     const struct filters *filters;
     const struct process *process;
     int64_t visited;
+    int64_t missing; /* since the last line */
 };
 
 static bool is_wanted(const struct listing *listing, const struct event *event)
@@ -30,6 +31,7 @@ static void write_event(const struct event *event, void *context)
     const struct process *process = listing->process;
     progress_show("writing events", listing->visited++, process->events_logged);
     struct json *json = &listing->json;
+    listing->missing += event->missing_before;
     if (!is_wanted(listing, event) || ferror_unlocked(json->out))
         return;
     json_begin_object(json, NULL);
@@ -43,6 +45,9 @@ static void write_event(const struct event *event, void *context)
     json_int(json, "bytes", event->bytes);
     json_string(json, "scope", process_scope_path(process, event->scope));
     json_cell(json, STACK("stack", event->stack));
+    if (listing->missing)
+        json_int(json, "missing_before", listing->missing);
+    listing->missing = 0;
     json_end_object(json);
     json_end_line(json);
 }
@@ -62,7 +67,7 @@ void write_events(FILE *out, struct run *run, const struct filters *filters)
         if (!logs_a_selected_space(process))
             continue;
         has_log = true;
-        struct listing listing = {{.out = out}, filters, process, 0};
+        struct listing listing = {{.out = out}, filters, process, 0, 0};
         if (!events_visit(process, write_event, &listing))
             run_warn(run, "pid %" PRId64 ": the capture holds %s of %s%s", process->pid,
                      count_words(listing.visited).text,

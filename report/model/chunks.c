@@ -1,7 +1,7 @@
 #include "report/model/chunks.h"
 
+#include "common/capture/limits.h"
 #include "report/base/words.h"
-#include "report/model/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>

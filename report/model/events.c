@@ -1,8 +1,8 @@
 #include "report/model/events.h"
 
+#include "common/capture/limits.h"
 #include "report/base/message.h"
 #include "report/model/chunks.h"
-#include "report/model/limits.h"
 
 /* A type, a length and one byte for each field. */
 enum { SMALLEST_EVENT_BYTES = 2 + sizeof(struct capture_event) / sizeof(int64_t) };
@@ -42,7 +42,8 @@ bool events_visit(const struct process *process, event_visitor *visit, void *con
     if (is_same_file)
         file.size = process->whole_bytes;
 
-    int64_t visited = 0;
+    /* A capture without ranges has one unbroken run of events. */
+    int64_t visited = 0, number = 0, expected = 0;
     while (chunk_reader_next(&file) == CHUNK_READ) {
         while (file.kind == CHUNK_EVENTS && file.records.next < file.records.end) {
             uint64_t type;
@@ -50,11 +51,18 @@ bool events_visit(const struct process *process, event_visitor *visit, void *con
             struct event event;
             if (!capture_decode(&file.records, &type, &record))
                 return false;
+            if (type == RECORD_EVENT_RANGE) {
+                if (record.event_range.log != process->log || record.event_range.first < expected)
+                    break;
+                number = record.event_range.first;
+            }
             if (type != RECORD_EVENT)
                 continue;
-            if (!resolve(process, &record.event, &event) ||
+            if (number >= process->events_logged || !resolve(process, &record.event, &event) ||
                 (!is_same_file && event.time_ns > process->last_ns))
                 return visited == process->events_logged;
+            event.missing_before = number - expected;
+            expected = ++number;
             visit(&event, context);
             visited++;
         }
@@ -72,6 +80,7 @@ bool events_may_cover(const struct space *space)
 {
     const struct process *process = space->process;
     return process->events_logged && events_are_logged(space) &&
+           !(process->stale & 1 << DETAIL_EVENTS) &&
            (uint64_t)process->events_logged <= process->whole_bytes / SMALLEST_EVENT_BYTES;
 }
 

@@ -7,6 +7,7 @@
 struct event {
     bool is_free;
     int64_t time_ns, thread, bytes, scope;
+    int64_t missing_before; /* events of any space that the log lacks, just before this one */
     uint64_t address;
     const struct space *space;
     const struct site *site; /* the block's */

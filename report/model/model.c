@@ -102,6 +102,15 @@ const char *ended_name(enum capture_ended ended)
     return names[ended];
 }
 
+const char *detail_name(enum capture_detail detail)
+{
+    static const char *const names[DETAIL_COUNT] = {
+        [DETAIL_SITES] = "sites",   [DETAIL_EVENTS] = "events",   [DETAIL_COUNTS] = "counts",
+        [DETAIL_SCOPES] = "scopes", [DETAIL_HISTORY] = "history",
+    };
+    return names[detail];
+}
+
 const char *transfer_direction_name(enum transfer_direction direction)
 {
     static const char *const names[TRANSFER_DIRECTION_COUNT] = {

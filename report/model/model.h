@@ -180,6 +180,7 @@ struct process {
     bool is_complete;          /* it ended, and the capture holds all that it did */
     bool has_failed;           /* tracking stopped at last_ns, though the program ran on */
     unsigned unmeasured_kinds; /* bit 1 << kind: that kind's figures miss something */
+    unsigned stale;            /* bit 1 << detail: the capture lacks some of its changes */
     ARRAY(const char *) notes;
 
     ARRAY(struct space) spaces;
@@ -196,7 +197,7 @@ struct process {
     struct session_file *session; /* NULL unless the capture is a session's file */
 
     /* The event log stays in the file: see events.h. */
-    int64_t events_logged;
+    int64_t events_logged, log; /* see PROGRESS_FIELDS */
     uint64_t inode, whole_bytes;
     ARRAY(const struct frame *) frames; /* by the capture's numbers; kept for `with_events` */
 };
@@ -241,6 +242,7 @@ const char *run_space_names(struct run *run);
 
 /* The names that JSON uses. */
 const char *ended_name(enum capture_ended ended);
+const char *detail_name(enum capture_detail detail);
 const char *transfer_direction_name(enum transfer_direction direction);
 
 static inline int64_t space_peak(const struct space *space)

@@ -70,11 +70,18 @@ void read_event(struct reader *reader, const struct capture_event *record)
     (void)reader, (void)record;
 }
 
+void read_event_range(struct reader *reader, const struct capture_event_range *record)
+{
+    (void)reader, (void)record;
+}
+
 void read_progress(struct reader *reader, const struct capture_progress *record)
 {
     reader->process->last_ns = known_time(reader, record->time_ns);
     reader->process->events_logged = MAX(record->events_logged, 0);
     reader->process->has_failed = record->failed > 0;
+    reader->process->log = MAX(record->log, 0);
+    reader->process->stale = MAX(record->stale, 0) & ((1 << DETAIL_COUNT) - 1);
 }
 
 void read_end(struct reader *reader, const struct capture_end *record)
@@ -288,8 +295,7 @@ static const char *space_name(struct run *run, const struct space *space)
     return intern(&run->strings, name);
 }
 
-/* Gives each site its figures at the marks that came after its last change, and checks that the
- * sites add up, so that no format can show a figure that contradicts another. */
+/* Checks that the sites add up, so that no format can show a figure that contradicts another. */
 static void settle_sites(struct reader *reader, struct space *space, const struct epochs *epochs)
 {
     __int128 live_bytes = 0;
@@ -303,9 +309,8 @@ static void settle_sites(struct reader *reader, struct space *space, const struc
         __int128 bytes = 0;
         for (size_t i = 0; mark->is_taken && i < space->sites.count; i++) {
             struct site *site = &space->sites.items[i];
-            const struct site_epoch *saved = &epochs->sites.items[i];
             struct holding *held = mark->sites ? &mark->sites[i] : &site->at_peak;
-            *held = epochs->marks[id] > saved->epoch ? site->live : saved->at[id];
+            *held = site_at_mark(space, epochs, i, id);
             bytes += held->bytes;
         }
         adds_up &= bytes == mark->held.bytes;
@@ -319,8 +324,11 @@ void finish_core_records(struct reader *reader)
     for (size_t id = 0; id < reader->process->spaces.count; id++) {
         struct space *space = &reader->process->spaces.items[id];
         space->name = space_name(reader->run, space);
+        if (reader->process->stale & 1 << DETAIL_SITES)
+            add_remainder_site(reader, space, &reader->epochs.items[id]);
         settle_sites(reader, space, &reader->epochs.items[id]);
         array_trim(&space->sites);
         array_trim(&space->snapshot_sites);
     }
+    note_stale_details(reader);
 }

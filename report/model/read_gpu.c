@@ -21,8 +21,8 @@ void read_probe(struct reader *reader, const struct capture_probe *record)
 
 void read_device(struct reader *reader, const struct capture_device *record)
 {
-    struct device *device =
-        KEYED(&reader->process->devices, RECORD_DEVICE, record->device, MAX_DEVICES, "devices");
+    struct device *device = KEYED(&reader->process->devices, RECORD_DEVICE, record->device,
+                                  MAX_CAPTURE_DEVICES, "devices");
     if (!device)
         return;
     device->ordinal = reader_device(reader, record->device);
@@ -59,7 +59,7 @@ void read_breakdown(struct reader *reader, const struct capture_breakdown *recor
     int64_t mark = reader_range(reader, record->mark, BREAKDOWN_AT_END, UINT8_MAX - 1, "mark");
     struct capture_breakdown *breakdown =
         KEYED(&reader->process->breakdowns, RECORD_BREAKDOWN, device << 8 | (mark + 1),
-              MAX_DEVICES * (MARK_COUNT + 1), "breakdowns");
+              MAX_CAPTURE_DEVICES * (MARK_COUNT + 1), "breakdowns");
     if (!breakdown)
         return;
     *breakdown = *record;
@@ -166,7 +166,8 @@ void finish_gpu_records(struct reader *reader)
         bool lacks_device = space->kind == KIND_DEVICE;
         array_for_each (device, &process->devices)
             lacks_device &= device->ordinal != space->device;
-        if (lacks_device && reader_has_room(reader, process->devices.count, MAX_DEVICES, "devices"))
+        if (lacks_device &&
+            reader_has_room(reader, process->devices.count, MAX_CAPTURE_DEVICES, "devices"))
             array_push(&process->devices, {.ordinal = space->device,
                                            .capacity_bytes = UNKNOWN,
                                            .unexplained_growth_since_ns = UNKNOWN});

@@ -51,6 +51,8 @@ void read_scope_usage(struct reader *reader, const struct capture_scope_usage *r
 void read_scope_span(struct reader *reader, const struct capture_scope_span *record)
 {
     struct process *process = reader->process;
+    if (record->is_first > 0)
+        process->scope_spans.count = 0;
     if (reader_has_room(reader, process->scope_spans.count, MAX_ITEMS, "scope spans"))
         array_push(&process->scope_spans,
                    {record->scope, record->thread,

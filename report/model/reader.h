@@ -5,7 +5,7 @@
  * then refused whole. */
 #pragma once
 
-#include "report/model/limits.h"
+#include "common/capture/limits.h"
 #include "report/model/model.h"
 
 /* A frame as the capture numbers it. The markers of cut stacks are no frames of the model. */
@@ -70,6 +70,18 @@ bool reader_has_room(struct reader *reader, size_t count, size_t limit, const ch
     void read_##name(struct reader *reader, const struct capture_##name *record);
 CAPTURE_RECORDS(X)
 #undef X
+
+/* A site that has not changed since a mark held its live figures then. */
+static inline struct holding site_at_mark(const struct space *space, const struct epochs *epochs,
+                                          size_t site, enum mark_id mark)
+{
+    const struct site_epoch *saved = &epochs->sites.items[site];
+    return epochs->marks[mark] > saved->epoch ? space->sites.items[site].live : saved->at[mark];
+}
+
+/* Adds a site with what the others lack of their space's totals, if they lack anything. */
+void add_remainder_site(struct reader *reader, struct space *space, struct epochs *epochs);
+void note_stale_details(struct reader *reader);
 
 /* The process record, when it comes first. */
 void reader_identify(struct reader *reader, const struct capture_process *record);

@@ -74,7 +74,9 @@ struct location *intern_python_location(struct run *run, const char *function, c
 
 struct location *intern_marker_location(struct run *run, enum stack_end end)
 {
-    const char *name = end == STACK_SHORT ? "[short stack]" : "[overflow]";
+    const char *name = end == STACK_SHORT      ? "[short stack]"
+                       : end == STACK_OVERFLOW ? "[overflow]"
+                                               : "[unsaved]";
     struct symbol symbol = {.function = intern(&run->strings, name)};
     struct location key = {.kind = LOCATION_NATIVE, .address = -end, .symbols = {&symbol, 1}};
     return intern_location(run, end, key);

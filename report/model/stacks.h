@@ -45,6 +45,7 @@ enum stack_end {
     STACK_AT_DEPTH,
     STACK_SHORT,
     STACK_OVERFLOW,
+    STACK_UNSAVED, /* not a stack: what the sites of a busy process lack of their totals */
     STACK_END_COUNT
 };
 

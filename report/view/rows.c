@@ -225,11 +225,9 @@ struct row growth_row(const struct growth *growth)
 
 struct row site_row(const struct space *space, size_t id, const struct site_readings *readings)
 {
-    static const char *const ends[] = {[STACK_WHOLE] = "whole",
-                                       [STACK_CUT] = "cut",
-                                       [STACK_AT_DEPTH] = "depth",
-                                       [STACK_SHORT] = "short",
-                                       [STACK_OVERFLOW] = "overflow"};
+    static const char *const ends[] = {
+        [STACK_WHOLE] = "whole", [STACK_CUT] = "cut",           [STACK_AT_DEPTH] = "depth",
+        [STACK_SHORT] = "short", [STACK_OVERFLOW] = "overflow", [STACK_UNSAVED] = "unsaved"};
     const struct site *site = &space->sites.items[id];
     const struct holding *at = readings->at.sites, *change = readings->change.sites,
                          *in_scope = readings->in_scope.sites;

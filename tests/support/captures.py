@@ -133,6 +133,7 @@ class Capture:
         self.parts = [record("process", pid=pid, command=words, **{**usual, **clocks, **process})]
         self.numbers = {"module": {}, "location": {}, "frame": {}}
         self.ledgers, self.events, self.tail = [], [], []
+        self.stale = 0
 
     def number(self, record_name, /, **values):
         known, key = self.numbers[record_name], tuple(values.items())
@@ -172,7 +173,7 @@ class Capture:
     def encode(self, end=10 * SECOND, status=0, signal=None, log=True, changes_per_point=1):
         """With status None and no signal, it has no end record."""
         ledgers = [part for ledger in self.ledgers for part in ledger.records(changes_per_point)]
-        progress = record("progress", time_ns=end, events_logged=len(self.events))
+        progress = record("progress", time_ns=end, events_logged=len(self.events), stale=self.stale)
         data = HEADER + chunk(b"".join([*self.parts, progress, *ledgers, *self.tail]))
         if self.events:
             data += chunk(b"".join(self.events if log else self.events[1:]), EVENTS)

@@ -61,6 +61,11 @@ static void write_caveats(struct json *json, const struct process *process)
         if (process->unmeasured_kinds & 1U << kind)
             json_string(json, NULL, space_kind_name(kind));
     json_end_array(json);
+    json_begin_array(json, "stale");
+    for (int detail = 0; detail < DETAIL_COUNT; detail++)
+        if (process->stale & 1U << detail)
+            json_string(json, NULL, detail_name(detail));
+    json_end_array(json);
     struct stack_quality quality = process_stack_quality(process);
     json_row(json, "stacks",
              ROW(NUMBER("allocations", quality.allocations),

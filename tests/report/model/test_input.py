@@ -7,7 +7,7 @@ import stat
 import struct
 
 import pytest
-from support.captures import HEADER, SECOND, Capture, chunk, record, training_run
+from support.captures import EVENTS, HEADER, SECOND, Capture, chunk, record, training_run
 from support.harness import BUILD, GIB, MIB, TESTS, execute, gpumemtrace, program, read_report
 from support.tools import fixed_layout
 
@@ -205,10 +205,66 @@ def test_a_mistake_names_what_is_allowed(tmp_path, arguments, message):
     assert message in result.stderr
 
 
+def stale_capture(level):
+    """Its one site shows 1 MiB, and its space this level, which is also its peak."""
+    capture = small_capture(300)
+    capture.stale = 1
+    capture.add(
+        "space", device=-1, live_bytes=level, live_blocks=3, total_bytes=level, allocations=3
+    )
+    capture.add("mark", epoch=2, time_ns=2 * SECOND, bytes=level, blocks=3)
+    return capture
+
+
+def test_stale_sites_may_add_up_to_less_than_their_space_but_not_to_more(tmp_path):
+    stale_capture(5 * MIB).write(tmp_path, status=None)
+    (process,) = read_report(tmp_path)["processes"]
+    sites = {
+        site["stack"][0]["function"]: (
+            site["live_bytes"],
+            site["bytes_at_peak"],
+            site["allocations"],
+        )
+        for site in process["spaces"][0]["sites"]
+    }
+    assert sites == {"load": (MIB, MIB, 1), "[unsaved]": (4 * MIB, 4 * MIB, 2)}
+    stale_capture(MIB - 1).write(tmp_path, status=None)
+    result = json_report(tmp_path)
+    assert result.returncode == 2 and "do not add up" in result.stderr
+
+
+def write_log_with_a_gap(directory):
+    """The gap hides one whole block, so what is left of the log still adds up."""
+    capture = Capture(400)
+    gpu, scratch = capture.gpu(), capture.line("scratch")
+    for second, size in enumerate((MIB, GIB, -GIB, 2 * MIB), 1):
+        gpu.change(second * SECOND, scratch, size)
+    events, capture.events = capture.events, []
+    data = capture.encode(status=None)
+    for log, first, count in (0, 0, 4), (1, 0, 1), (1, 3, 1), (1, 4, 1):
+        records = (events * 2)[first : first + count]
+        numbers = record("event_range", log=log, first=first, count=count)
+        data += chunk(b"".join([numbers, *records]), EVENTS)
+    data += chunk(record("progress", time_ns=9 * SECOND, events_logged=4, log=1))
+    directory.mkdir(exist_ok=True)
+    (directory / "400.gmt").write_bytes(data)
+
+
+def test_a_log_with_a_gap_is_listed_but_gives_no_figure(tmp_path):
+    write_log_with_a_gap(tmp_path)
+    result = gpumemtrace("report", "--format", "events", tmp_path)
+    events = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [(e["bytes"], e.get("missing_before")) for e in events] == [(MIB, None), (2 * MIB, 2)]
+    assert "holds 2 of 4 events" in result.stderr
+    assert "1.0 GiB 100%" in gpumemtrace("report", "--at", "2.5s", tmp_path).stdout
+
+
 def test_a_short_seeded_fuzz_run_finds_nothing(tmp_path):
     corpus = tmp_path / "corpus"
     training_run().write(corpus, status=1)
     small_capture(200, rank=1).write(corpus, status=None)
+    stale_capture(5 * MIB).write(corpus, status=None)
+    write_log_with_a_gap(corpus)
     fuzzer = BUILD / "fuzz" / "capture"
     options = ("-seed=1", "-runs=5000", "-timeout=60", f"-artifact_prefix={tmp_path}/")
     result = execute(

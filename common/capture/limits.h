@@ -1,5 +1,5 @@
-/* What one capture may hold. Each limit is far above any real run; a capture past one is refused.
- * docs/capture-format.md lists them. Any thread. */
+/* What one capture may hold. The library stays within each limit, and the command refuses a capture
+ * that is past one. docs/capture-format.md lists them. Any thread. */
 #pragma once
 
 #include <stdint.h>
@@ -12,7 +12,7 @@ enum {
     MAX_FRAMES = 1 << 26,
     MAX_SITES = 1 << 24, /* in one space */
     MAX_SPACES = 1 << 13,
-    MAX_DEVICES = 1 << 10,
+    MAX_CAPTURE_DEVICES = 1 << 10,
     MAX_NOTES = 1 << 12,
     MAX_ITEMS = 1 << 22, /* of each other kind: modules, kernels, scopes, errors, points... */
     MAX_SCOPE_PATH_BYTES = 1024, /* a longer path loses its outer labels */
