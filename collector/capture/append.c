@@ -133,7 +133,7 @@ int append_news(struct writer *writer)
         if (!writer->may_put_off_state)
             state_ns = now_ns;
         writer->event_room = event_room(writer);
-        error = writer_drain(writer, encode_if_due) ? write_news(writer) : -ENOMEM;
+        error = writer->drain(encode_if_due, writer) ? write_news(writer) : -ENOMEM;
         if (is_last || !writer->events_left || !writer->event_room)
             break;
         now_ns = writer_clock_ns();

@@ -68,7 +68,7 @@ static void encode_spaces(struct writer *writer)
 static int copy_figures(struct writer *writer)
 {
     struct rewrite *rewrite = &writer->rewrite;
-    if (!writer_drain(writer, encode_spaces))
+    if (!writer->drain(encode_spaces, writer))
         return -ENOMEM;
     return append_update(&rewrite->draft, &rewrite->figures)
                ?: rewrite->has_spaces ? 0
@@ -100,7 +100,7 @@ static int replace(struct writer *writer)
     writer->needs_rewrite |= writer->update.bytes.count > 0;
     writer->may_put_off_state = false;
     writer->event_room = capture_file_room(&rewrite->draft) / LARGEST_EVENT_BYTES;
-    if (!writer_drain(writer, encode_end))
+    if (!writer->drain(encode_end, writer))
         return -ENOMEM;
     error = append_stacks(writer, &rewrite->draft, &rewrite->stacks, true)
                 ?: append_new_events(writer)

@@ -26,12 +26,6 @@ int append_update(struct capture_file *file, const struct update *update);
 int rewrite_continue(struct writer *writer, bool at_once);
 void rewrite_end(struct writer *writer);
 
-static inline bool writer_drain(struct writer *writer, void (*work)(struct writer *))
-{
-    writer->has_given_up |= !writer->drain(work, writer);
-    return !writer->has_given_up;
-}
-
 static inline uint64_t writer_clock_ns(void)
 {
     return system_clock_ns(CLOCK_MONOTONIC);

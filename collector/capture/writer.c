@@ -6,7 +6,7 @@
 #include <errno.h>
 
 /* The capture is rewritten when replaced records outweigh the rest by this much. */
-enum { GROWTH_FACTOR = 2, GROWTH_SLACK_BYTES = 1 << 20 };
+enum { GROWTH_FACTOR = 2, GROWTH_SLACK_BYTES = 3 << 20 };
 /* After this many failures in a row, the tries are spaced out, and they include a rewrite. */
 enum { QUICK_TRIES = 16, RETRY_NS = CAPTURE_HEARTBEAT_SECONDS * 750000000 };
 static const uint64_t REWRITE_RETRY_NS = 30000000000;
@@ -66,7 +66,7 @@ static int save(struct writer *writer, bool always)
         if (!error && !always)
             compact(writer);
         /* A compact file may fit under a limit that this one has reached. */
-        if (!error || writer->has_given_up || (!always && writer->failures < QUICK_TRIES))
+        if (!error || inlet_flags.failure || (!always && writer->failures < QUICK_TRIES))
             return error;
     }
     int result = rewrite_continue(writer, always);
@@ -86,22 +86,29 @@ static void add_notice(struct writer *writer, const char *why)
     capture_file_add_notice(&writer->file, (struct span){chunk, end - chunk});
 }
 
+/* All that was allocated in a drain may have been unmapped by now. */
+static int give_up(struct writer *writer, bool always)
+{
+    capture_file_remove(&writer->rewrite.draft);
+    if (always || !writer->has_given_up)
+        add_notice(writer, inlet_failure_words());
+    writer->has_given_up = true;
+    return -ENOMEM;
+}
+
 int writer_update(struct writer *writer, bool always)
 {
-    if (!always && writer->has_given_up)
-        return -ENOMEM;
+    if (inlet_flags.failure)
+        return give_up(writer, always);
     if (!always && writer->failures >= QUICK_TRIES && !writer->rewrite.is_running &&
         writer_clock_ns() < writer->retry_ns)
         return 0;
     writer->is_forced = always;
     if (writer->state.end.ended != ENDED_RUNNING)
         rewrite_end(writer);
-    int error = writer->has_given_up ? 0 : save(writer, always);
-    if (writer->has_given_up) {
-        rewrite_end(writer);
-        add_notice(writer, inlet_failure_words());
-        return -ENOMEM;
-    }
+    int error = save(writer, always);
+    if (error && inlet_flags.failure)
+        return give_up(writer, always);
     writer->failures = error ? writer->failures + 1 : 0;
     if (!error)
         return !always && writer->events_left && !writer->event_room ? -ENOSPC : 0;

@@ -1,8 +1,11 @@
 /* The writer, against a naive reading of its file and the test's own books. */
 #include "collector/capture/writer.h"
 #include "collector/frames/frames.h"
+#include "collector/inlet/inlet.h"
+#include "common/capture/limits.h"
 #include "tests/unit/collector/gpu_fixture.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -178,7 +181,7 @@ static void limit_files_to(rlim_t bytes)
 START_TEST(the_old_file_stays_fresh_while_a_rewrite_goes_on)
 {
     begin(EVENTS_GPU, SITES);
-    while (writer.file.length < 3 << 20)
+    while (writer.file.length < 4 << 20)
         tick(5000);
     writer.useful_length = 0;
     is_slow = true;
@@ -188,7 +191,7 @@ START_TEST(the_old_file_stays_fresh_while_a_rewrite_goes_on)
         check_file();
         ck_assert_int_eq(file.events, truth.events);
     }
-    ck_assert_int_gt(turns, 3);
+    ck_assert_int_gt(turns, 2);
     is_slow = false;
     tick(3000);
     ck_assert_int_gt(check_file(), 0);
@@ -201,7 +204,7 @@ END_TEST
 START_TEST(an_exit_during_a_rewrite_leaves_one_whole_file)
 {
     begin(EVENTS_GPU, SITES);
-    writer.useful_length = 0;
+    writer.listed_at_rewrite -= MAX_ITEMS;
     is_slow = true;
     tick(100);
     ck_assert(writer.rewrite.is_running);
@@ -210,9 +213,31 @@ START_TEST(an_exit_during_a_rewrite_leaves_one_whole_file)
 }
 END_TEST
 
+/* What the collector had allocated may be gone, so none of it is used, not even to free it. */
+START_TEST(giving_up_during_a_rewrite_touches_no_figures)
+{
+    begin(EVENTS_GPU, SITES);
+    writer.listed_at_rewrite -= MAX_ITEMS;
+    is_slow = true;
+    tick(100);
+    ck_assert(writer.rewrite.is_running);
+    struct writer before = writer;
+    writer.written.spaces.items = (void *)8;
+    writer.rewrite.figures.bytes.items = (void *)8;
+    inlet_fail(ENOMEM);
+    ck_assert_int_eq(writer_update(&writer, false), -ENOMEM);
+    writer.state.end.ended = ENDED_EXIT;
+    ck_assert_int_eq(writer_update(&writer, true), -ENOMEM);
+    writer = before;
+    check_file();
+    ck_assert(file.progress.failed);
+    end();
+}
+END_TEST
+
 START_TEST(a_steady_state_keeps_to_the_rate_and_ends_with_the_latest_events)
 {
-    enum { TICKS = 1200 };
+    enum { TICKS = 2000 };
     begin(EVENTS_RECENT, SITES);
     uint64_t bytes = 0, rewrites = 0;
     for (int i = 0; i < TICKS; i++) {
@@ -264,5 +289,6 @@ END_TEST
 
 RUN_TESTS(the_old_file_stays_fresh_while_a_rewrite_goes_on,
           an_exit_during_a_rewrite_leaves_one_whole_file,
+          giving_up_during_a_rewrite_touches_no_figures,
           a_steady_state_keeps_to_the_rate_and_ends_with_the_latest_events,
           a_file_that_reaches_its_size_limit_is_made_compact)
