@@ -123,6 +123,9 @@ bool capture_load(struct process *process, bool with_events)
            (result = chunk_reader_next(&file)) == CHUNK_READ)
         if (file.kind == CHUNK_STATE)
             read_state(&reader, &file);
+    /* The chunks of a rewritten file make one update together. */
+    if (!*reader.fault && !reader.has_progress && (result != CHUNK_AT_END || process->spaces.count))
+        return result == CHUNK_DAMAGED ? refuse(process, file.cause) : pass_over_empty(process);
     if (!*reader.fault)
         finish_core_records(&reader);
     if (!*reader.fault)

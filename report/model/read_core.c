@@ -80,6 +80,7 @@ void read_progress(struct reader *reader, const struct capture_progress *record)
     reader->process->last_ns = known_time(reader, record->time_ns);
     reader->process->events_logged = MAX(record->events_logged, 0);
     reader->process->has_failed = record->failed > 0;
+    reader->has_progress = true;
     reader->process->log = MAX(record->log, 0);
     reader->process->stale = MAX(record->stale, 0) & ((1 << DETAIL_COUNT) - 1);
 }

@@ -43,7 +43,7 @@ struct reader {
     struct space *snapshot_space;
     struct oom *oom;
     struct scope *scope;
-    bool has_end;
+    bool has_progress, has_end;
     char fault[160];
 };
 

@@ -205,6 +205,14 @@ def test_a_mistake_names_what_is_allowed(tmp_path, arguments, message):
     assert message in result.stderr
 
 
+def test_a_first_update_of_several_chunks_counts_only_when_it_is_whole(tmp_path):
+    small_capture().write(tmp_path)
+    start = HEADER + chunk(Capture(200).parts[0])
+    (tmp_path / "200.gmt").write_bytes(start + chunk(record("space", live_bytes=MIB)))
+    result = json_report(tmp_path)
+    assert result.returncode == 0 and "cut short before its first update" in result.stderr
+
+
 def stale_capture(level):
     """Its one site shows 1 MiB, and its space this level, which is also its peak."""
     capture = small_capture(300)

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { SITES = 40000, KERNELS = 300, TICK_NS = 125000000 };
@@ -96,6 +97,7 @@ static struct reading_of_file {
         int64_t epoch, live, at_peak;
     } sites[SITES];
     int64_t site_count, last_site, frames, level, peak, peak_epoch, launches[KERNELS];
+    int64_t repeats[KERNELS + 1], spans;
     int64_t log, events, next_event;
     struct capture_progress progress;
 } file;
@@ -118,6 +120,10 @@ static void read_record(uint64_t type, const union capture_record *record)
         file.sites[file.last_site].at_peak = record->site_mark.bytes;
     } else if (type == RECORD_KERNEL) {
         file.launches[record->kernel.id] = record->kernel.launches;
+    } else if (type == RECORD_SCOPE) {
+        file.repeats[record->scope.id] = record->scope.count;
+    } else if (type == RECORD_SCOPE_SPAN) {
+        file.spans = record->scope_span.is_first ? 1 : file.spans + 1;
     } else if (type == RECORD_PROGRESS) {
         file.progress = record->progress;
     } else if (type == RECORD_EVENT_RANGE) {
@@ -201,6 +207,28 @@ START_TEST(the_old_file_stays_fresh_while_a_rewrite_goes_on)
 }
 END_TEST
 
+START_TEST(a_file_in_a_folder_that_may_not_be_changed_is_written_over)
+{
+    enum { NOBODY = 65534 };
+    begin(EVENTS_GPU, SITES);
+    tick(5000);
+    capture_file_hold(&writer.file);
+    struct capture_file before = writer.file;
+    bool is_root = geteuid() == 0;
+    ck_assert_int_eq(is_root ? seteuid(NOBODY) : chmod(folder, 0500), 0);
+    writer.listed_at_rewrite -= MAX_ITEMS;
+    do
+        ck_assert_int_eq(tick(10), 0);
+    while (writer.rewrite.is_running);
+    ck_assert_int_eq(is_root ? seteuid(0) : chmod(folder, 0700), 0);
+    ck_assert(writer.file.inode == before.inode && writer.useful_length == writer.file.length);
+    check_file();
+    exit_and_check();
+    ck_assert_int_eq(file.events, truth.events);
+    end();
+}
+END_TEST
+
 START_TEST(an_exit_during_a_rewrite_leaves_one_whole_file)
 {
     begin(EVENTS_GPU, SITES);
@@ -247,7 +275,9 @@ START_TEST(a_steady_state_keeps_to_the_rate_and_ends_with_the_latest_events)
             snprintf(name, sizeof name, "%0199d", (int)kernel);
             if (!i)
                 kernels_name(&collector.gpu.kernels, kernel, name, sizeof name - 1);
+            SEND(name + 190, SCOPE_START, .address = 1);
             SEND(&(struct gpu_launch){0}, GPU_LAUNCH, .address = kernel, .bytes = STREAM_LEGACY);
+            SEND(NULL, SCOPE_END, .address = 1);
         }
         for (int toggles = 0; toggles < 400; toggles++)
             toggle(random_below(&seed, 1000));
@@ -259,10 +289,13 @@ START_TEST(a_steady_state_keeps_to_the_rate_and_ends_with_the_latest_events)
     ck_assert_uint_gt(rewrites, 0);
     ck_assert_uint_lt(bytes / (TICKS / 8), 100000);
     check_file();
-    ck_assert(file.progress.stale & 1 << DETAIL_COUNTS);
+    ck_assert(file.progress.stale & 1 << DETAIL_COUNTS && file.progress.stale & 1 << DETAIL_SCOPES);
     for (int kernel = 0; kernel < KERNELS; kernel++)
-        ck_assert_int_gt(file.launches[kernel], TICKS * 3 / 4);
+        ck_assert(file.launches[kernel] > TICKS * 3 / 4 &&
+                  file.repeats[kernel + 1] > TICKS * 3 / 4);
     exit_and_check();
+    ck_assert_int_eq(file.repeats[KERNELS], TICKS);
+    ck_assert(file.spans > MAX_SPANS / 4 && file.spans <= MAX_SPANS);
     ck_assert_int_eq(file.launches[KERNELS - 1], TICKS);
     ck_assert_int_eq(file.events, CAPTURE_RECENT_EVENTS);
     ck_assert_int_eq(file.next_event, truth.events);
@@ -288,6 +321,7 @@ START_TEST(a_file_that_reaches_its_size_limit_is_made_compact)
 END_TEST
 
 RUN_TESTS(the_old_file_stays_fresh_while_a_rewrite_goes_on,
+          a_file_in_a_folder_that_may_not_be_changed_is_written_over,
           an_exit_during_a_rewrite_leaves_one_whole_file,
           giving_up_during_a_rewrite_touches_no_figures,
           a_steady_state_keeps_to_the_rate_and_ends_with_the_latest_events,
