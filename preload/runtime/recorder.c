@@ -2,6 +2,7 @@
 
 #include "collector/inlet/control.h"
 #include "common/run_directory.h"
+#include "preload/runtime/ancestors.h"
 #include "preload/runtime/exit_report.h"
 #include "preload/runtime/give_back.h"
 #include "preload/runtime/life.h"
@@ -107,6 +108,10 @@ static bool update(bool always)
 static void begin(void *messages)
 {
     print(((struct text *)messages)->bytes);
+    if (!state.process->is_root && directory[0] &&
+        ancestor_is_stuck((int)state.process->parent_pid, (int)run.root.pid) &&
+        !move_to_refuge(-ETIMEDOUT))
+        directory[0] = 0;
     update(true);
 }
 

@@ -79,7 +79,7 @@ static bool tick_if_due(void)
 static void prepare_thread(void)
 {
     thread_hide();
-    SYS(prctl, PR_SET_NAME, "gpumemtrace");
+    SYS(prctl, PR_SET_NAME, SERVICE_NAME);
     /* Otherwise the program could not unmount what it has left. */
     SYS(chdir, "/");
     SYS(umask, 077);

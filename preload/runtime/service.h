@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define SERVICE_NAME "gpumemtrace"
+
 struct service_duties {
     void (*begin)(void); /* first thing on each new thread */
     void (*tick)(void);  /* about eight times a second */

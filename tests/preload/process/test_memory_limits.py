@@ -3,7 +3,8 @@
 import errno
 
 import pytest
-from support.harness import execute, find_space
+from sim.simulator import simulate
+from support.harness import cuda_headers, execute, find_space
 from support.life import LONG_CHURN, churned, held, life_program, root_of, unharmed
 
 # Loaded modules of ours or on our behalf that stay in the program's count.
@@ -24,6 +25,11 @@ def test_a_request_that_fails_because_of_us_gets_our_memory(profile, tmp_path, w
 def test_a_request_that_would_fail_anyway_does_not_end_the_profile(profile, tmp_path):
     run = unharmed(profile, tmp_path, life_program("crowded.c"), "too much")
     assert all(process["complete"] for process in run.report["processes"])
+
+
+def test_cuda_nvtx_and_sessions_go_on_when_our_memory_has_gone(tmp_path):
+    run = simulate(tmp_path, life_program("outlives_tracking.c", f"-isystem{cuda_headers()}"))
+    assert any("ran out of memory" in note for note in run.process["notes"])
 
 
 @pytest.fixture

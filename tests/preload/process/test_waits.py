@@ -51,6 +51,8 @@ def test_a_directory_that_hangs_does_not_hang_the_program(tmp_path):
     assert "does not answer" in results["exit"].stderr
     assert "still held 111 B" in results["exit"].stderr
     assert "the report was not finished" in results["run"].stderr
+    (refuge,) = (tmp_path / "fork").glob("gpumemtrace.*")
+    assert read_report(refuge)["processes"][0]["exit_status"] == 7
     # The signal did not have to wait for our deadline.
     assert "does not answer" not in results["signal"].stderr
 

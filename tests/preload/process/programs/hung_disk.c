@@ -12,18 +12,20 @@ int main(int argc, char **argv)
     hold(111);
     REQUIRE(mount("none", argv[2], "fuse", 0, options) == 0);
     close(atoi(argv[3]));
+    /* Our collector is then stuck first, with a lock of the kernel's that children would wait for.
+     */
+    churn(1);
+    usleep(300000);
     if (IS("fork")) {
         pid_t child = fork();
         if (!child)
             _exit(7);
         REQUIRE(status_of(child) == 7);
     } else if (IS("system")) {
-        REQUIRE(WEXITSTATUS(system("exit 7")) == 7);
+        REQUIRE(WEXITSTATUS(system("/bin/true; exit 7")) == 7);
     } else if (IS("exec")) {
         execlp("sh", "sh", "-c", "exit 3", NULL);
     } else if (IS("setuid")) {
-        churn(LONG_CHURN);
-        usleep(300000);
         REQUIRE(setuid(65534) == 0);
         wait_for_the_test();
         unsetenv("LD_PRELOAD");

@@ -1,0 +1,9 @@
+/* A collector that is stuck in a hung directory may hold a lock of the kernel's. Another that came
+ * to wait for that lock could not be killed, and its process would never end. Any thread. */
+#pragma once
+
+#include <stdbool.h>
+
+/* True if the collector thread of the parent or the root stays in a wait for the disk for as long
+ * as patience lasts. */
+bool ancestor_is_stuck(int parent, int root);
