@@ -14,6 +14,7 @@ static struct {
 
     _Alignas(64) struct long_lock drain_lock;
     batch_reader *read;
+    uint64_t served_slots;
     struct merge merge;
 } inlet;
 
@@ -25,7 +26,7 @@ void inlet_init(batch_reader *read, void (*on_backlog)(void))
     inlet.on_backlog = on_backlog;
     inlet.drain_lock = (struct long_lock){0};
     inlet.merge.heap = (typeof(inlet.merge.heap)){0};
-    lease_init();
+    lease_offer(false);
 }
 
 void inlet_set_alarm(uint64_t delay_ns)
@@ -93,24 +94,20 @@ bool inlet_unlock(struct drain *drain, bool is_sound)
     return is_sound;
 }
 
-static uint64_t give_lease(void)
+static bool is_busy(void)
 {
     enum { BUSY_SLOTS = 256 };
-    bool is_busy = inlet.merge.lone_ring && inlet.merge.lone_slots >= BUSY_SLOTS;
-    lease_give(is_busy ? inlet.merge.lone_ring : NULL);
-    return is_busy ? LEASE_CHECK_NS : UINT64_MAX;
+    uint64_t slots = inlet.merge.slots - inlet.served_slots;
+    inlet.served_slots = inlet.merge.slots;
+    return slots >= BUSY_SLOTS;
 }
 
 uint64_t inlet_serve(void)
 {
-    uint64_t sleep_ns = UINT64_MAX;
-    INLET_DRAIN(sleep_ns = give_lease());
-    return sleep_ns;
-}
-
-void inlet_end_lease(void)
-{
-    current_lease = NO_LEASE;
+    bool offers = false;
+    INLET_DRAIN(offers = is_busy());
+    lease_offer(offers);
+    return offers ? LEASE_CHECK_NS : UINT64_MAX;
 }
 
 void inlet_fail(int reason)

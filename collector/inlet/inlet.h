@@ -46,11 +46,9 @@ bool inlet_lock(struct drain *drain);
 void inlet_merge(void);
 bool inlet_unlock(struct drain *drain, bool is_sound);
 
-/* The collector thread's drain, which also gives out the lease. Returns the longest that it may
+/* The collector thread's drain, which also offers the lease. Returns the longest that it may
  * sleep before the next. */
 uint64_t inlet_serve(void);
-/* For a collector thread that ends. */
-void inlet_end_lease(void);
 /* Stops tracking for good. The first reason stands. */
 void inlet_fail(int reason);
 /* Once tracking has stopped and this is false, no drain will read anything again. */
@@ -77,7 +75,6 @@ static inline __attribute__((always_inline)) void inlet_push(struct ring *ring,
                                                              const void *payload,
                                                              enum stamping stamping)
 {
-    enum { SLOTS_PER_STAMP = 64 };
     uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
     uint64_t slots = ring_slots_for(action.payload_bytes);
     if (__builtin_expect(head + slots > ring->limit, 0) && !inlet_make_room(ring, slots))
@@ -85,7 +82,11 @@ static inline __attribute__((always_inline)) void inlet_push(struct ring *ring,
     INVARIANT(action.payload_bytes <= (payload ? MAX_PAYLOAD_BYTES : 0));
     if (payload)
         ring_write_payload(ring, head + 1, payload, action.payload_bytes);
-    if (stamping == STAMP_OWN || !lease_is_held(ring) || head % SLOTS_PER_STAMP < slots)
+    bool is_due = head % SLOTS_PER_STAMP < slots;
+    if (__builtin_expect(is_due, 0))
+        lease_seek(ring, head);
+    prefetch_for_writing(ring_slot(ring, head + 16));
+    if (stamping == STAMP_OWN || is_due || !lease_is_held(ring))
         ring->stamp = order_stamp();
     action.order = ring->stamp;
     *ring_slot(ring, head) = action;

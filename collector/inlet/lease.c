@@ -1,40 +1,21 @@
 #include "collector/inlet/lease.h"
 
-#include "collector/inlet/order.h"
+#include "common/system.h"
 
-_Alignas(64) _Atomic uint64_t current_lease = NO_LEASE;
-static _Alignas(64) struct ring *last_holder;
-static uint64_t last_lease = NO_LEASE;
+/* Threads that run at once would only take the lease from each other. So one whose lease did not
+ * last to its next stamp leaves it alone for this long. */
+enum { RETRY_SLOTS = 4096 };
 
-void lease_init(void)
+_Alignas(64) _Atomic uintptr_t current_lease;
+
+void lease_seek(struct ring *ring, uint64_t head)
 {
-    current_lease = NO_LEASE;
-    last_holder = NULL;
-}
-
-void lease_give(struct ring *ring)
-{
-    bool is_out = current_lease != NO_LEASE;
-    if (ring && (!is_out || ring != last_holder)) {
-        last_holder = ring;
-        ring->granted = ++last_lease;
-        current_lease = last_lease;
-    } else if (!ring && is_out) {
-        current_lease = NO_LEASE;
-    }
-}
-
-struct ring *lease_last_holder(void)
-{
-    return last_holder;
-}
-
-void lease_settle(struct ring *ring, uint64_t lease)
-{
-    if (lease == ring->granted) {
-        ring->stamp = order_stamp();
-        ring->lease = lease;
-    } else {
-        current_lease = NO_LEASE;
+    uintptr_t lease = atomic_load_explicit(&current_lease, memory_order_relaxed);
+    if (lease == (uintptr_t)ring) {
+        ring->seeks_from = 0;
+    } else if (lease == LEASE_OFFERED && head >= ring->seeks_from) {
+        ring->seeks_from = head + RETRY_SLOTS;
+        atomic_compare_exchange_strong(&current_lease, &lease, (uintptr_t)ring);
+        instruction_fence();
     }
 }

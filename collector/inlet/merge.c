@@ -14,14 +14,11 @@ static void add_source(struct merge *merge, struct ring *ring, uint64_t horizon)
     if (next == end || ring_slot(ring, next)->order > horizon)
         return;
     vector_push(&merge->heap, (struct merge_source){ring_slot(ring, next)->order, next, end, ring});
-    merge->lone_ring = merge->heap.count == 1 ? ring : NULL;
-    merge->lone_slots = end - next;
 }
 
 static void gather(struct merge *merge, struct ring *_Atomic *rings, uint64_t horizon)
 {
-    struct ring *holder = lease_last_holder();
-    merge->lone_ring = NULL;
+    struct ring *holder = lease_holder();
     if (holder)
         add_source(merge, holder, horizon);
     for (struct ring *ring = *rings; ring; ring = ring->next)

@@ -15,10 +15,7 @@ struct merge_source {
 /* Zero is ready. */
 struct merge {
     VECTOR(struct merge_source) heap;
-    uint64_t slots; /* read so far */
-    /* The ring that had all of the last merge's events, if one had, and their slots. */
-    struct ring *lone_ring;
-    uint64_t lone_slots;
+    uint64_t slots;   /* read so far */
     uint64_t time_ns; /* of the last horizon */
     _Alignas(8) char scratch[MAX_PAYLOAD_BYTES];
 };

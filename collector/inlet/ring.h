@@ -12,13 +12,13 @@ enum { RING_SLOTS = 16384 };
 struct ring {
     /* The producer's. The release store of `head` makes the slots below it visible. */
     _Atomic uint64_t head;
-    uint64_t limit;        /* it may fill the slots below this without looking at `tail` */
-    uint64_t stamp, lease; /* its last stamp, and the last lease that it took up */
-    uint32_t generation;   /* the fork generation in which it joined the inlet */
+    uint64_t limit;      /* it may fill the slots below this without looking at `tail` */
+    uint64_t stamp;      /* its last */
+    uint64_t seeks_from; /* it leaves the lease alone until `head` is here */
+    uint32_t generation; /* the fork generation in which it joined the inlet */
 
     /* The reader's. The release store of `tail` says that the slots below it have been read. */
     _Alignas(64) _Atomic uint64_t tail;
-    _Atomic uint64_t granted; /* the last lease that it was given */
     struct ring *next;
     uint32_t number; /* rings are counted from 0 */
 

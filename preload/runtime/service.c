@@ -108,7 +108,7 @@ static int serve(void *unused)
         if (now < service.next_tick_ns)
             futex_wait(&service.wake_count, seen, left_ns < longest_ns ? left_ns : longest_ns);
     }
-    inlet_end_lease();
+    lease_offer(false);
     return 0;
 }
 
@@ -222,7 +222,7 @@ static void catch_up(void)
         lend_priority(LOAN_NS);
         lend_priority(LOAN_NS);
         /* Nobody would end it, and shared stamps would then put off the next alarm. */
-        inlet_end_lease();
+        lease_offer(false);
         system_restore_signals(mask);
     }
 }

@@ -39,6 +39,12 @@ static inline void instruction_fence(void)
     __asm__ volatile("lfence" ::: "memory");
 }
 
+/* Asks for a cache line that another core may hold. */
+static inline void prefetch_for_writing(const void *address)
+{
+    __asm__("prefetchw %0" : : "m"(*(const char *)address));
+}
+
 static inline void spin_pause(void)
 {
     __builtin_ia32_pause();

@@ -13,7 +13,6 @@ static struct ring rings[THREADS];
 static pthread_mutex_t owner = PTHREAD_MUTEX_INITIALIZER;
 static bool is_allocated;
 static atomic_bool is_done;
-static atomic_int joined;
 
 static void ignore_backlog(void)
 {
@@ -23,12 +22,12 @@ static void *produce(void *argument)
 {
     struct ring *ring = argument;
     inlet_add_ring(ring);
-    joined++;
     /* Payloads of changing length fall across the ring's end. */
     char note[200];
     memset(note, 'n', sizeof note);
     note[40] = 0;
     for (int turn = 0; turn < TURNS; turn++) {
+        ring->seeks_from = 0; /* as greedy as can be */
         pthread_mutex_lock(&owner);
         is_allocated = !is_allocated;
         struct memory_action action = {.type = is_allocated ? HOST_ALLOC : HOST_FREE,
@@ -101,14 +100,11 @@ START_TEST(full_rings_drain_themselves)
 }
 END_TEST
 
-/* Grants as wildly as it can: the order may not depend on who gets the lease, or when. */
+/* The order may not depend on when the lease is offered, or ended. */
 static void *collect_and_lease(void *unused)
 {
-    unsigned turn = 0;
-    while (joined != THREADS)
-        ;
-    while (!is_done)
-        INLET_DRAIN(lease_give(&rings[++turn % THREADS]));
+    for (unsigned turn = 1; !is_done; turn++)
+        INLET_DRAIN(lease_offer(turn % 8));
     return unused;
 }
 
@@ -132,7 +128,8 @@ START_TEST(another_threads_event_ends_the_lease)
     for (int i = 0; i < 1000; i++)
         push_shared(0, HOST_FREE);
     ck_assert_uint_eq(inlet_serve(), LEASE_CHECK_NS);
-    push_shared(0, HOST_FREE);
+    while (!lease_is_held(&rings[0]))
+        push_shared(0, HOST_FREE);
     uint64_t shared = rings[0].stamp;
     push_shared(0, HOST_FREE);
     ck_assert_uint_eq(rings[0].stamp, shared);
