@@ -161,7 +161,7 @@ uint32_t earned_stack_take(struct stack_walker *walker, struct stack_start start
 
     if (stack || (stack = find(glance.brief)))
         return stack;
-    if (has_earned(glance.brief, ACCOUNT_BRIEF))
+    if (block.weight && has_earned(glance.brief, ACCOUNT_BRIEF))
         return walk_and_store(walker, start, glance.brief, ACCOUNT_BRIEF);
     if (!(stack = find(glance.leaf)) && stack_budget_allows(ACCOUNT_LEAF, 0))
         stack = walk_and_store(walker, start, glance.leaf, ACCOUNT_LEAF);
