@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import statistics
 import subprocess
 from collections.abc import Iterator
 
@@ -17,10 +18,17 @@ def on_simulator(bench: Bench, source: str, *arguments: str | int) -> Command:
 
 
 def launch(bench: Bench) -> Iterator[Row]:
-    plain = on_simulator(bench, "launches.c")
-    ns = bench.medians({"plain": plain, "ours": bench.profiled(plain)}, printed_figure)
-    detail = f"on the simulator: {ns['plain']:.0f} ns plain, {ns['ours']:.0f} ns profiled"
-    yield Row("A kernel launch: added time", detail, ns["ours"] - ns["plain"], 40, "ns")
+    plain, clock = on_simulator(bench, "launches.c"), on_simulator(bench, "launches.c", "clock")
+    commands = {"plain": plain, "ours": bench.profiled(plain), "clock": clock}
+    runs = [bench.take_turns(commands, 25) for _ in range(4 * bench.rounds)]
+    ns = [{name: statistics.fmean(run[name]) for name in run} for run in runs]
+    ratios = sorted((run["ours"] - run["plain"]) / run["clock"] for run in ns)
+    usual = {name: statistics.median(run[name] for run in ns) for name in commands}
+    detail = f"the worst of {len(ratios)} runs, whose median is {statistics.median(ratios):.2f}; "
+    detail += "{plain:.0f} ns plain, {ours:.0f} ns profiled, {clock:.0f} ns for the clock".format(
+        **usual
+    )
+    yield Row("A kernel launch: added time over clock_gettime's", detail, ratios[-1], 2)
 
 
 def loads(bench: Bench) -> Iterator[Row]:

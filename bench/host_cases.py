@@ -36,13 +36,13 @@ def against_peers(
 
 def churn(bench: Bench) -> Iterator[Row]:
     binary = bench.compile(WORKLOADS / "churn.c")
-    for threads, name in (1, "1 thread"), (2, "2 threads"):
+    for threads, name, limit in (1, "1 thread", 1 / 7), (2, "2 threads", 1 / 8):
         command = Command([binary, 5_000_000, threads])
-        yield from against_peers(bench, f"churn.c, {name}", command, {"heaptrack": 1 / 5})
+        yield from against_peers(bench, f"churn.c, {name}", command, {"heaptrack": limit})
 
 
 def objects(bench: Bench) -> Iterator[Row]:
-    return against_peers(bench, "objects.py", OBJECTS, {"heaptrack": 1 / 4, "memray": 1 / 5})
+    return against_peers(bench, "objects.py", OBJECTS, {"heaptrack": 1 / 5, "memray": 1 / 5})
 
 
 def tables(bench: Bench) -> Iterator[Row]:
@@ -62,7 +62,9 @@ def child(bench: Bench) -> Iterator[Row]:
     plain = Command([bench.compile(PROGRAMS / "children.c")])
     ms = bench.medians({"plain": plain, "ours": bench.profiled(plain)}, printed_figure)
     detail = f"fork, exec and exit: {ms['plain']:.2f} ms plain, {ms['ours']:.2f} ms profiled"
-    yield Row("Starting a child: added time", detail, ms["ours"] - ms["plain"], 3, "ms")
+    yield Row(
+        "Starting a child: added time over the plain time", detail, ms["ours"] / ms["plain"] - 1, 4
+    )
 
 
 CASES = [churn, objects, tables, sampled, child]

@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,6 +17,8 @@ BUILD = ROOT / "build"
 WORKLOADS = ROOT / "tests" / "workloads"
 PROGRAMS = ROOT / "bench" / "programs"
 SIMULATOR = {"LD_LIBRARY_PATH": str(BUILD / "sim"), "GPUSIM_PROFILE": "realistic"}
+MIB = 1 << 20
+WARMING_TURNS = 5
 
 
 @dataclass(frozen=True)
@@ -108,3 +111,55 @@ class Bench:
             for name, command in commands.items():
                 figures[name].append(figure(self.run(command)))
         return {name: statistics.median(values) for name, values in figures.items()}
+
+    def take_turns(self, commands: Mapping[str, Command], turns: int) -> dict[str, list[float]]:
+        """Starts programs that print a figure for each line that they are sent, and sends to each
+        in turn. A turn lasts milliseconds, so the machine is much the same for all of them."""
+        shutil.rmtree(self.output, ignore_errors=True)
+        figures: dict[str, list[float]] = {name: [] for name in commands}
+        with ExitStack() as stack:
+            children = {
+                name: stack.enter_context(
+                    subprocess.Popen(
+                        [str(word) for word in command.words],
+                        env={**os.environ, **command.env},
+                        stdin=subprocess.PIPE,
+                        stdout=subprocess.PIPE,
+                        bufsize=0,
+                    )
+                )
+                for name, command in commands.items()
+            }
+            for _ in range(WARMING_TURNS + turns):
+                for name, child in children.items():
+                    assert child.stdin and child.stdout
+                    child.stdin.write(b"\n")
+                    figures[name].append(float(child.stdout.readline()))
+        return {name: values[WARMING_TURNS:] for name, values in figures.items()}
+
+    def paired(self, commands: Mapping[str, Command], turns: int) -> dict[str, float]:
+        """Each command's figure, scaled from the first's by the median ratio within a turn."""
+        runs = [self.take_turns(commands, turns) for _ in range(self.rounds)]
+        figures = {name: [figure for run in runs for figure in run[name]] for name in commands}
+        first = next(iter(figures.values()))
+        return {
+            name: statistics.median(first)
+            * statistics.median(a / b for a, b in zip(values, first, strict=True))
+            for name, values in figures.items()
+        }
+
+    def capture_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.output.glob("*.gmt"))
+
+    def peak_resident(self, command: Command, keep_output: bool = False) -> int:
+        """Through GNU time, since a child's figure starts at that of the process that forked it."""
+        log = self.scratch / "resident"
+        variables = [f"{name}={value}" for name, value in command.env.items()]
+        timed = Command(command.words).under("time", "-f", "%M", "-o", log, "env", *variables)
+        self.run(timed, keep_output)
+        return int(log.read_text()) * 1024
+
+    def own_memory(self, command: Command) -> int:
+        """The profiled run is the last, so its capture is there afterwards."""
+        plain = self.peak_resident(command)
+        return self.peak_resident(self.profiled(command)) - plain

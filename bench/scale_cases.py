@@ -2,43 +2,29 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bench.measure import BUILD, PROGRAMS, WORKLOADS, Bench, Command, Outcome, Row
-
-MIB = 1 << 20
+from bench.measure import BUILD, MIB, PROGRAMS, WORKLOADS, Bench, Command, Outcome, Row
 
 
 def cpu_time(outcome: Outcome) -> float:
     return outcome.cpu_seconds
 
 
-def peak_resident(bench: Bench, command: Command, keep_output: bool = False) -> int:
-    """Through GNU time, since a child's figure starts at that of the process that forked it."""
-    log = bench.scratch / "resident"
-    variables = [f"{name}={value}" for name, value in command.env.items()]
-    timed = Command(command.words).under("time", "-f", "%M", "-o", log, "env", *variables)
-    bench.run(timed, keep_output)
-    return int(log.read_text()) * 1024
-
-
-def own_memory(bench: Bench, command: Command) -> int:
-    return peak_resident(bench, bench.profiled(command)) - peak_resident(bench, command)
-
-
 def memory(bench: Bench) -> Iterator[Row]:
     hold = bench.compile(PROGRAMS / "hold.c")
-    base = own_memory(bench, Command([hold, 1, 1, 100_000]))
+    base = bench.own_memory(Command([hold, 1, 1, 100_000]))
     yield Row("Our memory with one busy thread", "", base / MIB, None, "MiB")
 
     # The table of blocks grows in steps, so the worst size is just past one.
     counts = [int(1_000_000 * 10 ** (step / 12)) for step in range(13)]
-    each = [(own_memory(bench, Command([hold, n, 1, 0])) - base) / n for n in counts]
+    each = [(bench.own_memory(Command([hold, n, 1, 0])) - base) / n for n in counts]
     detail = f"the worst of {len(counts)} sizes from 1 to 10 million; the best is {min(each):.0f} B"
     yield Row("Our memory per live block", detail, max(each), 48, "B")
 
-    threads = own_memory(bench, Command([hold, 1, 65, 100_000])) - base
+    threads = bench.own_memory(Command([hold, 1, 65, 100_000])) - base
     yield Row("Our memory per busy thread", "64 more threads", threads / 64 / MIB, 1, "MiB")
 
 
@@ -76,11 +62,25 @@ def duration(bench: Bench) -> Iterator[Row]:
     resident, capture = [], []
     for pairs in 10**7, 10**8:
         command = bench.profiled(Command([churn, pairs]))
-        resident.append(peak_resident(bench, command) / MIB)
-        capture.append(sum(path.stat().st_size for path in bench.output.iterdir()) / MIB)
+        resident.append(bench.peak_resident(command) / MIB)
+        capture.append(bench.capture_bytes() / MIB)
     for name, (short, long) in ("capture", capture), ("resident memory", resident):
         detail = f"churn.c: {short:.1f} MiB, then {long:.1f} MiB"
         yield Row(f"A run 10 times as long: {name}", detail, long / short, 1.5)
+
+
+def endless_stacks(bench: Bench) -> Iterator[Row]:
+    """Programs that keep nothing, and never run out of new stacks."""
+    service = [sys.executable, WORKLOADS / "json_service.py"]
+    search = [bench.compile(WORKLOADS / "tree_search.c")]
+    for name, words, count in (
+        ("json_service.py", service, 20_000),
+        ("tree_search.c", search, 700_000),
+    ):
+        short, long = (bench.own_memory(Command([*words, n])) / MIB for n in (count, 10 * count))
+        detail = f"{short:.1f} MiB for {count:,} turns, {long:.1f} MiB for {10 * count:,}"
+        yield Row(f"{name}: our memory", detail, max(short, long), 64, "MiB")
+        yield Row(f"{name}, 10 times as long: our memory", "", long / short, 1.2)
 
 
 def report(bench: Bench) -> Iterator[Row]:
@@ -98,8 +98,8 @@ def ranks(bench: Bench) -> Iterator[Row]:
     command = Command([BUILD / "gpumemtrace", "report", bench.output])
     name = "A report on 512 captures of 10,000 sites"
     yield Row(f"{name}: time", "", bench.run(command, keep_output=True).seconds, 10, "s")
-    resident = peak_resident(bench, command, keep_output=True)
+    resident = bench.peak_resident(command, keep_output=True)
     yield Row(f"{name}: memory", "", resident / MIB / 1024, 1, "GiB")
 
 
-CASES = [memory, scaling, duration, report, ranks]
+CASES = [memory, scaling, duration, endless_stacks, report, ranks]

@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from bench.measure import BUILD, PROGRAMS, ROOT, SIMULATOR, Bench, Command, Row, printed_figure
+from bench.measure import BUILD, MIB, PROGRAMS, ROOT, SIMULATOR, Bench, Command, Row
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PYTHON = CACHE / "gpumemtrace" / "torch" / "bin" / "python"
 RUNTIME = str(BUILD / "sim" / "libcudart_torch.so")
-HOST_MODES = ("off", "sampled", "exact")
+HOST_MODES = ("off", "sampled", "auto", "exact")
 
 
 @functools.cache
@@ -41,7 +41,7 @@ def torch_tensor(bench: Bench) -> Iterator[Row]:
         "ours": profiled(bench, "tensor", host="off"),
         "history": plain("tensor", "history"),
     }
-    us = bench.medians(commands, printed_figure)
+    us = bench.paired(commands, 20)
     ours, theirs = us["ours"] - us["plain"], us["history"] - us["plain"]
     detail = f"{us['plain']:.2f} µs plain; we add {ours:.2f} µs, its history {theirs:.2f} µs"
     yield Row("A tensor, HOST=off: added time over PyTorch's history's", detail, ours / theirs, 0.5)
@@ -49,22 +49,30 @@ def torch_tensor(bench: Bench) -> Iterator[Row]:
 
 def torch_step(bench: Bench) -> Iterator[Row]:
     commands = {mode: profiled(bench, "step", host=mode) for mode in HOST_MODES}
-    us = bench.medians({"plain": plain("step"), **commands}, printed_figure)
+    us = bench.paired({"plain": plain("step"), **commands}, 50)
     for mode in HOST_MODES:
         detail = f"{us['plain']:.0f} µs plain, {us[mode]:.0f} µs profiled"
         percent = 100 * (us[mode] / us["plain"] - 1)
-        yield Row(f"A training step, HOST={mode}: added time", detail, percent, unit="%")
+        limit = 10 if mode == "auto" else None
+        yield Row(f"A training step, HOST={mode}: added time", detail, percent, limit, "%")
 
 
 def torch_import(bench: Bench) -> Iterator[Row]:
     install()
     alone = Command([PYTHON, "-c", "import torch"])
-    commands = {mode: bench.profiled(alone, host=mode) for mode in HOST_MODES}
-    seconds = bench.medians({"plain": alone, **commands})
-    for mode in HOST_MODES:
-        detail = f"{seconds['plain']:.1f} s plain, {seconds[mode]:.1f} s profiled"
-        percent = 100 * (seconds[mode] / seconds["plain"] - 1)
-        yield Row(f"Importing PyTorch, HOST={mode}: added time", detail, percent, unit="%")
+    commands = {"plain": alone, "ours": bench.profiled(alone)}
+    seconds = bench.medians(commands, more_rounds=3)
+    detail = f"{seconds['plain']:.2f} s plain, {seconds['ours']:.2f} s profiled"
+    percent = 100 * (seconds["ours"] / seconds["plain"] - 1)
+    yield Row("Importing PyTorch: added time", detail, percent, 15, "%")
+    for name, command, limits in (
+        ("", alone, (64, 10)),
+        (", HOST=exact", replace(alone, env={"GPUMEMTRACE_HOST": "exact"}), (None, None)),
+    ):
+        mib = bench.own_memory(command) / MIB
+        yield Row(f"Importing PyTorch{name}: added memory", "", mib, limits[0], "MiB")
+        mib = bench.capture_bytes() / MIB
+        yield Row(f"Importing PyTorch{name}: capture", "", mib, limits[1], "MiB")
 
 
 def torch_report(bench: Bench) -> Iterator[Row]:
@@ -72,11 +80,14 @@ def torch_report(bench: Bench) -> Iterator[Row]:
     report = Command([BUILD / "gpumemtrace", "exit-report", bench.output, "bench"])
     seconds = []
     for _ in range(bench.rounds):
-        bench.run(profiled(bench, "step", run_id="bench"))
-        mib = sum(file.stat().st_size for file in bench.output.iterdir()) / (1 << 20)
+        bench.take_turns({"ours": profiled(bench, "step", run_id="bench")}, 20)
         seconds.append(bench.run(report, keep_output=True).seconds)
-    detail = f"default settings; {mib:.0f} MiB of captures"
-    yield Row("The exit report of a training script", detail, statistics.median(seconds), 3, "s")
+    detail = f"{bench.capture_bytes() / MIB:.0f} MiB of captures"
+    yield Row("The exit report of a training script", detail, statistics.median(seconds), 1, "s")
+    json = bench.scratch / "report.json"
+    words = ["report", "--format", "json", "-o", str(json), str(bench.output)]
+    bench.run(Command(words).under(BUILD / "gpumemtrace"), keep_output=True)
+    yield Row("Its unfiltered JSON", "", json.stat().st_size / 1e6, 500, "MB")
 
 
 CASES = [torch_tensor, torch_step, torch_import, torch_report]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -47,6 +48,7 @@ def writes(bench: Bench) -> Iterator[Row]:
     sites = bench.compile(ROOT / "tests/collector/capture/programs/busy_sites.c", f"-I{ROOT}")
     commands = {
         "churn.c": Command([churn, FOR_EVER]),
+        "json_service.py": Command([sys.executable, WORKLOADS / "json_service.py", FOR_EVER]),
         "15,000 busy sites": Command([sites, 15_000]),
     }
     for name, command in commands.items():

@@ -1,10 +1,12 @@
-/* Prints the nanoseconds that one launch of an empty kernel takes. */
+/* For each line that it reads, prints the nanoseconds that one launch of an empty kernel takes.
+ * With an argument, those of one call of clock_gettime instead. */
 #include "driver.h"
 
-enum { BATCHES = 50000, LAUNCHES_PER_BATCH = 100 };
+enum { BATCHES = 2000, CALLS_PER_BATCH = 100 };
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argv;
     CUmodule module;
     CUfunction kernel;
     open_device();
@@ -13,11 +15,16 @@ int main(void)
     typeof(cuLaunchKernel) *launch = FIND(cuLaunchKernel);
     typeof(cuStreamSynchronize) *synchronize = FIND(cuStreamSynchronize);
 
-    double start_ns = now_ns();
-    for (int batch = 0; batch < BATCHES; batch++) {
-        for (int i = 0; i < LAUNCHES_PER_BATCH; i++)
-            must(launch(kernel, 1, 1, 1, 32, 1, 1, 0, NULL, NULL, NULL));
-        synchronize(NULL);
+    while (getchar() != EOF) {
+        double start_ns = now_ns();
+        for (int call = 0; argc > 1 && call < BATCHES * CALLS_PER_BATCH; call++)
+            now_ns();
+        for (int batch = 0; argc == 1 && batch < BATCHES; batch++) {
+            for (int i = 0; i < CALLS_PER_BATCH; i++)
+                must(launch(kernel, 1, 1, 1, 32, 1, 1, 0, NULL, NULL, NULL));
+            synchronize(NULL);
+        }
+        printf("%f\n", (now_ns() - start_ns) / BATCHES / CALLS_PER_BATCH);
+        fflush(stdout);
     }
-    printf("%f\n", (now_ns() - start_ns) / BATCHES / LAUNCHES_PER_BATCH);
 }

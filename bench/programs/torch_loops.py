@@ -1,34 +1,29 @@
-"""Times one of two PyTorch loops, and prints microseconds per turn.
+"""Times one of two PyTorch loops. For each line that it reads, it prints microseconds per turn.
 
 Arguments: "tensor" or "step", and then "history" to have PyTorch record its own.
 """
 
-import statistics
 import sys
 import time
 from collections.abc import Callable
 
 import torch  # type: ignore[import-not-found]
 
-BATCHES = 21
 
-
-def median_microseconds(turn: Callable[[], object], turns_per_batch: int) -> float:
-    seconds = []
-    for _ in range(BATCHES):
+def time_batches(turn: Callable[[], object], turns_per_batch: int) -> None:
+    for _ in sys.stdin:
         start = time.perf_counter()
         for _ in range(turns_per_batch):
             turn()
-        seconds.append(time.perf_counter() - start)
-    return 1e6 * statistics.median(seconds) / turns_per_batch
+        print(1e6 * (time.perf_counter() - start) / turns_per_batch, flush=True)
 
 
-def time_tensors() -> float:
+def time_tensors() -> None:
     device = torch.device("cuda")
-    return median_microseconds(lambda: torch.empty(256, device=device), 10_000)
+    time_batches(lambda: torch.empty(256, device=device), 10_000)
 
 
-def time_steps() -> float:
+def time_steps() -> None:
     """Simulated kernels take no time, so this is all dispatch."""
     nn = torch.nn
     blocks = (nn.Sequential(nn.Linear(64, 64), nn.LayerNorm(64), nn.GELU()) for _ in range(8))
@@ -41,9 +36,9 @@ def time_steps() -> float:
         model(batch).sum().backward()
         optimizer.step()
 
-    return median_microseconds(step, 20)
+    time_batches(step, 20)
 
 
 if "history" in sys.argv:
     torch.cuda.memory._record_memory_history(stacks="all")
-print({"tensor": time_tensors, "step": time_steps}[sys.argv[1]]())
+{"tensor": time_tensors, "step": time_steps}[sys.argv[1]]()
