@@ -31,7 +31,7 @@ struct part {
 
 struct glance {
     struct part leaf, brief;
-    /* Tells most callers of one brief stack apart, by the stack pointer. */
+    /* The brief stack and one more caller. */
     uint64_t place;
 };
 
@@ -63,7 +63,7 @@ static inline struct glance take_glance(struct stack_walker *walker, struct stac
     }
     while (!line && peek.pc && glance.brief.native_frames < BRIEF_FRAMES)
         extend(&glance.brief, native_peek_next(&peek));
-    glance.place = memo_mix(glance.brief.key + peek.pc, walker->native.high - start.sp);
+    glance.place = memo_mix(glance.brief.key, peek.pc);
     return glance;
 }
 
@@ -138,6 +138,15 @@ static __attribute__((noinline)) uint32_t take_long(struct stack_walker *walker,
     return stack;
 }
 
+/* The blocks whose holdings decide whether this one is walked. The stack pointer tells most callers
+ * of one place apart, which saves walks. But it also scatters a leak from fibers or from below an
+ * alloca, so it is left out once the brief stack holds much. */
+static inline uint64_t peers_key(struct glance glance, uintptr_t stack_depth_bytes)
+{
+    bool holds_much = holdings_bytes(KEY_COARSE, glance.brief.key) >= 2 * WALKED_BYTES;
+    return holds_much ? glance.place : memo_mix(glance.place, stack_depth_bytes);
+}
+
 uint32_t earned_stack_take(struct stack_walker *walker, struct stack_start start,
                            const void *address, size_t bytes)
 {
@@ -151,11 +160,12 @@ uint32_t earned_stack_take(struct stack_walker *walker, struct stack_start start
     if (bytes >= LARGE_BLOCK_BYTES) {
         stack = take_long(walker, start, block);
     } else if (block.weight || *paying & bit) {
-        if (holdings_bytes(KEY_FINE, glance.place) >= WALKED_BYTES) {
+        uint64_t peers = peers_key(glance, walker->native.high - start.sp);
+        if (holdings_bytes(KEY_FINE, peers) >= WALKED_BYTES) {
             if ((stack = take_long(walker, start, block)) && !(*paying & bit))
                 *paying |= bit;
         } else if (block.weight) {
-            holdings_add(address, block.weight, glance.place, glance.brief.key);
+            holdings_add(address, block.weight, peers, glance.brief.key);
         }
     }
 

@@ -54,8 +54,7 @@ static inline unsigned holdings_pick(struct sample_clock *clock, size_t bytes)
     /* Gaps vary, or a loop's leak could always fall between two samples. */
     clock->random = clock->random * 0x5851f42d4c957f2d + 1;
     clock->bytes_left = SAMPLE_GAP_BYTES / 2 + (clock->random >> 32) % SAMPLE_GAP_BYTES;
-    /* One huge block does not make its key a holder of many. */
-    return weight <= MOST_WEIGHT ? weight : 1;
+    return weight < MOST_WEIGHT ? weight : MOST_WEIGHT;
 }
 
 void holdings_add(const void *block, unsigned weight, uint64_t fine_key, uint64_t coarse_key);

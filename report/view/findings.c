@@ -128,7 +128,7 @@ static struct phrase find_short_stacks(const struct subject *subject)
     if (!allocations)
         return nothing;
     return phrase_of("Stacks were shortened for %s of host allocations, which held %s at the peak. "
-                     "A row marked [short stack] sums many callers that each hold little%s.",
+                     "A row marked [short stack] sums many callers%s.",
                      share_words(allocations, host->allocations).text, size_words(bytes).text,
                      subject->process->host_mode == HOST_AUTO
                          ? "; GPUMEMTRACE_HOST=exact tells more of them apart"

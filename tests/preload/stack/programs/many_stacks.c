@@ -6,8 +6,10 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 
 enum { BITS = 20, LEAK_BYTES = 100, LEAK_BLOCKS = 20000, THREADS = 4, NOISE_BYTES = 40 };
+enum { FIBERS = 1000, HUGE_BYTES = 1 << 20 };
 
 static _Atomic size_t blocks, bytes;
 static volatile int sink;
@@ -73,6 +75,40 @@ FRAME void *leak(void *noise_per_block)
     return NULL;
 }
 
+FRAME void leak_below_an_array(size_t length)
+{
+    volatile char array[length];
+    KEEP(array);
+    keep(LEAK_BYTES);
+    sink += 1;
+}
+
+FRAME void leak_in_a_fiber(void)
+{
+    for (int i = 0; i < LEAK_BLOCKS / FIBERS; i++)
+        keep(LEAK_BYTES), sink++;
+}
+
+static void run_fibers(void)
+{
+    static char stacks[FIBERS][32 << 10];
+    for (int i = 0; i < FIBERS; i++) {
+        ucontext_t home, fiber;
+        getcontext(&fiber);
+        fiber.uc_stack = (stack_t){.ss_sp = stacks[i], .ss_size = sizeof stacks[i]};
+        fiber.uc_link = &home;
+        makecontext(&fiber, leak_in_a_fiber, 0);
+        swapcontext(&home, &fiber);
+    }
+}
+
+FRAME void leak_huge_blocks(void)
+{
+    make_noise(8000, HUGE_BYTES);
+    for (int i = 0; i < 20; i++)
+        keep(HUGE_BYTES), sink++;
+}
+
 FRAME void take_large_blocks(void)
 {
     hold(64 << 10);
@@ -92,6 +128,12 @@ int main(int argc, char **argv)
         leak((void *)(size_t)(strcmp(next, "slow") ? 0 : 20));
     for (int i = 0; !strcmp(next, "varied") && i < LEAK_BLOCKS; i++)
         descend(i, BITS, keep, LEAK_BYTES);
+    for (int i = 0; !strcmp(next, "array") && i < LEAK_BLOCKS; i++)
+        leak_below_an_array(1 + i % 1000 * 16);
+    if (!strcmp(next, "fibers"))
+        run_fibers();
+    if (!strcmp(next, "huge"))
+        leak_huge_blocks();
     if (!strcmp(next, "threads")) {
         pthread_t threads[THREADS];
         for (int i = 0; i < THREADS; i++)
