@@ -1,5 +1,6 @@
 #include "report/analysis/ignore.h"
 
+#include "report/analysis/stack_quality.h"
 #include "report/base/words.h"
 #include "report/symbols/symbols.h"
 
@@ -53,6 +54,9 @@ void ignore_sites(struct run *run, const struct filters *filters)
                         *verdict = location_matches(filters, frame->location) ? &matching : &other;
                     has_any |= site->is_ignored = *verdict == &matching;
                 }
+                enum stack_end end = site_stack_end(site);
+                site->may_be_ignored =
+                    !site->is_ignored && (end == STACK_SHORT || end == STACK_OVERFLOW);
             }
         }
     }

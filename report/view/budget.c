@@ -9,34 +9,43 @@
 enum { LEAST_SAMPLES = 16 };
 enum { USUAL_SITES = 5, MAX_FINDINGS = 8 };
 
-/* Of the sites that are not ignored. */
+/* The sites that a budget is held against. Where it is not known whether some are ignored, the
+ * figure lies between those of the two selections. */
+enum selection { SURE_SITES, POSSIBLE_SITES };
+
+static bool is_counted(const struct site *site, enum selection selection)
+{
+    return !site->is_ignored && (selection == POSSIBLE_SITES || !site->may_be_ignored);
+}
+
 struct level {
+    enum selection selection;
     int64_t bytes, peak_bytes;
 };
 
 static void follow_level(const struct event *event, void *context)
 {
     struct level *level = context;
-    level->bytes += event->site->is_ignored ? 0 : event_change(event);
+    level->bytes += is_counted(event->site, level->selection) ? event_change(event) : 0;
     level->peak_bytes = MAX(level->peak_bytes, level->bytes);
 }
 
-/* The highest level of the sites that are not ignored. An ignored site may have been the larger
- * part of the peak, and the others may have been higher at another time; taking it off the peak
- * would give only a lower bound. */
-static struct bounds space_peak_bounds(const struct space *space)
+/* The highest level of the counted sites. An ignored site may have been the larger part of the
+ * peak, and the others may have been higher at another time; taking it off the peak would give only
+ * a lower bound. */
+static struct bounds space_peak_bounds(const struct space *space, enum selection selection)
 {
     int64_t at_peak = 0, live = 0, total = 0;
     bool has_ignored = false;
     array_for_each (site, &space->sites) {
-        has_ignored |= site->is_ignored;
-        if (site->is_ignored)
+        has_ignored |= !is_counted(site, selection);
+        if (!is_counted(site, selection))
             continue;
         at_peak += site->at_peak.bytes;
         live += site->live.bytes;
         total += site->total_bytes;
     }
-    struct level level = {0};
+    struct level level = {.selection = selection};
     if (has_ignored && events_replay(space, follow_level, &level))
         return (struct bounds){level.peak_bytes, level.peak_bytes};
     int64_t low = MAX(at_peak, live);
@@ -44,14 +53,24 @@ static struct bounds space_peak_bounds(const struct space *space)
 }
 
 /* What those sites hold at the end; or at --at; or gained, with --since. */
-static struct bounds space_live_bounds(const struct space *space, const struct filters *filters)
+static struct bounds space_live_bounds(const struct space *space, const struct filters *filters,
+                                       enum selection selection)
 {
     SCOPED struct reading reading = filters->has_since ? filters_read(filters, space)
                                                        : space_read(space, filters_until(filters));
     if (!reading.sites)
         return (struct bounds){0, INT64_MAX};
-    int64_t bytes = reading.bytes - reading_ignored_bytes(space, &reading);
+    int64_t bytes = reading.bytes;
+    for (size_t i = 0; i < space->sites.count; i++)
+        bytes -= is_counted(&space->sites.items[i], selection) ? 0 : reading.sites[i].bytes;
     return (struct bounds){bytes, bytes};
+}
+
+static struct bounds space_bounds(const struct audit *audit, const struct space *space,
+                                  enum selection selection)
+{
+    return audit->budget->is_on_peak ? space_peak_bounds(space, selection)
+                                     : space_live_bounds(space, audit->filters, selection);
 }
 
 /* NULL if the process's figures can be trusted for this budget, else the reason. */
@@ -115,7 +134,9 @@ static void add_breach(struct audit *audit, const struct space *space, struct bo
                                   filters->scope && reading.sites, space, figure});
 }
 
-static void judge(struct audit *audit, const struct space *space, struct bounds figure)
+/* `doubt` is what to say if the budget lies between the bounds. */
+static void judge(struct audit *audit, const struct space *space, struct bounds figure,
+                  const char *doubt)
 {
     INVARIANT(figure.low_bytes <= figure.high_bytes);
     audit->highest_bytes =
@@ -123,10 +144,7 @@ static void judge(struct audit *audit, const struct space *space, struct bounds 
     if (figure.high_bytes <= audit->budget->bytes)
         return;
     if (figure.low_bytes <= audit->budget->bytes)
-        report_unmeasured(audit, space->process,
-                          audit->budget->is_on_peak
-                              ? "the peak without the ignored sites needs GPUMEMTRACE_EVENTS=all"
-                              : "that moment is not on record");
+        report_unmeasured(audit, space->process, doubt);
     else if (add_finding(audit, STATUS_OVER_BUDGET))
         add_breach(audit, space, figure);
 }
@@ -140,7 +158,7 @@ static void audit_scopes(struct audit *audit, const struct space *space)
         array_for_each (used, &scope->usage) {
             int64_t bytes = audit->budget->is_on_peak ? used->peak_bytes : used->delta_bytes;
             if (used->space == space->name && bytes != UNKNOWN)
-                judge(audit, space, (struct bounds){bytes, bytes});
+                judge(audit, space, (struct bounds){bytes, bytes}, NULL);
         }
     }
 }
@@ -156,8 +174,17 @@ static void audit_space(struct audit *audit, const struct space *space)
     /* An exec frees all that the image held. */
     if (!audit->budget->is_on_peak && space->process->ended == ENDED_EXEC)
         return;
+    struct bounds possible = space_bounds(audit, space, POSSIBLE_SITES);
+    struct bounds sure = filters->ignored.count ? space_bounds(audit, space, SURE_SITES) : possible;
+    int64_t limit = audit->budget->bytes;
+    bool is_known = possible.low_bytes > limit || possible.high_bytes <= limit;
     judge(audit, space,
-          audit->budget->is_on_peak ? space_peak_bounds(space) : space_live_bounds(space, filters));
+          (struct bounds){MIN(sure.low_bytes, possible.low_bytes),
+                          MAX(sure.high_bytes, possible.high_bytes)},
+          is_known ? "--ignore might match short stacks; record with GPUMEMTRACE_HOST=exact"
+          : audit->budget->is_on_peak
+              ? "the peak without the ignored sites needs GPUMEMTRACE_EVENTS=all"
+              : "that moment is not on record");
 }
 
 static bool is_budgeted(const struct budget *budget, const struct space *space)

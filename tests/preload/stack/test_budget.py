@@ -64,6 +64,22 @@ def test_every_block_is_still_counted(profile, depth):
         assert gpumemtrace("check", f"--max-peak=host={limit}", run.directory).returncode == status
 
 
+@pytest.mark.parametrize("budget", ["--max-peak", "--max-live"])
+def test_check_does_not_blame_a_short_stack_that_might_be_ignored(profile, budget):
+    def check(run, limit, ignored):
+        return gpumemtrace("check", f"{budget}=host={limit}", "--ignore", ignored, run.directory)
+
+    auto, exact = (
+        profile(many_stacks(), PAST_THE_BUDGET, "fast", host=host, events="all")
+        for host in ("auto", "exact")
+    )
+    assert check(exact, KIB, "keep").returncode == 0
+    unsure = check(auto, KIB, "keep")
+    assert unsure.returncode == 2 and "GPUMEMTRACE_HOST=exact" in unsure.stderr
+    assert check(auto, LEAKED_BYTES // 10, "keep").returncode == 0
+    assert check(auto, LEAKED_BYTES // 2, "drop").returncode == 1
+
+
 def test_reports_say_where_stacks_are_short(profile):
     run = profile(many_stacks(), PAST_THE_BUDGET, "fast")
     process = largest(run)
@@ -92,6 +108,18 @@ def test_large_blocks_and_pools_keep_whole_stacks(profile):
 def test_a_late_leak_of_small_blocks_is_named(profile, how, threads):
     run = profile(many_stacks(), PAST_THE_BUDGET, how)
     assert held_under(run, "keep", "leak") >= 0.9 * threads * LEAKED_BYTES
+
+
+@pytest.mark.parametrize(
+    ("how", "caller"), [("array", "leak_below_an_array"), ("fibers", "leak_in_a_fiber")]
+)
+def test_a_late_leak_is_named_wherever_the_stack_pointer_is(profile, how, caller):
+    assert held_under(profile(many_stacks(), PAST_THE_BUDGET, how), caller) >= 0.9 * LEAKED_BYTES
+
+
+def test_huge_blocks_that_are_kept_are_named_after_many_that_were_not(profile):
+    run = profile(many_stacks(), PAST_THE_BUDGET, "huge")
+    assert held_under(run, "keep", "leak_huge_blocks") >= 0.9 * 20 * MIB
 
 
 def test_a_late_leak_whose_stack_always_differs_has_its_inner_callers(profile):
