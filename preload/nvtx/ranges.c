@@ -2,10 +2,13 @@
 
 #include "collector/frames/frames.h"
 #include "common/text.h"
+#include "preload/runtime/notes.h"
 #include "preload/runtime/scope_events.h"
 #include "preload/runtime/thread.h"
 
 #define LABEL_BUFFER(name) TEXT_BUFFER(name, MAX_LABEL_BYTES + 2)
+
+enum { MOST_NAMES = 32768 };
 
 /* Domains and registered strings are interned where stacks are, so that equal names share a handle
  * and a forked child can still read them. */
@@ -14,8 +17,18 @@ static uintptr_t intern(const char *name)
     struct thread *thread = name ? thread_enter() : NULL;
     if (!thread)
         return 0;
-    uint32_t id = frames_intern_location(&(struct capture_location){
-        .kind = LOCATION_PYTHON, .function = {name, strnlen(name, MAX_LABEL_BYTES + 1)}});
+    static _Atomic uint32_t count, newest_id;
+    uint32_t id = 0;
+    if (count < MOST_NAMES)
+        id = frames_intern_location(&(struct capture_location){
+            .kind = LOCATION_PYTHON, .function = {name, strnlen(name, MAX_LABEL_BYTES + 1)}});
+    else
+        process_note(0, "The program registered too many NVTX names, so later ones are left out "
+                        "of the labels of scopes.");
+    if (id > newest_id) {
+        newest_id = id;
+        count++;
+    }
     thread_leave(thread);
     return id;
 }

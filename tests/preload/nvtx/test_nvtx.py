@@ -34,6 +34,13 @@ def test_every_form_of_range(profile):
     assert run.stdout == execute(ranges()).stdout
 
 
+def test_only_so_many_different_names_are_kept(profile):
+    many, same = (profile(ranges(), names).process for names in ("many", "same"))
+    assert {"library:name 30000", "library:(unnamed)"} <= set(increases_mib(many))
+    assert any("NVTX names" in note for note in many["notes"])
+    assert "library:(unnamed)" not in increases_mib(same) and not same["notes"]
+
+
 def test_a_child_of_bash_inherits_the_attachment(profile):
     run = profile("bash", "-c", '"$0"; true', ranges())
     assert increases_mib(run.report["processes"][-1])["handed over"] == 3

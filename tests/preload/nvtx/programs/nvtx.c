@@ -52,6 +52,16 @@ int main(int argc, char **argv)
         use(4);
         nvtxDomainRangeEnd(domain, range);
     }
+    for (int i = 0; argc > 1 && (*argv[1] == 'm' || *argv[1] == 's') && i < 100000; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "name %d", *argv[1] == 'm' ? i : 0);
+        event.message.registered = nvtxDomainRegisterStringA(domain, name);
+        if (i == 30000 || i == 99999) {
+            range = nvtxDomainRangeStartEx(domain, &event);
+            use(5);
+            nvtxDomainRangeEnd(domain, range);
+        }
+    }
     wait(NULL);
     return 0;
 }
