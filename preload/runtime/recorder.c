@@ -151,7 +151,8 @@ static void give_up(void *reason)
 
 void recorder_give_up(int reason)
 {
-    service_call(give_up, &reason, sizeof reason);
+    if (!service_call(give_up, &reason, sizeof reason))
+        inlet_fail(reason);
 }
 
 bool recorder_make_room(size_t bytes)

@@ -72,6 +72,8 @@ static bool tick_if_due(void)
         return false;
     service.next_tick_ns = now + TICK_NS;
     set_alarm(TICK_NS + LATE_NS);
+    /* Like a call, it can take any time, during which nobody would end a lease. */
+    lease_offer(false);
     service.duties.tick();
     return true;
 }
@@ -96,6 +98,7 @@ static int serve(void *unused)
     for (uint32_t seen = service.wake_count; !service.should_stop; seen = service.wake_count) {
         if (atomic_compare_exchange_strong(&service.call, &(enum call){CALL_POSTED},
                                            CALL_RUNNING)) {
+            lease_offer(false);
             service.work(service.argument);
             service.call = CALL_NONE;
         }

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support.harness import COMMAND, environment, execute, preloaded, read_report
+from support.harness import COMMAND, environment, execute, find_space, preloaded, read_report
 from support.life import eventually, held, life_program, reports_in, root_of, started
 
 HANG_SECONDS = 60
@@ -43,7 +43,7 @@ def test_a_directory_that_hangs_does_not_hang_the_program(tmp_path):
             return execute(*command, pass_fds=[fuse.fileno()], timeout=HANG_SECONDS)
 
     life_program("hung_disk.c")
-    ways = ["exit", "fork", "system", "exec", "run", "signal"]
+    ways = ["exit", "fork", "system", "exec", "run", "signal", "starved"]
     with ThreadPoolExecutor(len(ways)) as pool:
         results = dict(zip(ways, pool.map(attempt, ways)))
     statuses = {way: result.returncode for way, result in results.items()}
@@ -55,6 +55,14 @@ def test_a_directory_that_hangs_does_not_hang_the_program(tmp_path):
     assert read_report(refuge)["processes"][0]["exit_status"] == 7
     # The signal did not have to wait for our deadline.
     assert "does not answer" not in results["signal"].stderr
+
+
+def test_events_keep_their_time_while_the_directory_hangs(tmp_path):
+    with unserved_fuse() as fuse:
+        command = on_hung_disk(tmp_path, "late-spike", fuse)
+        result = execute(*command, pass_fds=[fuse.fileno()], timeout=HANG_SECONDS)
+    host = find_space(root_of(read_report(tmp_path / "disk/run")), "host")
+    assert host["peak_time_ns"] > int(result.stdout) - 100_000_000
 
 
 def test_our_thread_gives_up_root_once_the_disk_lets_it_go(tmp_path):

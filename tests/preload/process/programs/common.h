@@ -62,6 +62,14 @@ SITE int status_of(pid_t child)
     return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
 }
 
+SITE long size_of_process(void)
+{
+    char text[64] = "";
+    int descriptor = open("/proc/self/statm", O_RDONLY);
+    REQUIRE(read(descriptor, text, sizeof text - 1) > 0 && close(descriptor) == 0);
+    return atol(text) * getpagesize();
+}
+
 /* Lets the test act, and goes on when it closes stdin. */
 SITE void wait_for_the_test(void)
 {

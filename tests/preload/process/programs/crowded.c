@@ -11,14 +11,6 @@ enum { MIB = 1 << 20, BLOCKS = 1000000, IDLERS = 32, WANTED = 128 * MIB, MARGIN 
 static pthread_barrier_t barrier;
 static void *blocks[BLOCKS];
 
-static long size_of_process(void)
-{
-    char text[64] = "";
-    int descriptor = open("/proc/self/statm", O_RDONLY);
-    REQUIRE(read(descriptor, text, sizeof text - 1) > 0 && close(descriptor) == 0);
-    return atol(text) * getpagesize();
-}
-
 /* Each of these has a ring, and is asleep when that is taken away. */
 static void *idle(void *unused)
 {
