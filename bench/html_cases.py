@@ -39,7 +39,7 @@ def opening_seconds(chromium: str, report: Path, rounds: int) -> float:
 
 def html(bench: Bench) -> Iterator[Row]:
     many_sites = bench.compile(ROOT / "tests/report/formats/programs/many_sites.c")
-    bench.run(bench.profiled(Command([many_sites, SITES, ROUNDS]), events="all"))
+    bench.run(bench.profiled(Command([many_sites, SITES, ROUNDS]), events="all", host="exact"))
     report = bench.scratch / "report.html"
     words = ["report", "--format", "html", "-o", str(report), str(bench.output)]
     seconds = bench.run(Command(words).under(BUILD / "gpumemtrace"), keep_output=True).seconds

@@ -84,7 +84,7 @@ def endless_stacks(bench: Bench) -> Iterator[Row]:
 
 
 def report(bench: Bench) -> Iterator[Row]:
-    bench.run(bench.profiled(Command([bench.compile(PROGRAMS / "sites.c")])))
+    bench.run(bench.profiled(Command([bench.compile(PROGRAMS / "sites.c")]), host="exact"))
     command = Command([BUILD / "gpumemtrace", "report", bench.output])
     seconds = bench.run(command, keep_output=True).seconds
     yield Row("The exit report, 100,000 sites", "with no names saved yet", seconds, 2, "s")

@@ -270,7 +270,7 @@ def test_a_process_with_no_memory(show, profile):
 def test_a_run_too_large_for_the_page_keeps_its_totals(show, profile):
     """In full, the four processes would take 12 MB."""
     script = f"for i in 1 2 3 4; do {program(PROGRAMS / 'many_sites.c')} 100000 5; done"
-    many = profile("sh", "-c", script, events="all")
+    many = profile("sh", "-c", script, events="all", host="exact")
     page = show(many.directory, "--at", "end")
     assert (many.directory.parent / "report.html").stat().st_size < 10_000_000
     assert "more is in smaller sites" in page.inner_text("#sites-remark")
