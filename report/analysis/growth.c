@@ -3,6 +3,7 @@
 #include "report/analysis/growth.h"
 
 #include "common/invariant.h"
+#include "report/analysis/stack_quality.h"
 
 #include <sys/param.h>
 
@@ -11,6 +12,7 @@ enum {
     MAX_SNAPSHOTS = 1024,  /* the latest are used */
     MAX_CANDIDATES = 4096, /* sites, from the latest snapshots backwards */
     LEAST_BYTES = 64 << 10,
+    LEAST_SHARED_BYTES = 16 << 20, /* for a site that sums many callers */
     LEAST_SAMPLES = 8,
 };
 
@@ -100,7 +102,8 @@ static bool measure(const struct history *history, const struct series *series,
     growth->held_bytes = series->bytes[highest];
     growth->bytes = growth->held_bytes - level(history, series, start);
     int64_t noise_bytes = history->space->is_sampled ? LEAST_SAMPLES * process->sample_bytes : 0;
-    if (growth->bytes < MAX(LEAST_BYTES, noise_bytes) || growth->until_ns <= growth->since_ns)
+    int64_t least_bytes = site_sums_callers(growth->site) ? LEAST_SHARED_BYTES : LEAST_BYTES;
+    if (growth->bytes < MAX(least_bytes, noise_bytes) || growth->until_ns <= growth->since_ns)
         return false;
     growth->per_second = bytes_per_second(growth->bytes, growth->until_ns - growth->since_ns);
     return true;

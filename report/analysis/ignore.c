@@ -54,9 +54,7 @@ void ignore_sites(struct run *run, const struct filters *filters)
                         *verdict = location_matches(filters, frame->location) ? &matching : &other;
                     has_any |= site->is_ignored = *verdict == &matching;
                 }
-                enum stack_end end = site_stack_end(site);
-                site->may_be_ignored =
-                    !site->is_ignored && (end == STACK_SHORT || end == STACK_OVERFLOW);
+                site->may_be_ignored = !site->is_ignored && site_sums_callers(site);
             }
         }
     }

@@ -13,6 +13,12 @@ static inline enum stack_end site_stack_end(const struct site *site)
     return site->stack ? site->stack->end : STACK_WHOLE;
 }
 
+/* The budget for stacks has merged blocks from different callers into it. */
+static inline bool site_sums_callers(const struct site *site)
+{
+    return site_stack_end(site) == STACK_SHORT || site_stack_end(site) == STACK_OVERFLOW;
+}
+
 static inline struct stack_quality process_stack_quality(const struct process *process)
 {
     struct stack_quality quality = {0};

@@ -143,13 +143,13 @@ class Capture:
         return known[key]
 
     def stack(self, *frames):
-        """Leaf first: (function, file, line) for Python, a module's path, or "cut"."""
+        """Leaf first: (function, file, line) for Python, a module's path, "cut" or "short"."""
         caller = 0
         for frame in reversed(frames):
             if isinstance(frame, tuple):
                 where = {"kind": 1, **dict(zip(("function", "file", "line"), frame, strict=True))}
-            elif frame == "cut":
-                where = {"kind": 2}
+            elif frame in ("cut", "short"):
+                where = {"kind": 2 if frame == "cut" else 4}
             else:
                 module = self.number("module", path=frame, is_program=frame.endswith("/app"))
                 where = {"module": module, "address": 0x1234}

@@ -64,6 +64,23 @@ def test_only_leaks_are_still_growing(tmp_path, shape):
     assert growing == ([shape] if "leak" in shape else [])
 
 
+def test_a_short_stack_must_gain_much_to_be_still_growing(tmp_path):
+    """It sums callers that may each have allocated once, as those of an import do."""
+    capture = Capture()
+    host = capture.space("host")
+    gains = {
+        capture.line("whole"): MIB // 10,
+        capture.stack(("import", "/project/app.py", 1), "short"): MIB // 10,
+        capture.stack(("leak", "/project/app.py", 2), "short"): MIB,
+    }
+    for step in range(1, STEPS):
+        for stack, gain in gains.items():
+            host.change(step * 100 * MS, stack, gain)
+    capture.write(tmp_path)
+    growing = only_space(tmp_path, kind="host")["growing"]
+    assert [site["stack"][0]["function"] for site in growing] == ["leak", "whole"]
+
+
 @pytest.mark.parametrize(("kind", "log"), [("device", True), ("device", False), ("host", True)])
 def test_a_moment_and_the_growth_since(tmp_path, kind, log):
     shaped_run(tmp_path, "leak", kind, log=log)
