@@ -1,6 +1,5 @@
 #include "report/analysis/ignore.h"
 
-#include "report/analysis/stack_quality.h"
 #include "report/base/words.h"
 #include "report/symbols/symbols.h"
 
@@ -54,7 +53,6 @@ void ignore_sites(struct run *run, const struct filters *filters)
                         *verdict = location_matches(filters, frame->location) ? &matching : &other;
                     has_any |= site->is_ignored = *verdict == &matching;
                 }
-                site->may_be_ignored = !site->is_ignored && site_sums_callers(site);
             }
         }
     }

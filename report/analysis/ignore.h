@@ -3,5 +3,5 @@
 
 #include "report/analysis/filters.h"
 
-/* Sets is_ignored and may_be_ignored in the selected spaces, and warns if nothing matches. */
+/* Sets is_ignored in the selected spaces, and warns if nothing matches. */
 void ignore_sites(struct run *run, const struct filters *filters);

@@ -23,9 +23,8 @@ struct site {
     const struct frame *stack;
     int64_t allocations, total_bytes;
     struct holding live, at_peak;
-    uint8_t tag;         /* enum site_tag */
-    bool is_ignored;     /* by --ignore */
-    bool may_be_ignored; /* it is not, but the frames that its stack lacks might have matched */
+    uint8_t tag;     /* enum site_tag */
+    bool is_ignored; /* by --ignore */
 };
 
 struct mark {

@@ -1,6 +1,7 @@
 #include "report/view/budget.h"
 
 #include "common/invariant.h"
+#include "report/analysis/stack_quality.h"
 #include "report/model/events.h"
 
 #include <sys/param.h>
@@ -9,13 +10,13 @@
 enum { LEAST_SAMPLES = 16 };
 enum { USUAL_SITES = 5, MAX_FINDINGS = 8 };
 
-/* The sites that a budget is held against. Where it is not known whether some are ignored, the
- * figure lies between those of the two selections. */
+/* The sites that a budget is held against. --ignore might match the frames that a stack lacks, so
+ * the figure lies between those of the two selections. */
 enum selection { SURE_SITES, POSSIBLE_SITES };
 
 static bool is_counted(const struct site *site, enum selection selection)
 {
-    return !site->is_ignored && (selection == POSSIBLE_SITES || !site->may_be_ignored);
+    return !site->is_ignored && (selection == POSSIBLE_SITES || !site_sums_callers(site));
 }
 
 struct level {
