@@ -105,6 +105,7 @@ bool run_open(struct run *run, const char *path, const struct filters *filters)
 {
     if (!run_load(run, path, &filters->load))
         return false;
+    run->filters = filters;
     torch_add_notes(run);
     if (!select_spaces(run, filters) || (filters->scope && !select_scopes(run, filters->scope)) ||
         !moment_exists(run, filters))
