@@ -7,6 +7,7 @@
 #include "report/symbols/symbols.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 void filters_deinit(struct filters *filters)
 {
@@ -14,6 +15,9 @@ void filters_deinit(struct filters *filters)
     free(filters->load.ranks.items);
     free(filters->spaces.items);
     free((void *)filters->ignored.items);
+    free((void *)filters->mine.items);
+    free((void *)filters->wrappers.items);
+    strings_deinit(&filters->strings);
 }
 
 static bool admits(const struct filters *filters, enum space_kind kind, int device,
@@ -136,6 +140,12 @@ size_t filters_rows(const struct filters *filters, size_t usual)
     return filters->top ? filters->top : usual;
 }
 
+int64_t filters_since_ns(const struct filters *filters, const struct run *run)
+{
+    int64_t until_ns = filters->at.kind == MOMENT_TIME ? filters->at.time_ns : run->last_ns;
+    return filters->last_ns ? MAX(until_ns - filters->last_ns, 0) : filters->since_ns;
+}
+
 struct moment filters_until(const struct filters *filters)
 {
     return filters->has_at ? filters->at : AT_END;
@@ -143,10 +153,11 @@ struct moment filters_until(const struct filters *filters)
 
 struct reading filters_read(const struct filters *filters, const struct space *space)
 {
+    int64_t since_ns = filters_since_ns(filters, space->process->run);
     if (filters->scope)
-        return space_read_scopes(space, filters->has_since ? filters->since_ns : INT64_MIN,
+        return space_read_scopes(space, filters->has_since ? since_ns : INT64_MIN,
                                  filters_until(filters));
-    return filters->has_since ? space_read_change(space, filters->since_ns, filters_until(filters))
+    return filters->has_since ? space_read_change(space, since_ns, filters_until(filters))
                               : space_read(space, filters->at);
 }
 
@@ -161,7 +172,8 @@ void filters_warn_of_unused(const struct filters *filters, const char *unused, c
 {
     const char *given[] = {filters->scope ? "scope" : NULL, filters->top ? "top" : NULL,
                            filters->ignored.count ? "ignore" : NULL, filters->has_at ? "at" : NULL,
-                           filters->has_since ? "since" : NULL};
+                           filters->has_since ? filters->last_ns ? "last" : "since" : NULL,
+                           filters->order ? "sort" : NULL, filters->frames ? "frames" : NULL};
     for (size_t i = 0; i < COUNT_OF(given); i++)
         if (given[i] && strstr(unused, given[i]))
             run_warn(run, "--%s has no effect on %s", given[i], format);

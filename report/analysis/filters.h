@@ -5,17 +5,24 @@
 #pragma once
 
 #include "report/analysis/moment.h"
+#include "report/analysis/patterns.h"
 #include "report/model/load.h"
+
+enum site_order { BY_HELD, BY_TOTAL, BY_COUNT };
 
 struct filters {
     struct load_options load;
     ARRAY(struct space_pattern) spaces;
-    ARRAY(const char *) ignored;
+    struct patterns ignored, mine, wrappers;
+    struct strings strings; /* patterns that were read from a file */
+    size_t frames;          /* of the user's in each row; 0: those that tell rows apart */
+    enum site_order order;
     const char *scope;
     size_t top;       /* 0: the format's own choice */
     struct moment at; /* the peak unless has_at */
     bool has_at, has_since;
-    int64_t since_ns;
+    int64_t since_ns; /* read it through filters_since_ns */
+    int64_t last_ns;  /* --last, which also sets has_since; else 0 */
 };
 
 void filters_deinit(struct filters *filters);
@@ -28,6 +35,8 @@ void run_discard(struct run *run);
 
 /* --top, or else `usual`. */
 size_t filters_rows(const struct filters *filters, size_t usual);
+/* Where --since or --last begins. */
+int64_t filters_since_ns(const struct filters *filters, const struct run *run);
 /* Where --since ends: at --at, else at the end. */
 struct moment filters_until(const struct filters *filters);
 /* What the filters ask of a space: what it allocated in --scope, else its change with --since, else

@@ -1,4 +1,4 @@
-/* Stacks as people read them, starting at the user's code. One thread. All strings are interned. */
+/* Frames as people read them, and stacks without their plumbing. One thread. All strings are interned. */
 #pragma once
 
 #include "report/model/model.h"
@@ -13,17 +13,11 @@ void stack_fold(const struct frame *stack, struct folded_stack *folded);
 const char *symbol_name(struct symbol *symbol);
 /* "Model::load (model.cpp:88)" */
 const char *symbol_label(struct symbol *symbol);
+/* With what tells it from others that have its label: template arguments, the whole path of a
+ * Python file, or the address of a call that has no line. */
+const char *symbol_exact_label(struct symbol *symbol);
+/* Without lines or addresses, which change with a rebuild. */
+const char *symbol_portable_label(struct symbol *symbol);
 
-#define SUMMARY_SEPARATOR " < "
 /* Stands where a site has no frames. */
 #define NO_STACK "no stack was recorded"
-
-struct summary_style {
-    size_t least_frames; /* shown if the stack has them */
-    size_t columns;      /* further frames are added while they fit */
-    bool is_portable;    /* no lines or offsets, which change with a rebuild */
-};
-
-/* "load (model.py:88) via Linear.forward < main (train.py:57)": the user's innermost frames, and
- * the library function through which they allocated. Equal text has one address. */
-const char *stack_summary(struct run *run, const struct frame *stack, struct summary_style style);

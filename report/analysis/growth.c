@@ -1,151 +1,288 @@
-/* A site is still growing if its floor, the least that it holds, rises in each quarter of the run's
- * second half. A warm-up has levelled off by then, and the floor of a busy site does not move. */
+/* course.c says whether a level rises. This file chooses which sites to sum, and tells a leak from
+ * start-up, which rises too: a leak comes from work that repeats. */
 #include "report/analysis/growth.h"
 
 #include "common/invariant.h"
+#include "report/analysis/category.h"
+#include "report/analysis/course.h"
 #include "report/analysis/stack_quality.h"
+#include "report/analysis/trail.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 enum {
-    QUARTERS = 4,
-    MAX_SNAPSHOTS = 1024,  /* the latest are used */
-    MAX_CANDIDATES = 4096, /* sites, from the latest snapshots backwards */
+    MOST_STRETCHES = 256,
     LEAST_BYTES = 64 << 10,
-    LEAST_SHARED_BYTES = 16 << 20, /* for a site that sums many callers */
+    LEAST_SHARED_BYTES = 16 << 20, /* for sites that sum many callers */
     LEAST_SAMPLES = 8,
+    LEAST_ALLOCATIONS = 8,
+};
+/* A shorter rise needs other evidence, which the host's snapshots are too far apart to give. */
+#define LASTING_NS INT64_C(125000000)
+
+struct step {
+    size_t moment;
+    struct holding change;
 };
 
-struct history {
-    const struct space *space;
-    const struct snapshot *snapshots;
-    size_t count;
+/* A site that the history names. */
+struct candidate {
+    ARRAY(struct step) steps;
+    const struct site *site;
+    struct holding last;
+    uint64_t keys[3], key; /* its line; with the caller; itself. And the one in use */
+    const struct frame *statement;
+    bool is_settled;
 };
 
-struct series {
-    uint32_t site;
-    int64_t bytes[]; /* for each snapshot; -1 where it is left out */
+struct search {
+    struct record record;
+    ARRAY(struct candidate) candidates;
+    struct course course;
+    struct growths growths;
 };
 
-/* A site that is left out counts as high as it can be, which can only hide growth. */
-static int64_t level(const struct history *history, const struct series *series, size_t index)
+struct group {
+    struct candidate *first, *end;
+};
+
+#define group_for_each(member, group) \
+    for (struct candidate *member = (group).first; member < (group).end; member++)
+
+static bool is_on_host(const struct space *space)
 {
-    return series->bytes[index] >= 0 ? series->bytes[index]
-                                     : history->snapshots[index].omitted_bytes;
+    return space->kind == KIND_HOST || space->kind == KIND_MMAP;
 }
 
-/* The last snapshot that is not after a time, or else the first. */
-static size_t snapshot_at(const struct history *history, int64_t time_ns)
+/* Past this, a process is long out of its start-up, and its log is slow to read. */
+static bool is_young(const struct space *space)
 {
-    size_t index = 0;
-    while (index + 1 < history->count && history->snapshots[index + 1].time_ns <= time_ns)
-        index++;
-    return index;
+    return space->allocations < CAPTURE_RECENT_EVENTS / 2;
 }
 
-/* Noise can rise four times running, but its floor stays below what it held before: below the mean
- * if the floor is the least of many samples, and below the highest in any case. */
-static int64_t earlier_level(const struct history *history, const struct series *series,
-                             int64_t before_ns, size_t floor_samples)
+static void plot(struct search *search, struct group group)
 {
-    int64_t count = (int64_t)snapshot_at(history, before_ns) + 1, highest = 0, mean = 0;
-    for (int64_t i = 0; i < count; i++) {
-        highest = MAX(highest, level(history, series, i));
-        mean += level(history, series, i) / count;
+    struct holding *held = memset(search->course.held, 0, search->record.count * sizeof *held);
+    group_for_each (member, group) {
+        array_for_each (step, &member->steps) {
+            held[step->moment].bytes += step->change.bytes;
+            held[step->moment].blocks += step->change.blocks;
+        }
     }
-    return floor_samples >= LEAST_SAMPLES ? mean : highest;
+    for (size_t i = 1; i < search->record.count; i++)
+        held[i] = (struct holding){held[i - 1].bytes + held[i].bytes,
+                                   held[i - 1].blocks + held[i].blocks};
 }
 
-static bool floor_keeps_rising(const struct history *history, const struct series *series,
-                               int64_t since_ns, int64_t until_ns)
+static bool has_one_size(struct group group, struct holding held)
 {
-    int64_t floors[QUARTERS], quarter_ns = (until_ns - since_ns) / QUARTERS;
-    for (int quarter = 0; quarter < QUARTERS; quarter++) {
-        size_t last = snapshot_at(history, since_ns + (quarter + 1) * quarter_ns);
-        floors[quarter] = INT64_MAX;
-        for (size_t i = snapshot_at(history, since_ns + quarter * quarter_ns); i <= last; i++)
-            floors[quarter] = MIN(floors[quarter], level(history, series, i));
-        if (quarter && floors[quarter] <= floors[quarter - 1])
+    int64_t size = held.blocks > 0 ? held.bytes / held.blocks : 0;
+    group_for_each (member, group)
+        if (member->site->total_bytes != member->site->allocations * size)
             return false;
-    }
-    bool is_levelling = (floors[QUARTERS - 1] - floors[QUARTERS - 2]) * 8 < floors[1] - floors[0];
-    size_t samples = snapshot_at(history, until_ns) - snapshot_at(history, until_ns - quarter_ns);
-    return !is_levelling &&
-           floors[QUARTERS - 1] > earlier_level(history, series, since_ns, samples);
-}
-
-static bool measure(const struct history *history, const struct series *series,
-                    struct growth *growth)
-{
-    const struct process *process = history->space->process;
-    size_t first = 0, highest = 0;
-    while (series->bytes[first] < 0)
-        first++;
-    for (size_t i = first; i < history->count; i++)
-        highest = series->bytes[i] >= series->bytes[highest] ? i : highest;
-
-    /* A program may free its leak as it shuts down, so the last sixth of the run may be a fall. */
-    int64_t run_ns = process->last_ns - process->start_ns;
-    bool has_fallen = growth->site->live.bytes < series->bytes[highest] / 10 * 9;
-    int64_t until_ns = has_fallen ? history->snapshots[highest].until_ns : process->last_ns;
-    if (has_fallen &&
-        process->last_ns - until_ns > (process->ended == ENDED_RUNNING ? 0 : run_ns / 6))
-        return false;
-    int64_t since_ns = MAX(history->snapshots[first].time_ns, until_ns - run_ns / 2);
-    if (until_ns - since_ns < run_ns / 10 ||
-        !floor_keeps_rising(history, series, since_ns, until_ns))
-        return false;
-
-    size_t start = snapshot_at(history, since_ns);
-    growth->since_ns = MIN(since_ns, history->snapshots[start].until_ns);
-    growth->until_ns = history->snapshots[highest].time_ns;
-    growth->held_bytes = series->bytes[highest];
-    growth->bytes = growth->held_bytes - level(history, series, start);
-    int64_t noise_bytes = history->space->is_sampled ? LEAST_SAMPLES * process->sample_bytes : 0;
-    int64_t least_bytes = site_sums_callers(growth->site) ? LEAST_SHARED_BYTES : LEAST_BYTES;
-    if (growth->bytes < MAX(least_bytes, noise_bytes) || growth->until_ns <= growth->since_ns)
-        return false;
-    growth->per_second = bytes_per_second(growth->bytes, growth->until_ns - growth->since_ns);
     return true;
 }
 
-ORDER(by_bytes, struct growth, FALLING(bytes));
+/* Whether other statements went on freeing blocks meanwhile, as a loop's do. */
+static bool is_among_cycles(const struct search *search, struct group group,
+                            const struct rise *rise)
+{
+    unsigned quarters = 0;
+    array_for_each (other, &search->candidates) {
+        if (other->statement == group.first->statement)
+            continue;
+        array_for_each (step, &other->steps)
+            for (int i = 0; step->change.bytes < 0 && i < QUARTERS; i++)
+                quarters |= (step->moment > rise->bounds[i] && step->moment <= rise->bounds[i + 1])
+                            << i;
+    }
+    return __builtin_popcount(quarters) >= QUARTERS - 1;
+}
+
+/* One pass through a model repeats a line at most once for each of its parameters. */
+static int64_t blocks_of_one_pass(const struct space *space, const struct site *site)
+{
+    enum site_tag category = site_category(space, site);
+    int64_t blocks = 0;
+    for (size_t i = 0; category != TAG_NONE && category != TAG_OTHER && i < space->sites.count; i++)
+        if (site_category(space, &space->sites.items[i]) == TAG_PARAMETER)
+            blocks += space->sites.items[i].allocations;
+    return blocks;
+}
+
+static bool is_repeated(const struct search *search, struct group group, const struct rise *rise)
+{
+    const struct space *space = search->record.space;
+    const struct site *site = group.first->site;
+    bool has_lasted = rise->until_ns - rise->since_ns >= LASTING_NS, is_cut = search->record.is_cut;
+    if (is_on_host(space) || (has_lasted && (!is_young(space) || (!space->pool && !is_cut))))
+        return has_lasted;
+    struct holding top = search->course.held[rise->top];
+    /* An interpreter frees even a leak as it exits. */
+    bool was_tidied = rise->has_fallen && !(site->stack && site->stack->has_python);
+    if (top.blocks < LEAST_ALLOCATIONS || (was_tidied && !has_lasted))
+        return false;
+    if (is_among_cycles(search, group, rise))
+        return true;
+    int64_t pass = blocks_of_one_pass(space, site);
+    if (pass)
+        return top.blocks / (group.end - group.first) > pass;
+    return (has_lasted || is_cut) && has_one_size(group, top);
+}
+
+static bool is_large(const struct search *search, struct group group, const struct rise *rise)
+{
+    const struct space *space = search->record.space;
+    int64_t allocations = 0, least = LEAST_SHARED_BYTES;
+    group_for_each (member, group) {
+        allocations += member->site->allocations;
+        least = site_sums_callers(member->site) ? least : LEAST_BYTES;
+    }
+    least = MAX(least, space->is_sampled ? LEAST_SAMPLES * space->process->sample_bytes : 0);
+    /* The others may have been there all along, too small to be on record. */
+    least += (group.end - group.first - 1) *
+             search->record.history.moments.items[rise->bounds[0]].omitted_bytes;
+    return allocations >= LEAST_ALLOCATIONS &&
+           search->course.held[rise->top].bytes - course_level(&search->course, rise->bounds[0]) >=
+               least;
+}
+
+/* Unless it only happened to hold something when its group was highest. */
+static void add_growth(struct search *search, struct candidate *member, const struct rise *rise)
+{
+    const struct course *course = &search->course;
+    plot(search, (struct group){member, member + 1});
+    struct holding top = course->held[rise->top];
+    int64_t start = course_level(course, rise->bounds[0]), bytes = top.bytes - start;
+    bool only_gains = top.blocks == member->site->allocations;
+    if (bytes <= 0 ||
+        (!only_gains && course_floor(course, rise, QUARTERS - 1) <= course_floor(course, rise, 0)))
+        return;
+    member->is_settled = true;
+    array_push(&search->growths,
+               {member->site, rise->since_ns, rise->until_ns, bytes,
+                bytes_per_second(bytes, rise->until_ns - rise->since_ns), top.bytes,
+                rise->has_fallen ? top : member->last, rise->has_fallen});
+}
+
+static void judge(struct search *search, struct group group, bool needs_one_size)
+{
+    int64_t last_bytes = 0;
+    group_for_each (member, group)
+        last_bytes += member->last.bytes;
+    plot(search, group);
+    struct rise rise;
+    if (course_rises(&search->course, last_bytes, &rise) && is_large(search, group, &rise) &&
+        (!needs_one_size || has_one_size(group, search->course.held[rise.top])) &&
+        is_repeated(search, group, &rise))
+        group_for_each (member, group)
+            add_growth(search, member, &rise);
+}
+
+ORDER(by_key, struct candidate, RISING(is_settled) ?: RISING(key));
+
+/* A leak's stack may vary, so the sites of a line are first judged together. If their blocks differ
+ * in size the line may be a wrapper of malloc, and they must share its caller too. */
+static void judge_all(struct search *search)
+{
+    for (size_t pass = 0; pass < COUNT_OF(search->candidates.items->keys); pass++) {
+        array_for_each (candidate, &search->candidates)
+            candidate->key = candidate->keys[pass];
+        array_sort(&search->candidates, by_key);
+        struct candidate *first = search->candidates.items, *end;
+        for (size_t left = search->candidates.count; left && !first->is_settled; first = end) {
+            for (end = first; left && !end->is_settled && end->key == first->key; left--)
+                end++;
+            judge(search, (struct group){first, end}, pass == 0);
+        }
+    }
+}
+
+static struct candidate make_candidate(const struct space *space, size_t id, struct holding last)
+{
+    const struct site *site = &space->sites.items[id];
+    SCOPED struct trail trail = stack_trail(space->process->run, site->stack);
+    return (struct candidate){.site = site,
+                              .last = last,
+                              .keys = {trail_key(&trail, 1), trail_key(&trail, 2), id},
+                              .statement = stack_statement(site->stack),
+                              .is_settled = site->is_ignored || trail.is_import};
+}
+
+static void find_candidates(struct search *search, const struct reading *last)
+{
+    const struct record *record = &search->record;
+    SCOPED struct table places = {0};
+    for (size_t moment = 0; moment < record->count; moment++) {
+        history_for_each_change (change, &record->history, &record->history.moments.items[moment]) {
+            struct candidate *candidate =
+                array_keyed(&search->candidates, &places, change->site,
+                            make_candidate(record->space, change->site, last->sites[change->site]));
+            array_push(&candidate->steps, {moment,
+                                           {change->now.bytes - change->before.bytes,
+                                            change->now.blocks - change->before.blocks}});
+        }
+    }
+}
+
+ORDER(by_bytes, struct growth, FALLING(bytes) ?: RISING(site));
+
+static struct growths find_growth(const struct space *space, struct moment end)
+{
+    const struct process *process = space->process;
+    SCOPED struct reading last = space_read(space, end);
+    if (!last.sites || (is_on_host(space) && last.time_ns - process->start_ns < LASTING_NS))
+        return (struct growths){0};
+    struct search search = {.record = {space, .end_ns = last.time_ns, end.kind == MOMENT_OOM}};
+    struct record *record = &search.record;
+    record->history = !is_on_host(space) && is_young(space)
+                          ? space_history(space, MOST_STRETCHES)
+                          : space_snapshot_history(space, MOST_STRETCHES);
+    array_for_each (moment, &record->history.moments)
+        record->count += moment->time_ns <= record->end_ns;
+    SCOPED struct holding *held = allocate(record->count, sizeof *held);
+    search.course = (struct course){record, held};
+    if (record->count >= QUARTERS)
+        find_candidates(&search, &last);
+    judge_all(&search);
+    array_for_each (candidate, &search.candidates)
+        free(candidate->steps.items);
+    free(search.candidates.items);
+    site_history_deinit(&record->history);
+    array_sort(&search.growths, by_bytes);
+    return search.growths;
+}
+
+const struct oom *process_final_oom(const struct process *process)
+{
+    const struct oom *oom = process_fatal_oom(process);
+    if (!oom || process->ended != ENDED_EXIT || process->exit_status)
+        return oom;
+    const struct space *space = process_find_space(
+        process, oom->kind, oom->kind == KIND_DEVICE || oom->pool ? oom->device : NO_DEVICE,
+        oom->pool);
+    for (size_t i = 1; space && i < space->timeline.count; i++) {
+        const struct point *point = &space->timeline.items[i];
+        if (point->last_ns > oom->time_ns &&
+            (point->first_ns > oom->time_ns ? point->high_bytes > point[-1].last_bytes
+                                            : point->last_bytes > point->low_bytes &&
+                                                  point->last_bytes > oom->live_bytes))
+            return NULL;
+    }
+    return oom;
+}
+
+struct growths space_growth_before_oom(const struct space *space)
+{
+    return find_growth(space, (struct moment){.kind = MOMENT_OOM});
+}
 
 struct growths space_growth(const struct space *space)
 {
-    struct growths growths = {0};
-    if (space->snapshots.count < QUARTERS)
-        return growths;
-    size_t count = MIN(space->snapshots.count, MAX_SNAPSHOTS);
-    struct history history = {space, space->snapshots.items + space->snapshots.count - count,
-                              count};
-    SCOPED ARRAY(struct series *) candidates = { 0 };
-    SCOPED struct table by_site = {0};
-    for (size_t index = count; index--;) {
-        const struct snapshot *snapshot = &history.snapshots[index];
-        for (size_t i = snapshot->first; i < snapshot->first + snapshot->count; i++) {
-            const struct snapshot_site *entry = &space->snapshot_sites.items[i];
-            void **place = table_place_of(&by_site, entry->site);
-            struct series *series = *place;
-            if (!series && candidates.count < MAX_CANDIDATES) {
-                series = *place = allocate(1, sizeof *series + count * sizeof *series->bytes);
-                series->site = entry->site;
-                for (size_t other = 0; other < count; other++)
-                    series->bytes[other] = -1;
-                array_push(&candidates, series);
-            }
-            if (series)
-                series->bytes[index] = entry->bytes;
-        }
-    }
-    array_for_each (series, &candidates) {
-        struct growth growth = {.site = &space->sites.items[(*series)->site]};
-        if (!growth.site->is_ignored && measure(&history, *series, &growth))
-            array_push(&growths, growth);
-        free(*series);
-    }
-    array_sort(&growths, by_bytes);
-    return growths;
+    const struct oom *oom = process_final_oom(space->process);
+    bool has_ended_it = oom && oom->mark != NO_MARK && space->process->ended != ENDED_RUNNING;
+    return has_ended_it ? space_growth_before_oom(space) : find_growth(space, AT_END);
 }
 
 int64_t bytes_per_second(int64_t bytes, int64_t lasted_ns)

@@ -8,12 +8,20 @@ struct growth {
     int64_t since_ns, until_ns;
     int64_t bytes, per_second; /* gained between the two */
     int64_t held_bytes;        /* at until_ns */
+    struct holding last;       /* at the end; at its highest, if it was freed at shutdown */
+    bool was_freed;
 };
 
 /* Largest first. Declare it SCOPED. */
 NAMED_ARRAY(growths, struct growth);
 
-/* Leaves out ignored sites. */
+/* The out-of-memory that the process did not get over, or NULL. One that exited with status 0 got
+ * over it if it allocated again. */
+const struct oom *process_final_oom(const struct process *process);
+
+/* Leaves out ignored sites. For a process that an out-of-memory ended, that is the end. */
 struct growths space_growth(const struct space *space);
+/* Up to the process's last out-of-memory that was not recovered. */
+struct growths space_growth_before_oom(const struct space *space);
 /* `lasted_ns` is above 0. */
 int64_t bytes_per_second(int64_t bytes, int64_t lasted_ns);

@@ -82,7 +82,7 @@ static void add_moment(struct builder *builder, struct snapshot moment)
     array_push(&history->moments, moment);
 }
 
-static struct site_history from_snapshots(const struct space *space, size_t most)
+struct site_history space_snapshot_history(const struct space *space, size_t most)
 {
     struct builder builder = builder_make(space);
     const struct snapshot_site *entries = space->snapshot_sites.items;
@@ -118,7 +118,7 @@ static void add_wanted_moment(const struct event *event, void *context)
 struct site_history space_history(const struct space *space, size_t most)
 {
     if (!events_may_count_blocks(space))
-        return from_snapshots(space, most);
+        return space_snapshot_history(space, most);
     struct builder builder = builder_make(space);
     SCOPED struct timeline timeline = space_timeline(space, most);
     array_for_each (point, &timeline) {
@@ -130,7 +130,7 @@ struct site_history space_history(const struct space *space, size_t most)
     if (is_whole)
         return history;
     site_history_deinit(&history);
-    return from_snapshots(space, most);
+    return space_snapshot_history(space, most);
 }
 
 void site_history_deinit(struct site_history *history)

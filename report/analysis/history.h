@@ -20,6 +20,8 @@ struct site_history {
 
 /* Keeps about `most` stretches or snapshots, evenly spread; 0 keeps all. */
 struct site_history space_history(const struct space *space, size_t most);
+/* The same without reading the log. */
+struct site_history space_snapshot_history(const struct space *space, size_t most);
 void site_history_deinit(struct site_history *history);
 
 #define history_for_each_change(change, history, moment)                                   \

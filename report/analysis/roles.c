@@ -1,5 +1,6 @@
 #include "report/analysis/roles.h"
 
+#include "report/analysis/filters.h"
 #include "report/base/words.h"
 #include "report/symbols/short_name.h"
 
@@ -30,8 +31,17 @@ static const char *const plumbing_prefixes[] = {
     "core::", "__rust_", "__rdl_", "cudart::", "libcudart_static_", "__cudart", "__cuda",
     "__device_stub__", "__sti__", "_Py", "gpumemtrace_", "gpumemtrace::",
     "c10::cuda::CUDACachingAllocator::", NULL};
-static const char *const plumbing_files[] = {"/include/c++/", "/cuda_runtime.h", NULL};
-static const char *const library_prefixes[] = {"thrust::", "cub::", NULL};
+/* The standard libraries of C++, CUDA and Rust, wherever their compilers are installed. */
+static const char *const plumbing_files[] = {
+    "/include/c++/", "/cuda_runtime.h", "/cuda/std/", "/rustc/", "/rustc-", "/rustlib/",
+    "/rust/deps/", NULL};
+/* Where package managers and build systems put other people's sources. */
+static const char *const library_files[] = {
+    "/usr/include/", "-packages/", "/.cargo/", "/_deps/", "/third_party/", "/vcpkg_installed/",
+    "/.conan", NULL};
+/* Known without debug information. */
+static const char *const library_prefixes[] = {"thrust::", "cub::", "Eigen::", "boost::", NULL};
+static const char *const source_suffixes[] = {".c", ".cc", ".cpp", ".cxx", ".cu", ".rs", NULL};
 // clang-format on
 
 static bool continues_with_capital(const char *name, const char *prefix)
@@ -79,11 +89,25 @@ enum role module_role(struct module *module)
 
 static enum role decide_python(const char *file)
 {
-    if (starts_with(file, "<frozen ") || ends_with(file, "/runpy.py"))
-        return ROLE_PLUMBING;
     /* pip writes a package's commands into bin/. */
     bool is_launcher = strstr(file, "/bin/") && !ends_with(file, ".py");
-    return is_launcher || contains_any(file, python_directories) ? ROLE_LIBRARY : ROLE_USER;
+    if (is_launcher || starts_with(file, "<frozen ") || ends_with(file, "/runpy.py"))
+        return ROLE_PLUMBING;
+    if (strcmp(file, "<string>") == 0)
+        return ROLE_GENERATED;
+    return contains_any(file, python_directories) ? ROLE_LIBRARY : ROLE_USER;
+}
+
+/* A library of headers keeps them in a folder that is named after its namespace. So may a program,
+ * but then it is built inside that folder. */
+static bool is_of_header_library(const struct symbol *symbol, const char *name)
+{
+    const char *file = symbol->file, *colons = strstr(name, "::"), *suffix = strrchr(file, '.');
+    if (!colons || !symbol->location->module || (suffix && equals_any(suffix, source_suffixes)))
+        return false;
+    SCOPED char *folder = string_printf("/%.*s/", (int)(colons - name), name);
+    const char *found = strcasestr(file, folder);
+    return found && strncmp(symbol->location->module->path, file, found - file + strlen(folder));
 }
 
 static enum role decide_native(const struct symbol *symbol)
@@ -92,6 +116,8 @@ static enum role decide_native(const struct symbol *symbol)
     enum role role = module ? module_role(module) : ROLE_LIBRARY;
     if (symbol->file && contains_any(symbol->file, plumbing_files))
         return ROLE_PLUMBING;
+    if (symbol->file && contains_any(symbol->file, library_files))
+        role = MIN(role, ROLE_LIBRARY);
     if (!symbol->function)
         return role;
     const char *name = short_name(symbol->location->run, symbol->function);
@@ -101,15 +127,35 @@ static enum role decide_native(const struct symbol *symbol)
     if (is_linked_in || equals_any(name, plumbing_functions) ||
         starts_with_any(name, plumbing_prefixes))
         return ROLE_PLUMBING;
-    return starts_with_any(name, library_prefixes) ? MIN(role, ROLE_LIBRARY) : role;
+    bool is_library = starts_with_any(name, library_prefixes) ||
+                      (symbol->file && is_of_header_library(symbol, name));
+    return is_library ? MIN(role, ROLE_LIBRARY) : role;
+}
+
+static enum role decide_symbol(const struct symbol *symbol)
+{
+    const struct filters *filters = symbol->location->run->filters;
+    if (filters && patterns_match(&filters->wrappers, symbol))
+        return ROLE_PLUMBING;
+    if (filters && patterns_match(&filters->mine, symbol))
+        return ROLE_USER;
+    if (symbol->location->kind == LOCATION_PYTHON)
+        return decide_python(symbol->file ? symbol->file : "");
+    enum role role = decide_native(symbol);
+    return role == ROLE_USER && !symbol->file ? ROLE_SOURCELESS : role;
+}
+
+enum role location_role(const struct location *location)
+{
+    const struct filters *filters = location->run->filters;
+    return location->module && !(filters && filters->mine.count) ? module_role(location->module)
+                                                                 : ROLE_USER;
 }
 
 enum role symbol_role(struct symbol *symbol)
 {
     if (!symbol->role)
-        symbol->role = symbol->location->kind == LOCATION_PYTHON
-                           ? decide_python(symbol->file ? symbol->file : "")
-                           : decide_native(symbol);
+        symbol->role = decide_symbol(symbol);
     return symbol->role;
 }
 
@@ -131,4 +177,29 @@ const char *path_package(struct run *run, const char *path)
         return NULL;
     const char *name = packages + strlen("-packages/");
     return intern_bytes(&run->strings, name, strcspn(name, "/."));
+}
+
+const char *symbol_package(struct symbol *symbol)
+{
+    const struct location *location = symbol->location;
+    if (!symbol->package)
+        symbol->package = path_package(location->run, symbol->file ?: "") ?: "";
+    return *symbol->package ? symbol->package : NULL;
+}
+
+bool location_is_import(const struct location *location)
+{
+    const char *file = location->kind == LOCATION_PYTHON ? location->symbols.items->file : NULL;
+    return file && starts_with(file, "<frozen importlib");
+}
+
+const char *stack_framework(const struct frame *stack)
+{
+    for (; stack && stack->has_python && stack->location->kind == LOCATION_NATIVE;
+         stack = stack->caller) {
+        struct module *module = stack->location->module;
+        if (module && module_role(module) != ROLE_PLUMBING && !module_is_libc(module))
+            return path_package(stack->location->run, module->path);
+    }
+    return NULL;
 }

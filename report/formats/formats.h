@@ -17,13 +17,13 @@ enum format_flag {
 #define FORMATS(X) \
     X(text, 0, "", "who holds the memory, for a terminal") \
     X(json, 0, "", "every figure, with whole stacks") \
-    X(html, FORMAT_NEEDS_FILE, "", "one page with a timeline and a flame graph") \
-    X(pprof, FORMAT_NEEDS_FILE | FORMAT_LACKS_NOTES, "", "a profile for go tool pprof") \
-    X(folded, FORMAT_LACKS_NOTES, "", "folded stacks, for flame graph tools") \
-    X(perfetto, FORMAT_LACKS_NOTES, "top ignore at since", \
+    X(html, FORMAT_NEEDS_FILE, "sort", "one page with a timeline and a flame graph") \
+    X(pprof, FORMAT_NEEDS_FILE | FORMAT_LACKS_NOTES, "sort frames", "a profile for go tool pprof") \
+    X(folded, FORMAT_LACKS_NOTES, "sort frames", "folded stacks, for flame graph tools") \
+    X(perfetto, FORMAT_LACKS_NOTES, "top ignore at since last sort", \
       "a trace with counters and scopes, for ui.perfetto.dev") \
-    X(events, FORMAT_READS_EVENTS | FORMAT_LACKS_NOTES, "top", "the event log, as JSON Lines") \
-    X(prometheus, FORMAT_IS_SHARED | FORMAT_LACKS_NOTES, "scope top ignore at since", \
+    X(events, FORMAT_READS_EVENTS | FORMAT_LACKS_NOTES, "top sort frames", "the event log, as JSON Lines") \
+    X(prometheus, FORMAT_IS_SHARED | FORMAT_LACKS_NOTES, "scope top ignore at since last sort frames", \
       "the latest figures, for a textfile collector")
 // clang-format on
 

@@ -2,7 +2,7 @@
  * an instant for each peak and out-of-memory. */
 #include "report/formats/formats.h"
 
-#include "report/analysis/fold.h"
+#include "report/analysis/summary.h"
 #include "report/base/message.h"
 #include "report/formats/json_rows.h"
 #include "report/view/phrases.h"
@@ -72,7 +72,7 @@ static void write_space(struct trace *trace, const struct space *space)
 
 static void write_oom(struct trace *trace, const struct oom *oom)
 {
-    static const struct summary_style style = {.least_frames = 3, .columns = 200};
+    static const struct summary_style style = {.columns = 200};
     write_event(trace, "i", "out of memory", oom->time_ns,
                 ROW(requested_cell(oom), ONLY_IF(oom->device != NO_DEVICE, DEVICE(oom->device)),
                     FLAG("recovered", oom->is_recovered),

@@ -21,7 +21,8 @@ struct symbol {
     const char *file;     /* NULL if unknown */
     int line;             /* 0 if unknown */
     uint8_t role;         /* remembered by analysis/roles.c */
-    const char *label;    /* remembered by analysis/fold.c */
+    const char *package;  /* likewise */
+    const char *label, *exact_label; /* remembered by analysis/fold.c */
     struct location *location;
 };
 

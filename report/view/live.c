@@ -13,7 +13,7 @@
 #define USUAL_GROWTH_NS INT64_C(10000000000)
 enum { LONG_RUN_PARTS = 16 };
 
-static const struct summary_style site_style = {.least_frames = 3, .columns = 100};
+static const struct summary_style site_style = {.columns = 100};
 
 bool live_view_open(struct live_view *view, const char *path, const struct filters *filters)
 {
@@ -97,7 +97,7 @@ void live_view_follow(struct live_view *view, const struct phrase *choice,
     int64_t lasted_ns = process->last_ns - process->start_ns;
     int64_t stretch_ns = MIN(MAX(USUAL_GROWTH_NS, lasted_ns / LONG_RUN_PARTS), lasted_ns / 2);
     SCOPED struct reading change = space_read_change(
-        space, filters->has_since ? filters->since_ns : process->last_ns - stretch_ns, AT_END);
+        space, filters->has_since ? filters_since_ns(filters, &view->run) : process->last_ns - stretch_ns, AT_END);
     list_gains(view, space, &change);
     /* The next reading then need not open the program's files. */
     symbols_save(&view->run);

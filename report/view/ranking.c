@@ -1,7 +1,6 @@
 #include "report/view/ranking.h"
 
 #include "common/invariant.h"
-#include "report/base/message.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -12,15 +11,20 @@ enum { LEAST_ROWS = 3, SMALL_SHARE = 200 };
 void ranking_add(struct ranking *ranking, const struct space *space, const struct reading *reading,
                  struct summary_style style)
 {
+    SCOPED struct weighed_stacks stacks = {0};
+    size_t first = ranking->count;
     for (size_t i = 0; reading->sites && i < space->sites.count; i++) {
         const struct site *site = &space->sites.items[i];
         if (!reading->sites[i].bytes || site->is_ignored)
             continue;
-        progress_show("naming sites", i, space->sites.count);
-        array_push(ranking, {stack_summary(space->process->run, site->stack, style),
-                             reading->sites[i], site->tag == TAG_ESTIMATED});
+        array_push(&stacks, {.stack = site->stack, .weight = reading->sites[i].bytes});
+        array_push(ranking, {.held = reading->sites[i],
+                             .is_estimated = site->tag == TAG_ESTIMATED,
+                             .stack = site->stack});
     }
-    progress_clear();
+    stacks_summarise(space->process->run, &stacks, style, NULL);
+    for (size_t i = 0; i < stacks.count; i++)
+        ranking->items[first + i].summary = stacks.items[i].summary;
 }
 
 ORDER(by_bytes, struct ranked, FALLING(held.bytes) ?: strcmp(x->summary, y->summary));
@@ -29,6 +33,7 @@ void ranking_finish(struct ranking *ranking)
 {
     SCOPED struct table merged = {0};
     size_t kept = 0;
+    array_sort(ranking, by_bytes);
     array_for_each (row, ranking) {
         void **place = table_place_of(&merged, (uintptr_t)row->summary);
         struct ranked *same = *place;

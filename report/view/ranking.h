@@ -3,12 +3,13 @@
 #pragma once
 
 #include "report/analysis/filters.h"
-#include "report/analysis/fold.h"
+#include "report/analysis/summary.h"
 
 struct ranked {
-    const char *summary; /* see stack_summary */
+    const char *summary; /* see summary.h */
     struct holding held; /* blocks may be unknown */
     bool is_estimated;   /* the driver gave no size for some of it */
+    const struct frame *stack; /* of its largest site */
 };
 
 /* Declare it SCOPED. */
@@ -22,7 +23,7 @@ void ranking_add(struct ranking *ranking, const struct space *space, const struc
 void ranking_finish(struct ranking *ranking);
 
 /* The summaries of a table fill what its figures leave of a line of 100 columns. */
-#define TABLE_STYLE ((struct summary_style){.least_frames = 3, .columns = 68})
+#define TABLE_STYLE ((struct summary_style){.columns = 68})
 
 enum table_form { TABLE_OF_LEVELS, TABLE_OF_CHANGES };
 

@@ -2,7 +2,7 @@
  * space, so that the page unpacks only what it shows. One thread. */
 #pragma once
 
-#include "report/analysis/fold.h"
+#include "report/analysis/summary.h"
 #include "report/base/gzip.h"
 #include "report/formats/json_rows.h"
 #include "report/view/phrases.h"
@@ -34,11 +34,7 @@ static inline void part_text(struct part *part, const char *key, const char *tex
     json_string(&part->json, key, text ? printable(part->run, text) : NULL);
 }
 
-static inline const char *part_summary(struct part *part, const struct frame *stack)
-{
-    return stack_summary(part->run, stack,
-                         (struct summary_style){.least_frames = 3, .columns = 90});
-}
+#define PAGE_STYLE ((struct summary_style){.columns = 90})
 
 /* Adds members to the object that is open, as the page takes them: texts are printable, a stack is
  * only its summary, and no device is NO_DEVICE. */
@@ -46,7 +42,7 @@ static inline void part_row(struct part *part, struct row row)
 {
     for (struct cell *cell = row.cells; cell < row.cells + MAX_CELLS; cell++) {
         if (cell->type == CELL_STACK)
-            part_text(part, cell->key, cell->stack ? part_summary(part, cell->stack) : NULL);
+            part_text(part, cell->key, cell->stack ? stack_summary(part->run, cell->stack, PAGE_STYLE) : NULL);
         else if (cell->type == CELL_TEXT)
             part_text(part, cell->key, cell->text);
         else

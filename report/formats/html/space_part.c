@@ -3,6 +3,7 @@
 #include "report/formats/html/parts.h"
 
 #include "report/analysis/category.h"
+#include "report/analysis/fold.h"
 #include "report/analysis/roles.h"
 #include "report/base/message.h"
 
@@ -15,10 +16,11 @@ typedef ARRAY(int64_t) column;
 /* Strings and symbols count from 0. Nodes count from 1, as 0 is the tree's root. */
 struct columns {
     ARRAY(const char *) strings;
-    column symbol_label, symbol_file, symbol_is_users;
+    column symbol_label, symbol_file, symbol_is_users, symbol_is_telling;
     column node_parent_back, node_symbol;
     column site_node_step, site_summary, site_owner;
     struct table string_table, symbol_table, node_table;
+    struct table shown; /* the labels that the summaries have */
 };
 
 static int64_t string_number(struct columns *columns, const char *interned)
@@ -39,7 +41,10 @@ static int64_t symbol_number(struct columns *columns, struct symbol *symbol)
     if (number == columns->symbol_label.count) {
         array_push(&columns->symbol_label, label);
         array_push(&columns->symbol_file, file);
-        array_push(&columns->symbol_is_users, symbol_role(symbol) == ROLE_USER);
+        array_push(&columns->symbol_is_users, symbol_role(symbol) >= ROLE_SOURCELESS);
+        array_push(&columns->symbol_is_telling,
+                   symbol_role(symbol) == ROLE_USER ||
+                       *table_place_of(&columns->shown, (uintptr_t)symbol_label(symbol)));
     }
     return number;
 }
@@ -72,12 +77,17 @@ static void write_sites(struct part *part, const struct space *space,
 {
     struct json *json = &part->json;
     struct columns columns = {0};
+    SCOPED struct weighed_stacks stacks = {0};
+    array_for_each (listed, sites)
+        array_push(&stacks,
+                   {.stack = space->sites.items[listed->id].stack, .weight = listed->weight});
+    stacks_summarise(part->run, &stacks, PAGE_STYLE, &columns.shown);
     int64_t last_node = 0;
     array_for_each (listed, sites) {
         progress_show("naming sites", listed - sites->items, sites->count);
         const struct site *site = &space->sites.items[listed->id];
         int64_t node = stack_node(&columns, site->stack);
-        const char *summary = part_summary(part, site->stack);
+        const char *summary = stacks.items[listed - sites->items].summary;
         if (site->tag == TAG_ESTIMATED) {
             SCOPED char *remarked = string_printf("%s (size estimated)", summary);
             summary = intern(&part->run->strings, remarked);
@@ -94,6 +104,7 @@ static void write_sites(struct part *part, const struct space *space,
     write_column(json, "symbol_label", &columns.symbol_label);
     write_column(json, "symbol_file", &columns.symbol_file);
     write_column(json, "symbol_is_users", &columns.symbol_is_users);
+    write_column(json, "symbol_is_telling", &columns.symbol_is_telling);
     write_column(json, "node_parent_back", &columns.node_parent_back);
     write_column(json, "node_symbol", &columns.node_symbol);
     write_column(json, "site_node_step", &columns.site_node_step);
@@ -104,6 +115,7 @@ static void write_sites(struct part *part, const struct space *space,
     free(columns.string_table.slots);
     free(columns.symbol_table.slots);
     free(columns.node_table.slots);
+    free(columns.shown.slots);
 }
 
 /* Takes over the reading. */
@@ -143,7 +155,7 @@ static void write_marks(struct part *part, const struct space *space,
         write_mark(part, moment_name(filters->at), sites, space_read(space, filters->at));
     if (filters->has_since)
         write_mark(part, "since", sites,
-                   space_read(space, (struct moment){MOMENT_TIME, filters->since_ns}));
+                   space_read(space, (struct moment){MOMENT_TIME, filters_since_ns(filters, part->run)}));
     json_end_object(&part->json);
 }
 

@@ -65,8 +65,7 @@ void page_space(struct page *page)
 void page_stack(struct page *page, const char *lead, const struct frame *stack)
 {
     size_t indent = printable_width(lead);
-    struct summary_style style = {TABLE_STYLE.least_frames,
-                                  PAGE_COLUMNS - MIN(indent, PAGE_COLUMNS), false};
+    struct summary_style style = {.columns = PAGE_COLUMNS - MIN(indent, PAGE_COLUMNS)};
     page_print(page, PLAIN, indent + 2, "%s%s", lead, stack_summary(page->run, stack, style));
 }
 

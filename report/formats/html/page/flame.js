@@ -19,7 +19,8 @@ export class Flame {
   constructor(space, process, choose) {
     Object.assign(this, { space, process, choose });
     this.element = byId("flame");
-    // Under each line of a PyTorch program lie dozens of its frames.
+    // Under each line of a PyTorch program lie dozens of its frames, of which few tell
+    // one owner from another.
     byId("flame-libraries").checked = space.pool !== "torch";
     byId("flame-libraries").onchange = () => {
       this.#plant();
@@ -35,8 +36,8 @@ export class Flame {
   }
 
   #plant() {
-    const { tree, symbol_is_users: isUsers } = this.space;
-    this.tree = byId("flame-libraries").checked ? tree : tree.keeping(isUsers);
+    const { tree, symbol_is_telling: isTelling } = this.space;
+    this.tree = byId("flame-libraries").checked ? tree : tree.keeping(isTelling);
     this.zoomed = this.current = ROOT;
   }
 

@@ -1,0 +1,172 @@
+#include "report/analysis/leaks.h"
+
+#include "common/torch.h"
+#include "report/analysis/breakdown.h"
+#include "report/analysis/category.h"
+#include "report/analysis/fold.h"
+#include "report/analysis/trail.h"
+
+#include <sys/param.h>
+
+enum { MAX_WRAPPERS = 6, MINOR_SHARE = 10 };
+
+/* What is allocated under some innermost lines. */
+struct use {
+    int64_t growing_bytes, other_bytes;
+    int64_t least_size, most_size; /* the mean sizes of the growing sites' blocks */
+};
+
+struct uses {
+    ARRAY(struct use) all;
+    struct table places;
+};
+
+static struct use *use_of(struct uses *uses, const struct trail *trail, size_t depth)
+{
+    return array_keyed(&uses->all, &uses->places, hash_add(trail_key(trail, depth), depth),
+                       {.least_size = INT64_MAX});
+}
+
+static struct trail statement_trail(const struct space *space, const struct site *site)
+{
+    return stack_trail(space->process->run, stack_statement(site->stack));
+}
+
+static void add_use(struct uses *uses, const struct space *space, const struct site *site,
+                    bool is_growing)
+{
+    SCOPED struct trail trail = statement_trail(space, site);
+    int64_t size = site->total_bytes / MAX(site->allocations, 1);
+    for (size_t depth = 1; depth < MAX_WRAPPERS; depth++) {
+        struct use *use = use_of(uses, &trail, depth);
+        *(is_growing ? &use->growing_bytes : &use->other_bytes) += site->total_bytes;
+        use->least_size = is_growing ? MIN(use->least_size, size) : use->least_size;
+        use->most_size = is_growing ? MAX(use->most_size, size) : use->most_size;
+    }
+}
+
+/* A line that also serves healthy callers, or blocks of unlike sizes, only allocates for others. */
+static uint64_t leak_key(struct uses *uses, const struct trail *trail)
+{
+    size_t depth = 1;
+    for (; depth < MAX_WRAPPERS; depth++) {
+        const struct use *use = use_of(uses, trail, depth);
+        if (use->other_bytes <= use->growing_bytes / MINOR_SHARE &&
+            use->most_size / 2 < use->least_size)
+            break;
+    }
+    return trail_key(trail, depth);
+}
+
+static void add_to_leak(struct leak *leak, const struct growth *growth)
+{
+    leak->held.bytes += growth->last.bytes;
+    leak->held.blocks += growth->last.blocks;
+    leak->per_second += growth->per_second;
+    leak->since_ns = MIN(leak->since_ns, growth->since_ns);
+    leak->until_ns = MAX(leak->until_ns, growth->until_ns);
+    leak->site_count++;
+}
+
+static struct leaks gather(const struct space *space, const struct growths *growths)
+{
+    struct uses uses = {0};
+    SCOPED struct table growing = {0}, places = {0};
+    array_for_each (growth, growths) {
+        table_add(&growing, (uintptr_t)growth->site);
+        add_use(&uses, space, growth->site, true);
+    }
+    array_for_each (site, &space->sites)
+        if (site->total_bytes > growths->items->last.bytes / MINOR_SHARE / MINOR_SHARE &&
+            table_add(&growing, (uintptr_t)site))
+            add_use(&uses, space, site, false);
+
+    struct leaks leaks = {0};
+    SCOPED size_t *numbers = allocate(growths->count, sizeof *numbers);
+    array_for_each (growth, growths) {
+        SCOPED struct trail trail = statement_trail(space, growth->site);
+        struct leak *leak = array_keyed(&leaks, &places, leak_key(&uses, &trail),
+                                        {space, growth->site->stack, trail_line(&trail),
+                                         .since_ns = INT64_MAX, .was_freed = growth->was_freed});
+        add_to_leak(leak, growth);
+        numbers[growth - growths->items] = leak - leaks.items;
+    }
+    array_for_each (leak, &leaks) {
+        leak->sites = (const struct site **)arena_allocate(&space->process->run->arena,
+                                                           leak->site_count * sizeof(void *));
+        leak->site_count = 0;
+    }
+    array_for_each (growth, growths) {
+        struct leak *leak = &leaks.items[numbers[growth - growths->items]];
+        leak->sites[leak->site_count++] = growth->site;
+    }
+    free(uses.all.items);
+    free(uses.places.slots);
+    return leaks;
+}
+
+static bool passes_through(const struct frame *stack, const struct frame *caller)
+{
+    while (stack && stack != caller)
+        stack = stack->caller;
+    return stack;
+}
+
+/* Whether a leak is only what comes with another: the pool beneath it, the host's records of its
+ * blocks, or the inputs that its autograd graph keeps. */
+static bool comes_with(const struct leak *leak, const struct leak *other)
+{
+    bool is_minor = leak->held.bytes < other->held.bytes / MINOR_SHARE;
+    if (leak->space == other->space)
+        return is_minor && categories_are_inferred(leak->space) &&
+               site_category(other->space, *other->sites) == TAG_ACTIVATION;
+    if (leak->space->kind == other->space->kind)
+        return false;
+    bool has_its_line =
+        leak->line && other->line && symbol_label(leak->line) == symbol_label(other->line);
+    if (space_is_gpu(leak->space) || leak->space->kind == KIND_PINNED)
+        return other->space->pool && leak->held.bytes / 2 <= other->held.bytes &&
+               (has_its_line || (other->stack && passes_through(leak->stack, other->stack->caller)));
+    return has_its_line || (is_minor && categories_are_inferred(other->space));
+}
+
+/* PyTorch's cache grows under whichever tensor asks next, and is given back on demand. */
+static bool is_cache(const struct leak *leak)
+{
+    const struct space *space = leak->space;
+    return space->kind == KIND_DEVICE && is_torch_segment(space->process->run, leak->stack) &&
+           process_find_space(space->process, KIND_POOL, space->device, TORCH_POOL) &&
+           process_find_space(space->process, KIND_POOL, space->device, TORCH_POOL)->is_selected;
+}
+
+ORDER(by_bytes, struct leak, FALLING(held.bytes));
+
+static void add_space(struct leaks *all, const struct space *space, bool is_before_oom)
+{
+    SCOPED struct growths growths =
+        is_before_oom ? space_growth_before_oom(space) : space_growth(space);
+    if (!growths.count)
+        return;
+    SCOPED struct leaks leaks = gather(space, &growths);
+    array_sort(&leaks, by_bytes);
+    array_for_each (leak, &leaks) {
+        bool is_known = is_cache(leak);
+        array_for_each (other, all)
+            is_known |= comes_with(leak, other);
+        if (!is_known)
+            array_push(all, *leak);
+    }
+}
+
+struct leaks process_leaks(const struct process *process, bool is_before_oom)
+{
+    static const enum space_kind nearest_first[] = {KIND_POOL,   KIND_DEVICE, KIND_MANAGED,
+                                                    KIND_PINNED, KIND_HOST,   KIND_MMAP};
+    struct leaks leaks = {0};
+    for (size_t i = 0; i < COUNT_OF(nearest_first); i++)
+        array_for_each (space, &process->spaces)
+            if (space->kind == nearest_first[i] && space->is_selected)
+                add_space(&leaks, space, is_before_oom);
+    array_sort(&leaks, by_bytes);
+    return leaks;
+}
