@@ -77,6 +77,9 @@ void put_gpu(struct update *update, struct gpu *gpu, struct written *written)
     put_transfers(update, &gpu->transfers);
     put_devices(update, gpu);
     put_ooms(update, &gpu->ooms);
+    vector_for_each (site, &gpu->resets.sites)
+        if (update_takes_at_once(update, &site->is_changed))
+            update_put(update, RECORD_RESET_SITE, &site->record);
     turns_for_each (i, &written->errors, gpu->errors.list.count) {
         struct error *error = &gpu->errors.list.items[i];
         if (update_takes(update, DETAIL_COUNTS, &written->errors, i, &error->is_changed))

@@ -219,6 +219,7 @@ void blocks_allocate(struct gpu *gpu, const struct memory_action *action,
         block->site = ledger_site(&block->space->ledger, action->stack,
                                   allocation->is_estimated ? TAG_ESTIMATED : TAG_NONE);
         blocks->allocations_total += kind != KIND_PINNED;
+        resets_see_work(&gpu->resets, block->device);
         ooms_see_success(gpu, block->space, block->bytes, action->stack);
     }
     charge(gpu, CHANGE_ALLOC, block, action->stack);

@@ -10,6 +10,7 @@
 #include "collector/gpu/kernels.h"
 #include "collector/gpu/ooms.h"
 #include "collector/gpu/releases.h"
+#include "collector/gpu/resets.h"
 #include "collector/gpu/streams.h"
 #include "collector/gpu/transfers.h"
 
@@ -19,6 +20,7 @@ struct gpu {
     struct blocks blocks;
     struct attempt attempt;
     struct releases releases;
+    struct resets resets;
     struct devices devices;
     struct ooms ooms;
     struct errors errors;

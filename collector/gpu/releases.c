@@ -140,9 +140,13 @@ void release_commit(struct gpu *gpu)
     if (!release)
         return;
     struct blocks *blocks = &gpu->blocks;
-    bury_dropped(blocks, release);
-    if (release->context)
+    if (release->context) {
+        vector_for_each (dropped, &release->dropped)
+            if (dropped->block && dropped->block->space && dropped->block->context)
+                resets_add_block(&gpu->resets, dropped->block);
         context_end(gpu, release->context);
+    }
+    bury_dropped(blocks, release);
     /* The driver accepted a call that we took for the wrong one. */
     if (release->is_suspect && release->error.kind == ERROR_MISMATCHED_FREE) {
         struct block *block =

@@ -37,6 +37,7 @@ void streams_launch(struct gpu *gpu, uint64_t context, uint64_t handle, uint64_t
     struct streams *streams = &gpu->streams;
     if (!kernels)
         return;
+    resets_see_launch(gpu, context);
     uint64_t key = stream_key(gpu, context, handle);
     struct stream *stream = map_get(&streams->open, key);
     if (!stream) {

@@ -16,6 +16,13 @@ static bool is_on_device(const struct blocks *blocks, const struct operand *oper
     return block && !is_pinned(block);
 }
 
+static void see_work(struct gpu *gpu, const struct operand *operand)
+{
+    const struct block *block = blocks_live(&gpu->blocks, BY_ADDRESS, operand->address);
+    if (block && !is_pinned(block))
+        resets_see_work(&gpu->resets, block->device);
+}
+
 void transfers_count(struct gpu *gpu, const struct gpu_copy *copy, uint64_t bytes)
 {
     static const enum transfer_direction directions[2][2] = {
@@ -26,6 +33,10 @@ void transfers_count(struct gpu *gpu, const struct gpu_copy *copy, uint64_t byte
         directions[is_on_device(&gpu->blocks, &copy->from)][is_on_device(&gpu->blocks, &copy->to)];
     gpu->transfers.copies[direction]++;
     gpu->transfers.bytes[direction] += bytes;
+    if (gpu->resets.idle_devices) {
+        see_work(gpu, &copy->from);
+        see_work(gpu, &copy->to);
+    }
 }
 
 /* Adjacent VMM mappings form one buffer. A registered range is only a part of the program's, and

@@ -12,7 +12,8 @@
     X(37, OOM_BLOCK, oom_block) \
     X(38, ERROR, error) \
     X(39, KERNEL, kernel) \
-    X(40, TRANSFER, transfer)
+    X(40, TRANSFER, transfer) \
+    X(41, RESET_SITE, reset_site)
 
 /* Without this record the counts are 0 and the VRAM figures unknown. */
 #define PROBE_FIELDS(INT, TEXT) \
@@ -127,6 +128,15 @@
     INT(direction)          /* enum transfer_direction */ \
     INT(copies) \
     INT(bytes)
+
+/* What a site lost when contexts ended on a device that has done no work since. Key: id. Several
+ * may name one site, and they may come before it. */
+#define RESET_SITE_FIELDS(INT, TEXT) \
+    INT(id) \
+    INT(space) \
+    INT(site) \
+    INT(bytes) \
+    INT(blocks)
 // clang-format on
 
 enum { BREAKDOWN_AT_END = -1 };

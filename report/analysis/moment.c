@@ -67,6 +67,23 @@ static struct reading read_live(const struct space *space, int64_t time_ns)
     return reading;
 }
 
+void reading_undo_resets(const struct space *space, struct reading *reading)
+{
+    for (size_t i = 0; i < space->sites.count; i++) {
+        struct holding *held = &reading->sites[i], taken = space->sites.items[i].at_reset;
+        held->bytes += taken.bytes;
+        held->blocks += held->blocks == UNKNOWN ? 0 : taken.blocks;
+        reading->bytes += taken.bytes;
+    }
+}
+
+struct reading space_read_unfreed(const struct space *space)
+{
+    struct reading reading = read_live(space, space->process->last_ns);
+    reading_undo_resets(space, &reading);
+    return reading;
+}
+
 struct reading space_read_totals(const struct space *space)
 {
     struct reading reading = empty_reading(space, space->process->last_ns, space->total_bytes);

@@ -44,6 +44,10 @@ struct reading space_read_mark(const struct space *space, enum mark_id mark);
 /* Each site's change from `since_ns` to `until`. Where the start's figure is not on record, the
  * change is the least that it can be. time_ns is the start that was used. */
 struct reading space_read_change(const struct space *space, int64_t since_ns, struct moment until);
+/* What the program never freed: what is live at the end, and what a closing reset took. */
+struct reading space_read_unfreed(const struct space *space);
+/* Gives a known reading back what a closing reset took. */
+void reading_undo_resets(const struct space *space, struct reading *reading);
 /* Each site's total bytes and allocations, in the shape of a reading. */
 struct reading space_read_totals(const struct space *space);
 /* What each site allocated inside the selected scopes, from `since_ns` to `until`. Unknown unless

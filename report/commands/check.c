@@ -57,6 +57,8 @@ static void print_audit(struct page *page, const struct audit *audit)
                      command_phrase(process, 24).text, process_phrase(process).text);
         if (breach->is_of_scope)
             page_line(page, "Allocated in the scope:");
+        if (breach->is_of_reset)
+            page_line(page, "Blocks that only a closing reset released count as still held:");
         page_table(page, &breach->sites);
     }
     page_more(page, audit->untold, 0, "more finding");

@@ -23,6 +23,8 @@ struct site {
     const struct frame *stack;
     int64_t allocations, total_bytes;
     struct holding live, at_peak;
+    /* What it lost to a closing reset: the end of a context on a device that did no work after. */
+    struct holding at_reset;
     uint8_t tag;     /* enum site_tag */
     bool is_ignored; /* by --ignore */
 };

@@ -155,6 +155,31 @@ void read_transfer(struct reader *reader, const struct capture_transfer *record)
         reader->process->transfers[direction] = *record;
 }
 
+void read_reset_site(struct reader *reader, const struct capture_reset_site *record)
+{
+    struct capture_reset_site *site =
+        KEYED(&reader->reset_sites, RECORD_RESET_SITE, record->id, MAX_ITEMS, "sites of resets");
+    if (site)
+        *site = *record;
+}
+
+static void settle_resets(struct reader *reader)
+{
+    struct process *process = reader->process;
+    struct holding room = {MAX_FIGURE - 1, MAX_FIGURE - 1};
+    array_for_each (record, &reader->reset_sites) {
+        const struct space *space = process_space(process, record->space);
+        int64_t id = reader_range(reader, record->site, 0,
+                                  space ? (int64_t)space->sites.count - 1 : -1, "site");
+        room.bytes -= reader_range(reader, record->bytes, 0, room.bytes, "size");
+        room.blocks -= reader_range(reader, record->blocks, 0, room.blocks, "block count");
+        if (!space || *reader->fault)
+            return;
+        space->sites.items[id].at_reset.bytes += record->bytes;
+        space->sites.items[id].at_reset.blocks += record->blocks;
+    }
+}
+
 ORDER(by_ordinal, struct device, RISING(ordinal));
 ORDER(by_id, struct oom, RISING(id));
 ORDER(by_launches, struct kernel, FALLING(launches));
@@ -172,6 +197,7 @@ void finish_gpu_records(struct reader *reader)
                                            .capacity_bytes = UNKNOWN,
                                            .unexplained_growth_since_ns = UNKNOWN});
     }
+    settle_resets(reader);
     array_sort(&process->devices, by_ordinal);
     array_sort(&process->kernels, by_launches);
     array_sort(&process->ooms, by_id);

@@ -12,6 +12,7 @@ void reader_deinit(struct reader *reader)
     free((void *)reader->modules.items);
     free(reader->locations.items);
     free(reader->frames.items);
+    free(reader->reset_sites.items);
     free(reader->keys.slots);
 }
 

@@ -37,7 +37,8 @@ struct reader {
     ARRAY(struct numbered_location) locations;
     ARRAY(struct numbered_frame) frames;
     ARRAY(struct epochs) epochs; /* by space */
-    struct table keys;           /* of the records that have one; see KEYED in read_gpu.c */
+    ARRAY(struct capture_reset_site) reset_sites;
+    struct table keys; /* of the records that have one; see KEYED in read_gpu.c */
     /* What later records belong to. Each is cleared when the next of its kind arrives. */
     struct site_epoch *site;
     struct space *snapshot_space;

@@ -53,12 +53,30 @@ static struct bounds space_peak_bounds(const struct space *space, enum selection
     return (struct bounds){low, MAX(low, MIN(total, space_peak(space)))};
 }
 
-/* What those sites hold at the end; or at --at; or gained, with --since. */
+static bool has_reset_after(const struct process *process, int64_t time_ns)
+{
+    array_for_each (context, &process->contexts)
+        if (context->destroyed_ns > time_ns)
+            return true;
+    return false;
+}
+
+/* What was never freed; or what was held at --at; or the part of either gained, with --since. */
+static struct reading read_held(const struct space *space, const struct filters *filters)
+{
+    struct moment until = filters_until(filters);
+    if (!filters->has_since)
+        return until.kind == MOMENT_END ? space_read_unfreed(space) : space_read(space, until);
+    struct reading growth = filters_read(filters, space);
+    if (until.kind == MOMENT_END && has_reset_after(space->process, growth.time_ns))
+        reading_undo_resets(space, &growth);
+    return growth;
+}
+
 static struct bounds space_live_bounds(const struct space *space, const struct filters *filters,
                                        enum selection selection)
 {
-    SCOPED struct reading reading = filters->has_since ? filters_read(filters, space)
-                                                       : space_read(space, filters_until(filters));
+    SCOPED struct reading reading = read_held(space, filters);
     if (!reading.sites)
         return (struct bounds){0, INT64_MAX};
     int64_t bytes = reading.bytes;
@@ -126,13 +144,17 @@ static void add_breach(struct audit *audit, const struct space *space, struct bo
 {
     const struct filters *filters = audit->filters;
     bool is_growth = !audit->budget->is_on_peak && filters->has_since;
-    SCOPED struct reading reading = filters->scope || is_growth ? filters_read(filters, space)
-                                    : audit->budget->is_on_peak
-                                        ? space_read_mark(space, MARK_PEAK)
-                                        : space_read(space, filters_until(filters));
+    SCOPED struct reading reading = filters->scope              ? filters_read(filters, space)
+                                    : audit->budget->is_on_peak ? space_read_mark(space, MARK_PEAK)
+                                                                : read_held(space, filters);
+    bool is_of_reset = false;
+    array_for_each (site, &space->sites)
+        is_of_reset |= site->at_reset.bytes && !site->is_ignored;
+    is_of_reset &=
+        !audit->budget->is_on_peak && !filters->scope && filters_until(filters).kind == MOMENT_END;
     enum table_form form = is_growth ? TABLE_OF_CHANGES : TABLE_OF_LEVELS;
     array_push(&audit->breaches, {reading_table(space, &reading, form, filters, USUAL_SITES),
-                                  filters->scope && reading.sites, space, figure});
+                                  filters->scope && reading.sites, is_of_reset, space, figure});
 }
 
 /* `doubt` is what to say if the budget lies between the bounds. */

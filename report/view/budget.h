@@ -21,6 +21,7 @@ struct bounds {
 struct breach {
     struct site_table sites; /* those responsible */
     bool is_of_scope;        /* they are what the scope allocated */
+    bool is_of_reset;        /* they include what a closing reset took */
     const struct space *space;
     struct bounds figure;
 };

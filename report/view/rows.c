@@ -231,6 +231,8 @@ struct row site_row(const struct space *space, size_t id, const struct site_read
     const struct site *site = &space->sites.items[id];
     const struct holding *at = readings->at.sites, *change = readings->change.sites,
                          *in_scope = readings->in_scope.sites;
+    bool is_of_cuda =
+        space->kind == KIND_DEVICE || space->kind == KIND_MANAGED || space->kind == KIND_PINNED;
     return (struct row){{
         STACK("stack", site->stack),
         TEXT("stack_end", site->stack ? ends[site->stack->end] : NULL),
@@ -240,6 +242,8 @@ struct row site_row(const struct space *space, size_t id, const struct site_read
         NUMBER("blocks_at_peak", site->at_peak.blocks),
         NUMBER("live_bytes", site->live.bytes),
         NUMBER("live_blocks", site->live.blocks),
+        ONLY_IF(is_of_cuda, NUMBER("bytes_at_reset", site->at_reset.bytes)),
+        ONLY_IF(is_of_cuda, NUMBER("blocks_at_reset", site->at_reset.blocks)),
         ONLY_IF(at, NUMBER("bytes_at", holding_if_known(at[id], readings->at.omitted_bytes).bytes)),
         ONLY_IF(at,
                 NUMBER("blocks_at", holding_if_known(at[id], readings->at.omitted_bytes).blocks)),

@@ -45,7 +45,7 @@ struct cell {
     ((struct cell){key, CELL_NUMBER, true, .number = (value), .help = job})
 #define ONLY_IF(condition, present) ((condition) ? (present) : (struct cell){0})
 
-enum { MAX_CELLS = 20 };
+enum { MAX_CELLS = 24 };
 
 struct row {
     struct cell cells[MAX_CELLS];
