@@ -3,6 +3,7 @@
 #include "report/base/message.h"
 #include "report/base/words.h"
 #include "report/model/capture.h"
+#include "report/model/family.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -174,22 +175,6 @@ static bool loads(struct process *process, const void *context)
     return capture_load(process, ((const struct load_options *)context)->with_events);
 }
 
-/* An image with no end record is over, though its pid lives, once the pid has a later image. */
-static void end_replaced_images(struct run *run)
-{
-    SCOPED struct table images = {0};
-    run_for_each_process (process, run) {
-        uint64_t identity = hash_add((uintptr_t)process->boot_id, process->pid_namespace);
-        identity = hash_add(hash_add(identity, process->pid), process->start_ticks);
-        void **place = table_place_of(&images, identity);
-        struct process *earlier = *place;
-        if (earlier && !process->is_fork && earlier->ended != ENDED_EXIT &&
-            earlier->signal == UNKNOWN)
-            earlier->ended = ENDED_EXEC;
-        *place = process;
-    }
-}
-
 bool run_load(struct run *run, const char *path, const struct load_options *options)
 {
     *run = (struct run){0};
@@ -212,7 +197,7 @@ bool run_load(struct run *run, const char *path, const struct load_options *opti
     progress_clear();
     if (!run->processes.count)
         run_warn(run, "%s holds no readable capture", path);
-    end_replaced_images(run);
+    run_link_family(run);
     run_for_each_process (process, run)
         run->last_ns = MAX(run->last_ns, process->last_ns);
     return run->processes.count;

@@ -173,6 +173,8 @@ struct process {
     ARRAY(const char *) settings; /* NAME=value */
     int64_t pid, parent_pid, rank, pid_namespace, start_ticks;
     bool is_root, is_fork;
+    /* The parent's image when this one began, and what it became by exec. NULL unless loaded. */
+    const struct process *parent, *next_image;
     int64_t host_mode, events_mode, sample_bytes;
     int64_t start_realtime_ns, start_monotonic_ns; /* its own clocks */
     int64_t start_ns, last_ns;                     /* last_ns: its latest update */

@@ -3,6 +3,7 @@
 #include "common/invariant.h"
 #include "report/analysis/stack_quality.h"
 #include "report/model/events.h"
+#include "report/view/standing.h"
 
 #include <sys/param.h>
 
@@ -100,6 +101,13 @@ static const char *budget_obstacle(const struct budget *budget, const struct pro
         return "it is still running";
     if (process->has_failed)
         return "its tracking stopped early";
+    const struct oom *oom = process_deadly_oom(process);
+    if (oom) {
+        struct phrase reason =
+            phrase_of("it ran out of memory (%s), and the run failed before its work was done",
+                      oom_phrase(oom).text);
+        return intern(&process->run->strings, reason.text);
+    }
     if (process->ended == ENDED_KILLED)
         return "it was killed, or its capture is cut short";
     if (!process->is_complete)
@@ -124,11 +132,13 @@ struct phrase audited_phrase(const struct audit *audit, const char *space)
     return phrase_of("%s %s%s", space, figure, scope_phrase(filters->scope).text);
 }
 
-/* False once there have been too many to tell. */
+/* False once there have been too many of that status to tell. */
 static bool add_finding(struct audit *audit, enum exit_status status)
 {
     audit->status = MAX(audit->status, status);
-    return ++audit->findings <= MAX_FINDINGS;
+    bool is_told = ++audit->findings[status] <= MAX_FINDINGS;
+    audit->untold += !is_told;
+    return is_told;
 }
 
 static void report_unmeasured(struct audit *audit, const struct process *process,
@@ -247,9 +257,7 @@ struct audit audit_budget(struct run *run, const struct budget *budget,
                 audit_space(&audit, space);
     }
     bool is_whole = !run->has_unreadable_capture && !run->has_missing_updates;
-    if (audit.measured && is_whole) {
-        audit.untold = audit.findings - MIN(audit.findings, MAX_FINDINGS);
-    } else {
+    if (!audit.measured || !is_whole) {
         run_warn(run, "cannot check %s: %s", audited_phrase(&audit, budget->space).text,
                  is_whole ? absence_phrase(&audit, run).text : "not every capture is whole");
         audit.status = STATUS_ERROR;

@@ -33,7 +33,7 @@ struct audit {
     const struct budget *budget;
     const struct filters *filters;
     enum exit_status status;
-    size_t findings, untold; /* breaches and obstacles; and how many of those were too many */
+    size_t findings[STATUS_ERROR + 1], untold; /* by status; and how many were too many to tell */
     int64_t measured, highest_bytes;
     bool is_sampled;
 };

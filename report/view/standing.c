@@ -2,6 +2,7 @@
 
 #include "common/invariant.h"
 #include "report/analysis/growth.h"
+#include "report/model/family.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -34,9 +35,25 @@ static int64_t host_peak(const struct process *process)
            process_peak(process, KIND_PINNED);
 }
 
+static bool has_died(const struct process *process)
+{
+    return process->ended == ENDED_KILLED || process->exit_status > 0;
+}
+
 bool process_has_failed(const struct process *process)
 {
-    return process_fatal_oom(process) || process->ended == ENDED_KILLED || process->exit_status > 0;
+    return process_fatal_oom(process) || has_died(process);
+}
+
+const struct oom *process_deadly_oom(const struct process *process)
+{
+    const struct oom *oom = process_fatal_oom(process);
+    for (; oom && process; process = process->parent) {
+        const struct process *last = process_last_image(process);
+        if (has_died(last))
+            return oom;
+    }
+    return NULL;
 }
 
 static bool is_growing(const struct process *process)
@@ -82,8 +99,7 @@ static bool fails_before(const struct process *a, const struct process *b)
     int64_t classes[2], times[2];
     for (int i = 0; i < 2; i++) {
         const struct oom *oom = process_fatal_oom(both[i]);
-        bool has_died = both[i]->ended == ENDED_KILLED || both[i]->exit_status > 0;
-        classes[i] = has_died ? !oom : 2;
+        classes[i] = has_died(both[i]) ? !oom : 2;
         times[i] = oom ? oom->time_ns : both[i]->last_ns;
     }
     return classes[0] != classes[1] ? classes[0] < classes[1] : times[0] < times[1];

@@ -10,6 +10,9 @@ int64_t process_peak(const struct process *process, enum space_kind kind);
 int64_t process_gpu_peak(const struct process *process);
 /* It ran out of memory, was killed, or exited with a status other than 0. */
 bool process_has_failed(const struct process *process);
+/* Its last unrecovered out-of-memory, if it went on to fail, or an ancestor did, as when a worker
+ * hands the exception to its pool. Else NULL. */
+const struct oom *process_deadly_oom(const struct process *process);
 /* "exit 1, out of memory, growing" */
 struct phrase process_outcome(const struct process *process);
 

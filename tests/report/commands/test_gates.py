@@ -3,9 +3,11 @@
 import shutil
 
 import pytest
+from sim.simulator import simulate
 from support.captures import SECOND, Capture, training_run
 from support.harness import GIB, MIB, TESTS, gpumemtrace, program
 from support.reports import section
+from support.steps import step_line, steps_program, take_steps
 
 
 def job(directory, kind="device", process=None, **ending):
@@ -81,6 +83,36 @@ def test_check_never_passes_on_what_it_did_not_measure(tmp_path, doubt):
     result = gpumemtrace("check", tmp_path, "--max-peak", "host=6G")
     assert (result.returncode, result.stdout) == (2, "")
     assert "cannot check host peak" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("steps", "status", "verdict"),
+    [("weights=20480 status=1", 1, 2), ("weights=20480", 0, 0), ("status=1", 1, 0)],
+)
+def test_a_run_that_died_of_an_out_of_memory_cannot_pass(tmp_path, steps, status, verdict):
+    run = take_steps(tmp_path, f"buffer=200 {steps}", status=status)
+    result = gpumemtrace("check", run.directory, "--max-peak", "device=1GiB")
+    assert result.returncode == verdict
+    assert ("out of memory (cuMemAlloc asked for 20.0 GiB)" in result.stderr) == (verdict == 2)
+    result = gpumemtrace("check", run.directory, "--max-peak", "device=199MiB")
+    assert result.returncode == max(verdict, 1)
+    assert step_line("buffer") in result.stdout
+
+
+@pytest.mark.parametrize(("status", "verdict"), [(0, 0), (1, 2)])
+def test_an_out_of_memory_can_fail_the_parent_instead(tmp_path, status, verdict):
+    script = f"{steps_program()} buffer=1 weights=20480; exec sh -c 'exit {status}'"
+    run = simulate(tmp_path, "sh", "-c", script, status=status)
+    assert gpumemtrace("check", run.directory, "--max-peak", "device=1GiB").returncode == verdict
+
+
+def test_many_doubts_do_not_crowd_out_a_breach(tmp_path):
+    for pid in range(1, 20):
+        Capture(pid).write(tmp_path, signal=9)
+    job(tmp_path, process={"start": SECOND})
+    result = gpumemtrace("check", tmp_path, "--max-peak", "device=1G")
+    assert result.returncode == 2
+    assert "big (app.py:7)" in result.stdout
 
 
 def test_ignoring_the_peaks_holder_does_not_hide_a_later_high(tmp_path):
