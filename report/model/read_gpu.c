@@ -181,7 +181,6 @@ static void settle_resets(struct reader *reader)
 }
 
 ORDER(by_ordinal, struct device, RISING(ordinal));
-ORDER(by_id, struct oom, RISING(id));
 ORDER(by_launches, struct kernel, FALLING(launches));
 
 void finish_gpu_records(struct reader *reader)
@@ -200,14 +199,5 @@ void finish_gpu_records(struct reader *reader)
     settle_resets(reader);
     array_sort(&process->devices, by_ordinal);
     array_sort(&process->kernels, by_launches);
-    array_sort(&process->ooms, by_id);
-
-    struct oom *owners[MARK_COUNT] = {0};
-    array_for_each (oom, &process->ooms) {
-        if (oom->mark == NO_MARK)
-            continue;
-        if (owners[oom->mark])
-            owners[oom->mark]->mark = NO_MARK;
-        owners[oom->mark] = oom;
-    }
+    settle_ooms(process);
 }

@@ -83,6 +83,8 @@ static inline struct holding site_at_mark(const struct space *space, const struc
 /* Adds a site with what the others lack of their space's totals, if they lack anything. */
 void add_remainder_site(struct reader *reader, struct space *space, struct epochs *epochs);
 void note_stale_details(struct reader *reader);
+/* Orders them, and folds the driver's refusals into the pool's failure that they led to. */
+void settle_ooms(struct process *process);
 
 /* The process record, when it comes first. */
 void reader_identify(struct reader *reader, const struct capture_process *record);

@@ -1,6 +1,5 @@
 #include "report/view/devices.h"
 
-#include "common/invariant.h"
 #include "report/base/words.h"
 
 #include <string.h>
@@ -50,25 +49,12 @@ static bool read_alike(const struct breakdown *a, const struct breakdown *b)
 struct oom_story oom_story(const struct process *process, const struct filters *filters)
 {
     struct oom_story story = {0};
-    int64_t attempts = 0; /* the driver's refusals just before, on one thread and device */
     array_for_each (oom, &process->ooms) {
         if (!oom->is_selected)
             continue;
-        if (oom->is_recovered) {
-            story.recovered = oom;
-            story.recovered_count++;
-            attempts = 0;
-            continue;
-        }
-        if (story.fatal &&
-            (story.fatal->thread != oom->thread || story.fatal->device != oom->device))
-            attempts = 0;
-        /* A pool asks the driver before it gives up, which is one failure to its user. */
-        story.fatal_count += oom->pool ? 1 - attempts : 1;
-        attempts = oom->pool ? 0 : attempts + 1;
-        story.fatal = oom;
+        *(oom->is_recovered ? &story.recovered : &story.fatal) = oom;
+        ++*(oom->is_recovered ? &story.recovered_count : &story.fatal_count);
     }
-    INVARIANT(!story.fatal == !story.fatal_count);
     if (story.fatal && story.fatal->kind != KIND_PINNED && filters->at.kind != MOMENT_OOM)
         story.holders = oom_breakdown(process, story.fatal);
     if (story.holders.shares.count) {

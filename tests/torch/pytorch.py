@@ -45,6 +45,12 @@ def run_python(folder, *arguments, allocator="", env=None, status=0, **settings)
     return Run(result.returncode, result.stdout, result.stderr, folder / "run")
 
 
+def only_ledger(folder):
+    """The simulator's, of the one process that used it."""
+    (path,) = folder.glob("[0-9]*.json")
+    return json.loads(path.read_text())
+
+
 def printed(run):
     """What the program itself found, which it prints last as JSON."""
     return json.loads(run.stdout.splitlines()[-1])

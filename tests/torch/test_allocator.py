@@ -6,6 +6,7 @@ from pytorch import (
     PROGRAMS,
     gpu_process,
     marked_line,
+    only_ledger,
     printed,
     run_python,
     sites_at,
@@ -31,7 +32,9 @@ def test_out_of_memory(tmp_path, allocator, capacity, fraction):
     options = {"allocator": allocator, "env": {"GPUSIM_CAPACITY": capacity}, "report": "stderr"}
     run = run_python(tmp_path, script, str(fraction), status=1, **options)
     process, truth = gpu_process(run), printed(run)
-    (oom,) = (oom for oom in process["ooms"] if oom["pool"] == "torch")
+    (oom,) = process["ooms"]
+    assert oom["pool"] == "torch"
+    assert process["probe"]["oom_total"] == len(only_ledger(tmp_path)["ooms"])
     assert not oom["recovered"]
     assert oom["requested_bytes"] == truth["requested"]
     assert oom["live_bytes"] == truth["live"]
@@ -100,6 +103,8 @@ def test_a_segment_that_cannot_grow_is_one_failed_request_and_no_peak(tmp_path):
     )
     process = gpu_process(run)
     assert find_space(process, "device", 0)["peak_bytes"] == printed(run)["peak_reserved"]
-    assert not any(oom["recovered"] for oom in process["ooms"])
+    (oom,) = process["ooms"]
+    assert (oom["pool"], oom["recovered"]) == ("torch", False)
+    assert oom["free_bytes"] == only_ledger(tmp_path)["devices"][0]["free_bytes"]
     assert "asked for 9.0 GiB" in run.stderr
     assert "Also on record" not in run.stderr

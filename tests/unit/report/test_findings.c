@@ -95,30 +95,6 @@ START_TEST(deep_stacks_are_news_above_a_tenth_of_allocations)
 }
 END_TEST
 
-START_TEST(a_pools_attempts_are_one_failure)
-{
-    /* d: the driver refuses; p: a pool gives up; r: a retry recovers; t: d on another thread. */
-    static const struct {
-        const char *events;
-        int64_t fatal, recovered;
-    } cases[] = {{"", 0, 0},   {"dd", 2, 0},  {"ddp", 1, 0}, {"dpddp", 2, 0},
-                 {"tp", 2, 0}, {"drp", 2, 1}, {"rr", 0, 2}};
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        RUN(run);
-        struct process *process = add_process(&run, "app");
-        for (const char *event = cases[i].events; *event; event++) {
-            struct oom *oom = add_oom(process, SECOND, *event == 'p' ? "torch" : NULL);
-            oom->is_recovered = *event == 'r';
-            oom->thread = *event == 't';
-        }
-        SCOPED struct oom_story story = oom_story(process, &no_filters);
-        ck_assert_int_eq(story.fatal_count, cases[i].fatal);
-        ck_assert_int_eq(story.recovered_count, cases[i].recovered);
-        ck_assert_ptr_eq(story.fatal, process_fatal_oom(process));
-    }
-}
-END_TEST
-
 START_TEST(an_idle_context_may_be_stray_only_beside_another_gpu)
 {
     RUN(run);
@@ -140,5 +116,5 @@ END_TEST
 
 RUN_TESTS(an_out_of_memory_is_put_down_to_its_cause, a_healthy_process_and_device_have_no_findings,
           notes_begin_with_the_leader_and_are_said_once,
-          deep_stacks_are_news_above_a_tenth_of_allocations, a_pools_attempts_are_one_failure,
+          deep_stacks_are_news_above_a_tenth_of_allocations,
           an_idle_context_may_be_stray_only_beside_another_gpu)
