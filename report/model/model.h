@@ -23,6 +23,8 @@ struct site {
     const struct frame *stack;
     int64_t allocations, total_bytes;
     struct holding live, at_peak;
+    /* What it lost to a closing reset: the end of a context on a device that did no work after. */
+    struct holding at_reset;
     uint8_t tag;     /* enum site_tag */
     bool is_ignored; /* by --ignore */
 };
@@ -171,6 +173,8 @@ struct process {
     ARRAY(const char *) settings; /* NAME=value */
     int64_t pid, parent_pid, rank, pid_namespace, start_ticks;
     bool is_root, is_fork;
+    /* The parent's image when this one began, and what it became by exec. NULL unless loaded. */
+    const struct process *parent, *next_image;
     int64_t host_mode, events_mode, sample_bytes;
     int64_t start_realtime_ns, start_monotonic_ns; /* its own clocks */
     int64_t start_ns, last_ns;                     /* last_ns: its latest update */

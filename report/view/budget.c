@@ -3,6 +3,7 @@
 #include "common/invariant.h"
 #include "report/analysis/stack_quality.h"
 #include "report/model/events.h"
+#include "report/view/standing.h"
 
 #include <sys/param.h>
 
@@ -53,12 +54,30 @@ static struct bounds space_peak_bounds(const struct space *space, enum selection
     return (struct bounds){low, MAX(low, MIN(total, space_peak(space)))};
 }
 
-/* What those sites hold at the end; or at --at; or gained, with --since. */
+static bool has_reset_after(const struct process *process, int64_t time_ns)
+{
+    array_for_each (context, &process->contexts)
+        if (context->destroyed_ns > time_ns)
+            return true;
+    return false;
+}
+
+/* What was never freed; or what was held at --at; or the part of either gained, with --since. */
+static struct reading read_held(const struct space *space, const struct filters *filters)
+{
+    struct moment until = filters_until(filters);
+    if (!filters->has_since)
+        return until.kind == MOMENT_END ? space_read_unfreed(space) : space_read(space, until);
+    struct reading growth = filters_read(filters, space);
+    if (until.kind == MOMENT_END && has_reset_after(space->process, growth.time_ns))
+        reading_undo_resets(space, &growth);
+    return growth;
+}
+
 static struct bounds space_live_bounds(const struct space *space, const struct filters *filters,
                                        enum selection selection)
 {
-    SCOPED struct reading reading = filters->has_since ? filters_read(filters, space)
-                                                       : space_read(space, filters_until(filters));
+    SCOPED struct reading reading = read_held(space, filters);
     if (!reading.sites)
         return (struct bounds){0, INT64_MAX};
     int64_t bytes = reading.bytes;
@@ -82,6 +101,13 @@ static const char *budget_obstacle(const struct budget *budget, const struct pro
         return "it is still running";
     if (process->has_failed)
         return "its tracking stopped early";
+    const struct oom *oom = process_deadly_oom(process);
+    if (oom) {
+        struct phrase reason =
+            phrase_of("it ran out of memory (%s), and the run failed before its work was done",
+                      oom_phrase(oom).text);
+        return intern(&process->run->strings, reason.text);
+    }
     if (process->ended == ENDED_KILLED)
         return "it was killed, or its capture is cut short";
     if (!process->is_complete)
@@ -106,11 +132,13 @@ struct phrase audited_phrase(const struct audit *audit, const char *space)
     return phrase_of("%s %s%s", space, figure, scope_phrase(filters->scope).text);
 }
 
-/* False once there have been too many to tell. */
+/* False once there have been too many of that status to tell. */
 static bool add_finding(struct audit *audit, enum exit_status status)
 {
     audit->status = MAX(audit->status, status);
-    return ++audit->findings <= MAX_FINDINGS;
+    bool is_told = ++audit->findings[status] <= MAX_FINDINGS;
+    audit->untold += !is_told;
+    return is_told;
 }
 
 static void report_unmeasured(struct audit *audit, const struct process *process,
@@ -126,13 +154,17 @@ static void add_breach(struct audit *audit, const struct space *space, struct bo
 {
     const struct filters *filters = audit->filters;
     bool is_growth = !audit->budget->is_on_peak && filters->has_since;
-    SCOPED struct reading reading = filters->scope || is_growth ? filters_read(filters, space)
-                                    : audit->budget->is_on_peak
-                                        ? space_read_mark(space, MARK_PEAK)
-                                        : space_read(space, filters_until(filters));
+    SCOPED struct reading reading = filters->scope              ? filters_read(filters, space)
+                                    : audit->budget->is_on_peak ? space_read_mark(space, MARK_PEAK)
+                                                                : read_held(space, filters);
+    bool is_of_reset = false;
+    array_for_each (site, &space->sites)
+        is_of_reset |= site->at_reset.bytes && !site->is_ignored;
+    is_of_reset &=
+        !audit->budget->is_on_peak && !filters->scope && filters_until(filters).kind == MOMENT_END;
     enum table_form form = is_growth ? TABLE_OF_CHANGES : TABLE_OF_LEVELS;
     array_push(&audit->breaches, {reading_table(space, &reading, form, filters, USUAL_SITES),
-                                  filters->scope && reading.sites, space, figure});
+                                  filters->scope && reading.sites, is_of_reset, space, figure});
 }
 
 /* `doubt` is what to say if the budget lies between the bounds. */
@@ -225,9 +257,7 @@ struct audit audit_budget(struct run *run, const struct budget *budget,
                 audit_space(&audit, space);
     }
     bool is_whole = !run->has_unreadable_capture && !run->has_missing_updates;
-    if (audit.measured && is_whole) {
-        audit.untold = audit.findings - MIN(audit.findings, MAX_FINDINGS);
-    } else {
+    if (!audit.measured || !is_whole) {
         run_warn(run, "cannot check %s: %s", audited_phrase(&audit, budget->space).text,
                  is_whole ? absence_phrase(&audit, run).text : "not every capture is whole");
         audit.status = STATUS_ERROR;
