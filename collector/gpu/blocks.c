@@ -216,8 +216,11 @@ void blocks_allocate(struct gpu *gpu, const struct memory_action *action,
         enum space_kind kind = action->kind;
         block->space =
             space_get(gpu->core, kind, kind == KIND_DEVICE ? block->device : NO_DEVICE, NULL);
+        bool is_pooled = origin == ORIGIN_STREAM_ORDERED || origin == ORIGIN_GRAPH;
         block->site = ledger_site(&block->space->ledger, action->stack,
-                                  allocation->is_estimated ? TAG_ESTIMATED : TAG_NONE);
+                                  allocation->is_estimated ? TAG_ESTIMATED
+                                  : is_pooled              ? TAG_POOLED
+                                                           : TAG_NONE);
         blocks->allocations_total += kind != KIND_PINNED;
         resets_see_work(&gpu->resets, block->device);
         ooms_see_success(gpu, block->space, block->bytes, action->stack);

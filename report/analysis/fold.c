@@ -53,7 +53,7 @@ static const char *make_exact_label(struct symbol *symbol)
     if (!symbol->function)
         return symbol_label(symbol);
     if (symbol->file)
-        return label_with(symbol, short_name(/*TODO*/location->run, symbol->function),
+        return label_with(symbol, name_with_arguments(location->run, symbol->function),
                           file_name(symbol), symbol->line);
     return label_with(symbol, symbol_name(symbol), address_name(location), 0);
 }

@@ -5,6 +5,7 @@
 #include "common/invariant.h"
 #include "report/analysis/category.h"
 #include "report/analysis/course.h"
+#include "report/analysis/ooms.h"
 #include "report/analysis/stack_quality.h"
 #include "report/analysis/trail.h"
 
@@ -252,25 +253,6 @@ static struct growths find_growth(const struct space *space, struct moment end)
     site_history_deinit(&record->history);
     array_sort(&search.growths, by_bytes);
     return search.growths;
-}
-
-const struct oom *process_final_oom(const struct process *process)
-{
-    const struct oom *oom = process_fatal_oom(process);
-    if (!oom || process->ended != ENDED_EXIT || process->exit_status)
-        return oom;
-    const struct space *space = process_find_space(
-        process, oom->kind, oom->kind == KIND_DEVICE || oom->pool ? oom->device : NO_DEVICE,
-        oom->pool);
-    for (size_t i = 1; space && i < space->timeline.count; i++) {
-        const struct point *point = &space->timeline.items[i];
-        if (point->last_ns > oom->time_ns &&
-            (point->first_ns > oom->time_ns ? point->high_bytes > point[-1].last_bytes
-                                            : point->last_bytes > point->low_bytes &&
-                                                  point->last_bytes > oom->live_bytes))
-            return NULL;
-    }
-    return oom;
 }
 
 struct growths space_growth_before_oom(const struct space *space)

@@ -15,10 +15,6 @@ struct growth {
 /* Largest first. Declare it SCOPED. */
 NAMED_ARRAY(growths, struct growth);
 
-/* The out-of-memory that the process did not get over, or NULL. One that exited with status 0 got
- * over it if it allocated again. */
-const struct oom *process_final_oom(const struct process *process);
-
 /* Leaves out ignored sites. For a process that an out-of-memory ended, that is the end. */
 struct growths space_growth(const struct space *space);
 /* Up to the process's last out-of-memory that was not recovered. */

@@ -3,8 +3,45 @@
 #include "report/base/words.h"
 #include "report/symbols/symbols.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* A comment begins with a # that follows a space or nothing; names such as {lambda#1} have one. */
+static void add_line(struct patterns *patterns, struct strings *strings, const char *line)
+{
+    line += starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    line += strspn(line, " \t");
+    size_t length = 0;
+    while (line[length] && (line[length] != '#' || (length && !isblank((unsigned char)line[length - 1]))))
+        length++;
+    while (length && isspace((unsigned char)line[length - 1]))
+        length--;
+    if (length)
+        array_push(patterns, intern_bytes(strings, line, length));
+}
+
+const char *patterns_read(struct patterns *patterns, struct strings *strings, const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return strerror(errno);
+    SCOPED char *text = NULL;
+    size_t room = 0;
+    ssize_t length = getdelim(&text, &room, '\0', file);
+    int error = ferror(file) ? errno : 0;
+    fclose(file);
+    if (error)
+        return strerror(error);
+    if (length > 0 && !text[length - 1])
+        return "it is not UTF-8 text; if it is UTF-16, save it as UTF-8";
+    for (char *rest = length > 0 ? text : NULL; rest;)
+        add_line(patterns, strings, strsep(&rest, "\r\n"));
+    return NULL;
+}
 
 /* A pattern is plain text or a glob, and may match any part. Both are tried, as C++ names hold the
  * characters of globs. */

@@ -38,18 +38,65 @@ static const char *parse_scope(const char *text, void *context)
     return NULL;
 }
 
+static const char *parse_positive(const char *text, size_t *number)
+{
+    uint64_t count = 0;
+    bool is_count = parse_count(text, &count);
+    *number = count;
+    return is_count && count ? NULL : "a whole number from 1";
+}
+
 static const char *parse_top(const char *text, void *context)
 {
-    uint64_t top = 0;
-    bool is_count = parse_count(text, &top);
-    ((struct filters *)context)->top = top;
-    return is_count && top ? NULL : "a whole number from 1";
+    return parse_positive(text, &((struct filters *)context)->top);
+}
+
+static const char *parse_frames(const char *text, void *context)
+{
+    return parse_positive(text, &((struct filters *)context)->frames);
+}
+
+static const char *parse_sort(const char *text, void *context)
+{
+    static const char *const names[] = {[BY_HELD] = "held", [BY_TOTAL] = "total", [BY_COUNT] = "count"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        ((struct filters *)context)->order = i;
+        if (strcasecmp(text, names[i]) == 0)
+            return NULL;
+    }
+    return "held, total or count";
+}
+
+static const char *add_pattern(struct patterns *patterns, const char *text)
+{
+    array_push(patterns, text);
+    return *text ? NULL : "a pattern that is not empty";
 }
 
 static const char *parse_ignore(const char *text, void *context)
 {
-    array_push(&((struct filters *)context)->ignored, text);
-    return *text ? NULL : "a pattern that is not empty";
+    return add_pattern(&((struct filters *)context)->ignored, text);
+}
+
+static const char *parse_mine(const char *text, void *context)
+{
+    return add_pattern(&((struct filters *)context)->mine, text);
+}
+
+static const char *parse_wrapper(const char *text, void *context)
+{
+    return add_pattern(&((struct filters *)context)->wrappers, text);
+}
+
+static const char *parse_ignore_file(const char *text, void *context)
+{
+    struct filters *filters = context;
+    const char *problem = patterns_read(&filters->ignored, &filters->strings, text);
+    if (problem) {
+        complain("cannot read --ignore-file %s: %s", text, problem);
+        exit(STATUS_ERROR);
+    }
+    return NULL;
 }
 
 static const char *parse_at(const char *text, void *context)
@@ -64,6 +111,13 @@ static const char *parse_since(const char *text, void *context)
     struct filters *filters = context;
     filters->has_since = true;
     return parse_time(text, (uint64_t *)&filters->since_ns) ? NULL : A_TIME;
+}
+
+static const char *parse_last(const char *text, void *context)
+{
+    struct filters *filters = context;
+    bool is_time = parse_time(text, (uint64_t *)&filters->last_ns);
+    return is_time && filters->last_ns ? NULL : "a length of time, such as 90s, 5m or 1h30m";
 }
 
 static const char *parse_sysroot(const char *text, void *context)
@@ -86,8 +140,14 @@ static const struct command_option shared_options[] = {
     {"scope", 0, "LABEL", "only the scope with this label or path", parse_scope},
     {"top", 0, "N", "list the N largest sites", parse_top},
     {"ignore", 0, "PATTERN", "leave out sites whose stack matches", parse_ignore},
+    {"ignore-file", 0, "FILE", "the same for each line of FILE", parse_ignore_file},
+    {"mine", 0, "PATTERN", "count code that matches as yours", parse_mine},
+    {"wrapper", 0, "PATTERN", "fold code that matches away, like malloc", parse_wrapper},
+    {"frames", 0, "N", "make each row of N of your frames", parse_frames},
+    {"sort", 0, "ORDER", "rank sites by held (the default), total or count", parse_sort},
     {"at", 0, "MOMENT", "peak (the default), end, oom, or a time such as 90s", parse_at},
     {"since", 0, "TIME", "what each site gained since then", parse_since},
+    {"last", 0, "TIME", "what each site gained over that latest stretch", parse_last},
     {"sysroot", 0, "DIR", "where a copy of the program's files is", parse_sysroot},
     {"run", 0, "ID", "which run, in a directory that holds several", parse_run},
 };
@@ -110,7 +170,7 @@ __attribute__((noreturn)) static void print_help(const struct usage *usage, size
     print_options("Options:", usage->options, own);
     if (usage->print_more_help)
         usage->print_more_help();
-    print_options("Filters (--space, --pid, --rank and --ignore can be repeated):", shared_options,
+    print_options("Filters (--space, --pid, --rank and the patterns can be repeated):", shared_options,
                   COUNT_OF(shared_options));
     exit(STATUS_FINE);
 }
@@ -120,6 +180,18 @@ __attribute__((noreturn)) static void refuse(const struct usage *usage, const ch
     fprintf(stderr, "Usage: gpumemtrace %s\nSee gpumemtrace %s --help.\n", usage->synopsis,
             command);
     exit(STATUS_ERROR);
+}
+
+/* NULL, or else why they cannot go together. */
+static const char *settle_filters(struct filters *filters)
+{
+    if (filters->last_ns && filters->has_since)
+        return "--last and --since both say where growth begins; give one of them";
+    filters->has_since |= filters->last_ns > 0;
+    if (filters->order != BY_HELD && (filters->has_since || filters->has_at || filters->scope))
+        return "--sort total and --sort count cover the whole run; they cannot go with --at, "
+               "--since, --last or --scope";
+    return NULL;
 }
 
 char **options_read(int argc, char **argv, const struct usage *usage, void *context,
@@ -160,6 +232,11 @@ char **options_read(int argc, char **argv, const struct usage *usage, void *cont
             complain("--%s cannot be \"%s\": it takes %s", options[i]->name, optarg, allowed);
             exit(STATUS_ERROR);
         }
+    }
+    const char *conflict = settle_filters(filters);
+    if (conflict) {
+        complain("%s", conflict);
+        exit(STATUS_ERROR);
     }
     if (argc - optind != usage->runs) {
         complain("%s takes %s, not %d", argv[0],

@@ -6,7 +6,7 @@
 #include "report/base/words.h"
 #include "report/commands/options.h"
 #include "report/formats/formats.h"
-#include "report/view/findings.h"
+#include "report/view/remarks.h"
 
 #include <errno.h>
 #include <string.h>

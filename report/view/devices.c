@@ -31,7 +31,6 @@ struct device_story device_story(const struct process *process, const struct dev
     struct moment moment = has_allocations(process, device) ? filters->at : filters_until(filters);
     struct device_story story = {.breakdown = device_breakdown(process, device->ordinal, moment)};
     story.is_idle = filters->at.kind == MOMENT_PEAK && !story.breakdown.held_bytes;
-    story.may_be_stray = story.is_idle && process->devices.count > 1 && process->contexts.count;
     return story;
 }
 

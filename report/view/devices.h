@@ -12,7 +12,6 @@ bool device_was_used(const struct process *process, const struct device *device)
 struct device_story {
     struct breakdown breakdown; /* at the moment asked for; at the end, if there is no peak */
     bool is_idle;               /* it has no peak to show */
-    bool may_be_stray; /* its context, as when a library touches a GPU that it never uses */
 };
 
 struct device_story device_story(const struct process *process, const struct device *device,

@@ -21,6 +21,7 @@ bool live_view_open(struct live_view *view, const char *path, const struct filte
     if (!run_open(&view->run, path, filters))
         return false;
     SCOPED struct standing standing = run_standing(&view->run);
+    view->findings = run_findings(&view->run);
     view->gpus = run_gpus(&view->run, false);
     /* In order of start, so that rows keep their places. */
     run_for_each_process (process, &view->run) {
@@ -41,6 +42,7 @@ bool live_view_open(struct live_view *view, const char *path, const struct filte
 void live_view_deinit(struct live_view *view)
 {
     run_discard(&view->run);
+    free(view->findings.items);
     free(view->gpus.items);
     free((void *)view->spaces.items);
     free(view->largest.items);
@@ -62,7 +64,7 @@ static void list_gains(struct live_view *view, const struct space *space,
     SCOPED struct growths growths = space_growth(space);
     SCOPED struct table steady = {0};
     array_for_each (growth, &growths)
-        table_add(&steady, (uintptr_t)stack_summary(&view->run, growth->site->stack, site_style));
+        table_add(&steady, (uintptr_t)growth->site->stack);
     view->growth_ns = space->process->last_ns - change->time_ns;
     view->growing.count = 0;
     array_for_each (row, &changes) {
@@ -71,7 +73,7 @@ static void list_gains(struct live_view *view, const struct space *space,
             view->growth_ns > 0 ? bytes_per_second(MAX(bytes, 0), view->growth_ns) : UNKNOWN;
         if (bytes > 0)
             array_push(&view->growing, {row->summary, bytes, rate,
-                                        *table_place_of(&steady, (uintptr_t)row->summary)});
+                                        *table_place_of(&steady, (uintptr_t)row->stack)});
     }
 }
 
@@ -91,8 +93,10 @@ void live_view_follow(struct live_view *view, const struct phrase *choice,
             view->chosen = space - view->spaces.items;
     const struct space *space = view->spaces.items[view->chosen];
     const struct process *process = space->process;
-    SCOPED struct reading held = space_read(space, AT_END);
+    SCOPED struct reading held =
+        filters->order == BY_HELD ? space_read(space, AT_END) : space_read_totals(space);
     rank(&view->largest, space, &held);
+    ranking_order(&view->largest, filters->order);
 
     int64_t lasted_ns = process->last_ns - process->start_ns;
     int64_t stretch_ns = MIN(MAX(USUAL_GROWTH_NS, lasted_ns / LONG_RUN_PARTS), lasted_ns / 2);

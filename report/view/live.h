@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/analysis/gpus.h"
+#include "report/view/findings/findings.h"
 #include "report/view/phrases.h"
 #include "report/view/ranking.h"
 #include "report/view/spaces.h"
@@ -15,6 +16,7 @@ struct gain {
 struct live_view {
     struct run run;
     bool is_running;
+    struct findings findings;
     struct gpus gpus;
     struct space_menu spaces; /* those of helper processes are left out */
     size_t chosen;            /* among `spaces`, if there are any */

@@ -54,6 +54,14 @@ void ranking_finish(struct ranking *ranking)
     array_sort(ranking, by_bytes);
 }
 
+ORDER(by_blocks, struct ranked, FALLING(held.blocks) ?: by_bytes(x, y));
+
+void ranking_order(struct ranking *ranking, enum site_order order)
+{
+    if (order == BY_COUNT)
+        array_sort(ranking, by_blocks);
+}
+
 struct site_table ranking_table(struct run *run, const struct ranking *ranking,
                                 enum table_form form, int64_t whole_bytes,
                                 const struct filters *filters, size_t usual)
@@ -64,7 +72,7 @@ struct site_table ranking_table(struct run *run, const struct ranking *ranking,
         gains++;
     size_t first = MIN(gains, rows), last = MIN(ranking->count - gains, rows);
     /* Sites too small to matter give way, unless their number was asked for. */
-    while (!filters->top && form == TABLE_OF_LEVELS && gains > rows && first > LEAST_ROWS &&
+    while (!filters->top && filters->order != BY_COUNT && form == TABLE_OF_LEVELS && gains > rows && first > LEAST_ROWS &&
            ranking->items[first - 1].held.bytes < whole_bytes / SMALL_SHARE)
         first--;
     /* A line for one other site may as well name it. */
@@ -91,6 +99,7 @@ struct site_table reading_table(const struct space *space, const struct reading 
     SCOPED struct ranking ranking = {0};
     ranking_add(&ranking, space, reading, TABLE_STYLE);
     ranking_finish(&ranking);
+    ranking_order(&ranking, form == TABLE_OF_LEVELS ? filters->order : BY_HELD);
     struct site_table table =
         ranking_table(space->process->run, &ranking, form, reading->bytes, filters, usual);
     table.ignored_bytes = reading_ignored_bytes(space, reading);

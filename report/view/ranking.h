@@ -21,6 +21,8 @@ void ranking_add(struct ranking *ranking, const struct space *space, const struc
                  struct summary_style style);
 /* Merges and sorts what was added. */
 void ranking_finish(struct ranking *ranking);
+/* Sorts a finished one by its blocks, if that is the order asked for. */
+void ranking_order(struct ranking *ranking, enum site_order order);
 
 /* The summaries of a table fill what its figures leave of a line of 100 columns. */
 #define TABLE_STYLE ((struct summary_style){.columns = 68})

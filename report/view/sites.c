@@ -88,7 +88,10 @@ struct site_readings site_readings_take(const struct space *space, const struct 
         readings.change = space_read_change(space, filters_since_ns(filters, space->process->run), filters_until(filters));
     if (filters->scope)
         readings.in_scope = filters_read(filters, space);
-    SCOPED struct reading peak = space_read_mark(space, MARK_PEAK);
+    SCOPED struct reading peak =
+        filters->order == BY_HELD ? space_read_mark(space, MARK_PEAK) : space_read_totals(space);
+    for (size_t i = 0; filters->order == BY_COUNT && i < space->sites.count; i++)
+        peak.sites[i].bytes = peak.sites[i].blocks;
     const struct reading *order = readings.change.sites     ? &readings.change
                                   : readings.in_scope.sites ? &readings.in_scope
                                   : readings.at.sites       ? &readings.at

@@ -2,6 +2,7 @@
 
 #include "common/torch.h"
 #include "report/analysis/breakdown.h"
+#include "report/analysis/ooms.h"
 #include "report/view/standing.h"
 
 const enum space_kind kinds_by_interest[KIND_COUNT] = {KIND_POOL,   KIND_DEVICE, KIND_MANAGED,
@@ -46,6 +47,16 @@ const struct space *menu_leading_space(const struct space_menu *menu, bool needs
     return best || !menu->count ? best : menu->items[0];
 }
 
+const struct space *process_leading_space(const struct process *process)
+{
+    const struct oom *oom = process_final_oom(process);
+    const struct space *asked = oom ? oom_space(process, oom) : NULL;
+    if (asked && asked->is_selected && space_peak(asked))
+        return space_has_listed_tensors(asked) ? tensors_of(asked) : asked;
+    SCOPED struct space_menu menu = process_space_menu(process, true);
+    return menu_leading_space(&menu, true);
+}
+
 bool space_has_listed_tensors(const struct space *space)
 {
     const struct space *pool = tensors_of(space);
@@ -70,10 +81,11 @@ bool reading_drop_segments(const struct space *space, struct reading *reading)
 
 enum leftover space_leftover(const struct space *space)
 {
-    if (!space->live.bytes)
+    SCOPED struct reading left = space_read_unfreed(space);
+    if (!left.bytes)
         return LEFT_NOTHING;
     array_for_each (site, &space->sites)
-        if (site->live.bytes != site->at_peak.bytes)
+        if (site->at_reset.bytes || site->live.bytes != site->at_peak.bytes)
             return LEFT_OTHER_SITES;
     /* Its peak is shown without the segments. */
     return space_has_listed_tensors(space) ? LEFT_OTHER_SITES : LEFT_THE_PEAK;

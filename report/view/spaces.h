@@ -22,6 +22,9 @@ struct space_menu process_space_menu(const struct process *process, bool is_by_d
  * its first space, or NULL. With `needs_peak`, spaces that never held anything do not count. */
 const struct space *menu_leading_space(const struct space_menu *menu, bool needs_peak);
 
+/* The space that ran out of memory, or its tensors; else where its menu opens. May be NULL. */
+const struct space *process_leading_space(const struct process *process);
+
 /* A device space whose segments hold a pool of tensors that the report shows too. */
 bool space_has_listed_tensors(const struct space *space);
 /* Where tensors are listed, the segments that hold them would count them twice, under the names of

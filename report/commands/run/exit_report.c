@@ -4,7 +4,7 @@
 #include "report/base/message.h"
 #include "report/base/output.h"
 #include "report/commands/commands.h"
-#include "report/formats/formats.h"
+#include "report/formats/text/text.h"
 #include "report/symbols/symbols.h"
 
 #include <errno.h>
@@ -17,16 +17,6 @@
 /* Spent on names that the text report does not show, so that other formats have them too once the
  * program's files are gone. */
 enum { FURTHER_NAMES_NS = 300000000 };
-
-static char *render(struct run *run, const struct filters *filters)
-{
-    char *text = NULL;
-    size_t length;
-    FILE *out = memory_stream_open(&text, &length);
-    write_text(out, run, filters);
-    memory_stream_close(out);
-    return text;
-}
 
 static void keep_report(struct run *run, const char *text)
 {
@@ -55,13 +45,17 @@ int exit_report(const char *directory, const char *run_id)
     struct run run;
     bool is_open = run_open(&run, directory, &filters);
     if (is_open) {
-        /* Into a log it goes in one write, so that other ranks' output does not land inside. */
-        SCOPED char *text = render(&run, &filters);
-        keep_report(&run, text);
-        if (stream_takes_colour(stderr))
-            write_text(stderr, &run, &filters);
-        else
-            fputs(text, stderr);
+        struct exit_texts texts = exit_texts(&run, &filters, stream_takes_colour(stderr));
+        keep_report(&run, texts.whole);
+        /* It goes in one write, so that other ranks' output does not land inside. */
+        fputs(texts.brief, stderr);
+        free(texts.whole);
+        free(texts.brief);
+        /* The file has them all. The latest may say that it could not be written. */
+        if (run.warnings.count > EXIT_WARNINGS) {
+            run.warnings.items[EXIT_WARNINGS - 1] = array_last(&run.warnings);
+            run.warnings.count = EXIT_WARNINGS;
+        }
         symbols_name_more(&run, FURTHER_NAMES_NS);
     }
     run_close(&run);

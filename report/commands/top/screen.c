@@ -102,10 +102,24 @@ static void show_probe(struct screen *screen, const struct process *process)
          counted_words(probe->kernels_total, "kernel").text,
          count_words(probe->kernels_in_flight).text, size_words(probe->vram_free_bytes).text,
          size_words(probe->vram_total_bytes).text);
-    const struct oom *oom = process_fatal_oom(process);
-    if (oom)
-        line(screen, RED, "Out of memory at %s, when %s: %s", time_words(oom->time_ns).text,
-             oom_phrase(oom).text, stack_summary(process->run, oom->stack, TABLE_STYLE));
+}
+
+/* The first has all that it says, and the others a line each. */
+static void show_findings(struct screen *screen, const struct findings *findings, size_t most)
+{
+    size_t count = 0;
+    array_for_each (finding, findings) {
+        if (finding->is_repeat || count++ >= most)
+            continue;
+        const char *summary = finding->line_count ? finding->lines->summary : "";
+        line(screen, RED, "%s%s%s", finding_heading(finding), *summary ? ": " : "", summary);
+        if (count == 1) {
+            line(screen, NULL, "   %s", finding->evidence);
+            line(screen, NULL, "   %s", finding->next_step);
+        }
+    }
+    if (count > most)
+        line(screen, FAINT, "and %s", counted_words((int64_t)(count - most), "more finding").text);
 }
 
 static void show_sites(struct screen *screen, const struct live_view *view,
@@ -118,7 +132,8 @@ static void show_sites(struct screen *screen, const struct live_view *view,
     largest = MIN(largest, rows - MIN(growing, rows / 2));
 
     blank(screen);
-    line(screen, BOLD, "Largest sites, %s%s%s", space_phrase(space).text,
+    line(screen, BOLD, "%s, %s%s%s",
+         view->run.filters->order == BY_HELD ? "Largest sites" : "Allocated in all", space_phrase(space).text,
          space->process->ended == ENDED_RUNNING ? "" : ", at the end",
          view->largest.count ? "" : ": none");
     for (size_t i = 0; i < largest; i++) {
@@ -153,6 +168,7 @@ static void show_view(struct screen *screen, const struct live_view *view)
              process->notes.count ? process->notes.items[0] : run->warnings.items[0]);
 
     size_t quarter = MAX(screen->style.size.rows / 4, 2);
+    show_findings(screen, &view->findings, quarter / 2);
     if (view->is_running)
         show_gpus(screen, view, quarter);
     show_probe(screen, process);

@@ -2,7 +2,7 @@
 #include "report/formats/html/parts.h"
 
 #include "report/view/devices.h"
-#include "report/view/findings.h"
+#include "report/view/remarks.h"
 
 #include <sys/param.h>
 
@@ -10,10 +10,10 @@
 #define KEPT(array, part) \
     (&(typeof(*(array))){.items = (array)->items, .count = MIN((array)->count, (part)->detail)})
 
-static void write_findings(struct part *part, struct subject subject)
+static void write_remarks(struct part *part, struct subject subject)
 {
-    SCOPED struct findings findings = subject_findings(subject);
-    part_rows(part, "findings", finding, &findings, true, ROW(TEXT("text", finding->text)));
+    SCOPED struct remarks remarks = subject_remarks(subject);
+    part_rows(part, "remarks", remark, &remarks, true, ROW(TEXT("text", remark->text)));
 }
 
 static void write_breakdown(struct part *part, const struct process *process, int device,
@@ -28,7 +28,7 @@ static void write_breakdown(struct part *part, const struct process *process, in
     json_int(json, "time_ns", breakdown.time_ns);
     part_rows(part, "shares", share, &breakdown.shares, share_is_shown(share), share_row(share),
               FLAG("held", share->is_held));
-    write_findings(part,
+    write_remarks(part,
                    (struct subject){ABOUT_BREAKDOWN, .process = process, .breakdown = &breakdown});
     json_end_object(json);
 }
@@ -38,7 +38,7 @@ static void write_device(struct part *part, const struct process *process,
 {
     part_row(part, device_row(device));
     part_row(part, device_use_row(device));
-    write_findings(part, (struct subject){ABOUT_DEVICE, .process = process, .device = device});
+    write_remarks(part, (struct subject){ABOUT_DEVICE, .process = process, .device = device});
     json_begin_object(&part->json, "breakdowns");
     for (enum moment_kind kind = 0; kind < MOMENT_TIME; kind++)
         write_breakdown(part, process, device->ordinal, (struct moment){.kind = kind});

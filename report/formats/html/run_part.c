@@ -30,10 +30,25 @@ static void write_process(struct part *part, const struct process *process, int6
     json_string(json, "ending", ending_phrase(process).text);
     json_bool(json, "leads", leads);
     SCOPED struct space_menu menu = process_space_menu(process, true);
-    const struct space *leading = menu_leading_space(&menu, true);
+    const struct space *leading = process_leading_space(process);
     json_objects(json, "spaces", space, &menu, true,
                  write_space(part, *space, *number, *space == leading));
     *number += (int64_t)menu.count;
+}
+
+static void write_finding(struct part *part, const struct finding *finding)
+{
+    part_row(part, ROW(TEXT("heading", finding_heading(finding)),
+                       TEXT("evidence", finding->evidence), TEXT("next_step", finding->next_step),
+                       FLAG("grave", finding->is_cause || finding->kind <= FINDING_LEAK)));
+    json_begin_array(&part->json, "lines");
+    for (size_t i = 0; i < finding->line_count; i++) {
+        json_begin_array(&part->json, NULL);
+        part_text(part, NULL, finding->lines[i].lead);
+        part_text(part, NULL, finding->lines[i].summary);
+        json_end_array(&part->json);
+    }
+    json_end_array(&part->json);
 }
 
 void write_run_part(struct part *part)
@@ -48,6 +63,10 @@ void write_run_part(struct part *part)
     json_int(json, "start_unix_ms", run->start_realtime_ns / 1000000);
     json_string(json, "at", moment_name(filters->has_since ? filters_until(filters) : filters->at));
     json_bool(json, "ignores", filters->ignored.count);
+    SCOPED struct findings findings = run_findings(run);
+    json_objects(json, "findings", finding, &findings,
+                 !finding->is_repeat && (size_t)(finding - findings.items) < part->detail,
+                 write_finding(part, finding));
     SCOPED struct gpus gpus = run_gpus(run, true);
     part_rows(part, "gpus", gpu, &gpus, true, gpu_row(gpu), DEVICE(gpu->ordinal));
     json_objects(json, "processes", process, &run->processes, true,

@@ -72,6 +72,25 @@ static void write_column(struct json *json, const char *key, column *values)
     free(values->items);
 }
 
+/* Each is named as its row is. */
+static void write_growing(struct part *part, const struct space *space,
+                          const struct weighed_stacks *stacks)
+{
+    SCOPED struct growths growths = space_growth(space);
+    growths.count = MIN(growths.count, MOST_GROWING);
+    json_begin_array(&part->json, "growing");
+    array_for_each (growth, &growths) {
+        struct row row = growth_row(growth);
+        array_for_each (listed, stacks)
+            if (listed->stack == growth->site->stack)
+                row.cells[0] = TEXT("stack", listed->summary);
+        json_begin_object(&part->json, NULL);
+        part_row(part, row);
+        json_end_object(&part->json);
+    }
+    json_end_array(&part->json);
+}
+
 static void write_sites(struct part *part, const struct space *space,
                         const struct listed_sites *sites)
 {
@@ -110,6 +129,7 @@ static void write_sites(struct part *part, const struct space *space,
     write_column(json, "site_node_step", &columns.site_node_step);
     write_column(json, "site_summary", &columns.site_summary);
     write_column(json, "site_owner", &columns.site_owner);
+    write_growing(part, space, &stacks);
     json_bool(json, "owners_inferred", categories_are_inferred(space));
     free((void *)columns.strings.items);
     free(columns.string_table.slots);
@@ -166,8 +186,5 @@ void write_space_part(struct part *part, const struct space *space)
         list_large_sites(space, MIN(filters_rows(part->filters, part->detail), part->detail));
     write_sites(part, space, &sites);
     write_marks(part, space, &sites);
-    SCOPED struct growths growths = space_growth(space);
-    growths.count = MIN(growths.count, MOST_GROWING);
-    part_rows(part, "growing", growth, &growths, true, growth_row(growth));
     write_history(part, space, &sites);
 }

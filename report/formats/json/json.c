@@ -120,6 +120,8 @@ void write_json(FILE *out, struct run *run, const struct filters *filters)
     json_int(&json, "schema", SCHEMA);
     json_string(&json, "run_id", run->id);
     json_int(&json, "start_unix_ns", run->start_realtime_ns);
+    SCOPED struct findings findings = run_findings(run);
+    json_rows(&json, "findings", finding, &findings, true, finding_row(finding));
     SCOPED struct gpus gpus = run_gpus(run, true);
     json_rows(&json, "devices", gpu, &gpus, true, gpu_row(gpu));
     write_ranks(&json, run);

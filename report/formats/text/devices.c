@@ -2,6 +2,7 @@
 #include "report/formats/text/sections.h"
 
 #include "report/view/devices.h"
+#include "report/view/spaces.h"
 
 enum { USUAL_OWNERS = 6, USUAL_CONTEXTS = 2, OWNER_COLUMN = 13 };
 
@@ -24,7 +25,7 @@ static void print_total(struct page *page, const struct breakdown *breakdown)
 void print_shares(struct page *page, const struct process *process,
                   const struct breakdown *breakdown)
 {
-    size_t owners = 0, rows = filters_rows(page->filters, USUAL_OWNERS);
+    size_t owners = 0, rows = page_rows(page, USUAL_OWNERS);
     int64_t other_bytes = 0;
     array_for_each (share, &breakdown->shares) {
         if (share->is_held && owners++ < rows)
@@ -50,8 +51,8 @@ void print_shares(struct page *page, const struct process *process,
         print_share(page, UNKNOWN, unknown.text);
     if (breakdown->used_bytes != UNKNOWN)
         print_total(page, breakdown);
-    page_findings(
-        page, (struct subject){ABOUT_BREAKDOWN, page->filters, process, .breakdown = breakdown});
+    page_remarks(
+        page, (struct subject){ABOUT_BREAKDOWN, process, .breakdown = breakdown});
 }
 
 static void print_contexts(struct page *page, const struct process *process, int device)
@@ -72,8 +73,7 @@ static struct phrase level_phrase(const struct page *page, const struct process 
     struct moment moment = page->filters->at;
     const struct breakdown *breakdown = &story->breakdown;
     if (story->is_idle)
-        return phrase_of("no allocations%s",
-                         story->may_be_stray ? "; is its context a stray one?" : "");
+        return phrase_of("no allocations");
     /* The sum of the rows below, where that is known. */
     bool has_total = breakdown->used_bytes != UNKNOWN;
     struct phrase phrase =
@@ -92,20 +92,25 @@ static struct phrase level_phrase(const struct page *page, const struct process 
 }
 
 static void print_device(struct page *page, const struct process *process,
-                         const struct device *device)
+                         const struct device *device, bool is_leading)
 {
     SCOPED struct device_story story = device_story(process, device, page->filters);
     page_heading(page, STRONG, "GPU %d%s%s: %s", device->ordinal, device->name ? ", " : "",
                  device->name ? phrase_fit(device->name, 40, false).text : "",
                  level_phrase(page, process, device, &story).text);
+    if (!is_leading && !page->room.side_rows)
+        return;
     print_shares(page, process, &story.breakdown);
-    page_findings(page, (struct subject){ABOUT_DEVICE, page->filters, process, .device = device});
-    print_contexts(page, process, device->ordinal);
+    page_remarks(page, (struct subject){ABOUT_DEVICE, process, .device = device});
+    if (!page->room.is_brief)
+        print_contexts(page, process, device->ordinal);
 }
 
 void print_devices(struct page *page, const struct process *process)
 {
+    const struct space *leading = process_leading_space(process);
     array_for_each (device, &process->devices)
         if (device->is_selected && device_was_used(process, device))
-            print_device(page, process, device);
+            print_device(page, process, device,
+                         process->devices.count == 1 || (leading && leading->device == device->ordinal));
 }

@@ -1,12 +1,13 @@
 /* The out-of-memory post-mortem, and errors. */
 #include "report/formats/text/sections.h"
 
+#include "report/analysis/ooms.h"
 #include "report/view/devices.h"
+#include "report/view/errors.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
-enum { USUAL_BLOCKS = 3, USUAL_ERRORS = 4 };
+enum { USUAL_SITES = 5, USUAL_BLOCKS = 3, USUAL_ERRORS = 4 };
 
 static struct phrase request_phrase(const struct process *process, const struct oom *oom)
 {
@@ -23,6 +24,17 @@ static struct phrase request_phrase(const struct process *process, const struct 
     return phrase;
 }
 
+static void print_oom_sites(struct page *page, const struct process *process, const struct oom *oom)
+{
+    const struct space *space = oom_space(process, oom);
+    if (!space || oom->mark == NO_MARK || page->filters->at.kind == MOMENT_OOM)
+        return;
+    SCOPED struct reading reading = space_read_mark(space, oom->mark);
+    if (reading.bytes)
+        page_line(page, "Held then, by site:");
+    page_sites(page, space, &reading, TABLE_OF_LEVELS, USUAL_SITES);
+}
+
 static void print_post_mortem(struct page *page, const struct process *process,
                               const struct oom_story *story)
 {
@@ -30,14 +42,17 @@ static void print_post_mortem(struct page *page, const struct process *process,
     page_heading(page, ALARM, "Out of memory at %s%s: %s", time_words(oom->time_ns).text,
                  scope_phrase(process_scope_path(process, oom->scope)).text,
                  request_phrase(process, oom).text);
-    page_stack(page, "   ", oom->stack);
-    page_findings(page, (struct subject){ABOUT_OOM, page->filters, process, .oom = oom});
+    page_line(page, "%s", stack_summary_in(page->run, oom_space(process, oom), oom->stack,
+                                           (struct summary_style){.columns = 90}));
+    if (page->room.is_brief)
+        return;
     if (story->is_held_as_shown) {
         page_line(page, "GPU %d was held as shown above.", oom->device);
     } else if (story->holders.shares.count) {
         page_line(page, "GPU %d was then held by:", oom->device);
         print_shares(page, process, &story->holders);
     }
+    print_oom_sites(page, process, oom);
     if (oom->largest_blocks.count)
         page_line(page, "The largest blocks, and their ages:");
     for (size_t i = 0;
@@ -55,6 +70,9 @@ void print_ooms(struct page *page, const struct process *process)
 {
     SCOPED struct oom_story story = oom_story(process, page->filters);
     const struct oom *recovered = story.recovered;
+    /* A finding has told of it. */
+    if (page->room.is_brief && process_final_oom(process))
+        return;
     if (story.fatal) {
         print_post_mortem(page, process, &story);
         if (story.fatal_count > 1)
@@ -76,25 +94,8 @@ void print_ooms(struct page *page, const struct process *process)
 
 static void print_error(struct page *page, const struct error *error)
 {
-    struct phrase title = name_words(error_kind_name(error->kind));
-    *title.text = (char)toupper(*title.text);
-    struct phrase what =
-        phrase_of("%s%s", error->call ? error->call : "", error->call ? " of " : "");
-    bool is_access = error->kind == ERROR_USE_AFTER_FREE || error->kind == ERROR_OUT_OF_BOUNDS;
-    if (is_access && error->bytes > 0)
-        phrase_add(&what, "%s at ", counted_words(error->bytes, "byte").text);
-    phrase_add(&what, "0x%" PRIx64, (uint64_t)error->address);
-    if (error->block_bytes > 0 && error->block_address != UNKNOWN &&
-        error->block_address != error->address)
-        phrase_add(&what, ", offset %s", count_words(error->address - error->block_address).text);
-    if (error->block_bytes > 0)
-        phrase_add(&what, ", block of %s",
-                   is_access ? counted_words(error->block_bytes, "byte").text
-                             : size_words(error->block_bytes).text);
-    if (error->count > 1)
-        phrase_add(&what, " (%s)", counted_words(error->count, "time").text);
-    page_heading(page, ALARM, "%s at %s: %s", title.text, time_words(error->time_ns).text,
-                 what.text);
+    page_heading(page, ALARM, "%s at %s: %s", error_title(error).text, time_words(error->time_ns).text,
+                 error_phrase(error).text);
     page_stack(page, "   called by     ", error->stack);
     if (error->allocation_stack)
         page_stack(page, "   allocated by  ", error->allocation_stack);

@@ -2,14 +2,29 @@
 #include "report/formats/text/sections.h"
 
 #include "report/analysis/category.h"
-#include "report/analysis/growth.h"
+#include "report/analysis/leaks.h"
 #include "report/view/spaces.h"
 
-enum { MAIN_ROWS = 8, SIDE_ROWS = 3, LEFTOVER_ROWS = 5 };
+#include <sys/param.h>
+
+enum { MAIN_ROWS = 8, SIDE_ROWS = 3, LEFTOVER_ROWS = 5, GROWING_COLUMN = 35 };
 
 static struct phrase title_phrase(const struct space *space)
 {
     return phrase_of("%s%s", space_phrase(space).text, sampled_remark(space->is_sampled));
+}
+
+/* Only the leading space is sure of its rows. */
+static size_t room_for(const struct page *page, const struct space *space, size_t rows)
+{
+    return space == process_leading_space(space->process) ? rows : MIN(rows, page->room.side_rows);
+}
+
+static void print_sites(struct page *page, const struct space *space, const struct reading *reading,
+                        size_t rows)
+{
+    if (room_for(page, space, rows))
+        page_sites(page, space, reading, TABLE_OF_LEVELS, room_for(page, space, rows));
 }
 
 static void print_categories(struct page *page, const struct space *space,
@@ -30,11 +45,16 @@ static void print_categories(struct page *page, const struct space *space,
 static void print_gpu_reading(struct page *page, const struct space *space, struct moment moment,
                               const char *verb, size_t rows)
 {
-    SCOPED struct reading reading = space_read(space, moment);
+    bool is_left = moment.kind == MOMENT_END && !page->filters->has_at;
+    SCOPED struct reading reading = is_left ? space_read_unfreed(space) : space_read(space, moment);
+    int64_t reset_bytes = is_left ? reading.bytes - space->live.bytes : 0;
     bool has_dropped = reading_drop_segments(space, &reading);
     if (has_dropped && !reading.bytes)
         return;
     struct phrase level = reading.bytes ? size_words(reading.bytes) : phrase_of("nothing");
+    if (reset_bytes)
+        phrase_add(&level, ", counting %s that only a closing reset released",
+                   size_words(reset_bytes).text);
     if (moment.kind == MOMENT_PEAK && space->kind != KIND_DEVICE)
         phrase_add(&level, " at %s%s", time_words(reading.time_ns).text,
                    scope_phrase(reading.scope).text);
@@ -44,18 +64,18 @@ static void print_gpu_reading(struct page *page, const struct space *space, stru
                      ? phrase_of("torch tensors on GPU %d", space->device).text
                      : title_phrase(space).text,
                  has_dropped ? " outside torch" : "", level.text);
-    if (rows > SIDE_ROWS)
+    if (room_for(page, space, rows) > SIDE_ROWS)
         print_categories(page, space, &reading);
-    page_sites(page, space, &reading, TABLE_OF_LEVELS, rows);
+    print_sites(page, space, &reading, rows);
 }
 
 void print_gpu_holders(struct page *page, const struct process *process)
 {
-    size_t count = 0;
+    const struct space *leading = process_leading_space(process);
     for_each_shown_space (space, process)
-        if (space_is_gpu(space))
+        if (space_is_gpu(space) && (space == leading || page->room.side_rows))
             print_gpu_reading(page, space, page->filters->at, "Held",
-                              count++ ? LEFTOVER_ROWS : MAIN_ROWS);
+                              space == leading ? MAIN_ROWS : LEFTOVER_ROWS);
 }
 
 void print_gpu_leftovers(struct page *page, const struct process *process)
@@ -84,9 +104,9 @@ static void print_host_space(struct page *page, const struct space *space)
 {
     size_t rows = host_space_is_main(space) ? MAIN_ROWS : SIDE_ROWS;
     const struct process *process = space->process;
-    struct moment moment = page->filters->at;
+    struct moment moment = page->filters->has_at ? page->filters->at : (struct moment){0};
     SCOPED struct reading reading = space_read(space, moment);
-    if (page->filters->has_at && moment.kind != MOMENT_PEAK) {
+    if (moment.kind != MOMENT_PEAK) {
         page_heading(page, STRONG, "%s: %s %s", title_phrase(space).text,
                      size_words(reading.bytes).text,
                      moment_phrase(process, moment, reading.time_ns).text);
@@ -102,15 +122,16 @@ static void print_host_space(struct page *page, const struct space *space)
         leftover == LEFT_NOTHING    ? ", all freed"
         : leftover == LEFT_THE_PEAK ? phrase_of("; the peak is still held %s", when.text).text
                                     : "");
-    page_sites(page, space, &reading, TABLE_OF_LEVELS, rows);
-    if (leftover != LEFT_OTHER_SITES || page->filters->has_at)
+    print_sites(page, space, &reading, rows);
+    if (leftover != LEFT_OTHER_SITES || page->filters->has_at || !room_for(page, space, rows))
         return;
-    SCOPED struct reading left = space_read(space, AT_END);
+    SCOPED struct reading left = space_read_unfreed(space);
     page_line(page, "Still held %s: %s", when.text, size_words(left.bytes).text);
     /* They would bury the GPU's sections. */
-    if (rows <= SIDE_ROWS && !page->filters->top && space_has_interpreter_leftovers(space))
+    if (rows <= SIDE_ROWS && !page->filters->top &&
+        (page->room.is_brief || space_has_interpreter_leftovers(space)))
         return;
-    page_sites(page, space, &left, TABLE_OF_LEVELS, rows > SIDE_ROWS ? LEFTOVER_ROWS : SIDE_ROWS);
+    print_sites(page, space, &left, rows > SIDE_ROWS ? LEFTOVER_ROWS : SIDE_ROWS);
 }
 
 void print_host_holders(struct page *page, const struct process *process)
@@ -122,23 +143,33 @@ void print_host_holders(struct page *page, const struct process *process)
 
 void print_growing(struct page *page, const struct process *process)
 {
+    SCOPED struct leaks leaks = process_leaks(process, false);
+    size_t rows = page_rows(page, LEFTOVER_ROWS);
     for_each_shown_space (space, process) {
-        SCOPED struct growths growths = space_growth(space);
-        bool has_tensors = space_has_listed_tensors(space);
-        size_t rows = filters_rows(page->filters, LEFTOVER_ROWS);
-        if (growths.count)
-            page_heading(page, ALARM, "Still growing, %s%s", title_phrase(space).text,
-                         has_tensors ? " (torch's cache grows under whichever tensor asks next)"
-                                     : "");
-        for (size_t i = 0; i < growths.count && i < rows; i++) {
-            const struct growth *growth = &growths.items[i];
-            page_stack(page,
-                       phrase_of("%13s/s, now %-10s  ", change_words(growth->per_second).text,
-                                 size_words(growth->held_bytes).text)
-                           .text,
-                       growth->site->stack);
+        size_t count = 0;
+        array_for_each (leak, &leaks) {
+            if (leak->space != space || count++ >= rows)
+                continue;
+            if (count == 1)
+                page_heading(page, STRONG, "Still growing, %s", title_phrase(space).text);
+            page_print(page, PLAIN, GROWING_COLUMN, "%13s/s, %3s %-10s  %s",
+                       change_words(leak->per_second).text,
+                       process->ended == ENDED_RUNNING ? "now" : "to",
+                       size_words(leak->held.bytes).text,
+                       stack_summary_in(page->run, space, leak->stack, TABLE_STYLE));
         }
-        page_more(page, growths.count, rows, "more site");
+        page_more(page, count, rows, "more line");
+    }
+}
+
+void print_totals(struct page *page, const struct process *process)
+{
+    for_each_shown_space (space, process) {
+        SCOPED struct reading totals = space_read_totals(space);
+        page_heading(page, STRONG, "Allocated in all, %s: %s in %s", title_phrase(space).text,
+                     size_words(totals.bytes).text,
+                     counted_words(space->allocations, "block").text);
+        page_sites(page, space, &totals, TABLE_OF_LEVELS, MAIN_ROWS);
     }
 }
 

@@ -11,20 +11,27 @@ enum { MAX_LINE_COLUMNS = 6 * PAGE_COLUMNS, BLOCKS_COLUMNS = 12, SITE_COLUMN = 3
 
 struct page page_begin(FILE *out, struct run *run, const struct filters *filters)
 {
-    return (struct page){out, run, filters, stream_takes_colour(out), false};
+    return (struct page){out, run, filters, stream_takes_colour(out), false,
+                         {false, SIZE_MAX, SIZE_MAX, SIZE_MAX}};
+}
+
+size_t page_rows(const struct page *page, size_t usual)
+{
+    return filters_rows(page->filters, MIN(usual, page->room.rows));
 }
 
 /* The bytes that go on a line of `columns`: up to a frame's or clause's end if possible, else a
  * word's. A number stays with its unit. */
 static size_t line_length(const char *text, size_t columns)
 {
+    static const char *const frame_starts[] = {SUMMARY_SEPARATOR, " via ", " > ", NULL};
     size_t length = 0, width = 0, word_end = 0, part_end = 0;
     while (text[length]) {
         if (text[length] == ' ' && width > columns / 2 && !isdigit((unsigned char)text[length - 1]))
             word_end = length;
         bool ends_clause =
             width > columns * 3 / 4 && text[length] == ' ' && strchr(",;", text[length - 1]);
-        if (ends_clause || starts_with(text + length, SUMMARY_SEPARATOR))
+        if (ends_clause || starts_with_any(text + length, frame_starts))
             part_end = length;
         size_t bytes;
         width += character_width(text + length, &bytes);
@@ -77,17 +84,30 @@ void page_more(struct page *page, size_t count, size_t shown, const char *noun)
 
 void page_finding(struct page *page, const struct finding *finding)
 {
-    if (finding->is_alarming)
-        page_print(page, ALARM, PAGE_INDENT, "   %s", finding->text);
-    else
-        page_line(page, "%s", finding->text);
+    page_heading(page, ALARM, "%s", finding_heading(finding));
+    page_print(page, PLAIN, PAGE_INDENT, "   %s", finding->evidence);
+    int width = 0;
+    for (size_t i = 0; i < finding->line_count; i++)
+        width = MAX(width, (int)strlen(finding->lines[i].lead));
+    for (size_t i = 0; i < finding->line_count; i++)
+        page_print(page, PLAIN, 2 * PAGE_INDENT + width + 4, "      %*s  %s", width,
+                   finding->lines[i].lead, finding->lines[i].summary);
+    page_print(page, STRONG, PAGE_INDENT, "   %s", finding->next_step);
 }
 
-void page_findings(struct page *page, struct subject subject)
+void page_remark(struct page *page, const struct remark *remark)
 {
-    SCOPED struct findings findings = subject_findings(subject);
-    array_for_each (finding, &findings)
-        page_finding(page, finding);
+    if (remark->is_alarming)
+        page_print(page, ALARM, PAGE_INDENT, "   %s", remark->text);
+    else
+        page_line(page, "%s", remark->text);
+}
+
+void page_remarks(struct page *page, struct subject subject)
+{
+    SCOPED struct remarks remarks = subject_remarks(subject);
+    array_for_each (remark, &remarks)
+        page_remark(page, remark);
 }
 
 static struct phrase blocks_phrase(int64_t blocks, enum table_form form)
@@ -147,6 +167,7 @@ void page_table(struct page *page, const struct site_table *table)
 void page_sites(struct page *page, const struct space *space, const struct reading *reading,
                 enum table_form form, size_t usual)
 {
-    struct site_table table = reading_table(space, reading, form, page->filters, usual);
+    struct site_table table = reading_table(space, reading, form, page->filters,
+                                            MIN(usual, page->room.rows));
     page_table(page, &table);
 }

@@ -2,22 +2,34 @@
  * printed here is escaped for a terminal. One thread. */
 #pragma once
 
-#include "report/view/findings.h"
 #include "report/view/phrases.h"
 #include "report/view/ranking.h"
+#include "report/view/remarks.h"
+#include "report/view/findings/findings.h"
 
 #include <stdio.h>
 
 enum { PAGE_COLUMNS = 100, PAGE_INDENT = 3 };
+
+/* What a report that must be short still has room for. */
+struct room {
+    bool is_brief;             /* it leaves out whatever is not needed first */
+    size_t findings, rows;     /* the most of each, in any one list */
+    size_t side_rows;          /* for all but the leading GPU and space */
+};
 
 struct page {
     FILE *out;
     struct run *run;
     const struct filters *filters;
     bool has_colour, has_lines;
+    struct room room;
 };
 
 struct page page_begin(FILE *out, struct run *run, const struct filters *filters);
+
+/* --top, or else as many of `usual` as there is room for. */
+size_t page_rows(const struct page *page, size_t usual);
 
 enum emphasis { PLAIN, STRONG, ALARM };
 /* A long line wraps, and goes on at column `indent`. */
@@ -35,7 +47,8 @@ void page_stack(struct page *page, const char *lead, const struct frame *stack);
 /* "and 3 more sites", for the `noun` "more site"; nothing unless `count` is above `shown`. */
 void page_more(struct page *page, size_t count, size_t shown, const char *noun);
 void page_finding(struct page *page, const struct finding *finding);
-void page_findings(struct page *page, struct subject subject);
+void page_remark(struct page *page, const struct remark *remark);
+void page_remarks(struct page *page, struct subject subject);
 
 void page_table(struct page *page, const struct site_table *table);
 /* The table of a reading, with --top rows or else about `usual`. */

@@ -30,7 +30,7 @@ static struct phrase host_peak_phrase(const struct process *process)
 
 static void print_table(struct page *page, const struct standing *standing)
 {
-    size_t rows = MIN(standing->major.count, filters_rows(page->filters, USUAL_PROCESSES));
+    size_t rows = MIN(standing->major.count, page_rows(page, USUAL_PROCESSES));
     SCOPED struct phrase *outcomes = allocate(rows, sizeof *outcomes);
     size_t width = strlen("ended");
     bool has_ranks = false;
@@ -84,7 +84,7 @@ static void print_shared_gpus(struct page *page)
 {
     bool has_hosts;
     SCOPED struct gpus gpus = run_shared_gpus(page->run, &has_hosts);
-    size_t rows = filters_rows(page->filters, USUAL_GPUS);
+    size_t rows = page_rows(page, USUAL_GPUS);
     for (size_t i = 0; i < gpus.count && i < rows; i++) {
         const struct gpu *gpu = &gpus.items[i];
         struct phrase peak = size_words(gpu->peak_bytes);
@@ -100,11 +100,16 @@ static void print_shared_gpus(struct page *page)
     page_more(page, gpus.count, rows, "more shared GPU");
 }
 
+void print_run_headline(struct page *page)
+{
+    SCOPED struct standing standing = run_standing(page->run);
+    print_headline(page, "gpumemtrace: ", standing.head);
+}
+
 const struct process *print_processes(struct page *page)
 {
     SCOPED struct standing standing = run_standing(page->run);
     const struct process *leader = standing.major.items[0];
-    print_headline(page, "gpumemtrace: ", standing.head);
     if (standing.major.count > 1) {
         page_heading(page, STRONG, "%s",
                      counted_words((int64_t)page->run->processes.count, "process").text);
@@ -115,7 +120,7 @@ const struct process *print_processes(struct page *page)
     }
     if (standing.major.count > 1 || standing.head != leader)
         print_headline(page, process_has_failed(leader) ? "First to fail: " : "Largest: ", leader);
-    if (standing.major.count == 1)
+    if (standing.major.count == 1 && !page->room.is_brief)
         print_helpers(page, &standing);
     return leader;
 }

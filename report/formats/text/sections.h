@@ -3,7 +3,8 @@
 
 #include "report/formats/text/page.h"
 
-/* processes.c. Prints the headline and the tree, and returns the process that the rest is about. */
+/* processes.c. The tree returns the process that the rest is about. */
+void print_run_headline(struct page *page);
 const struct process *print_processes(struct page *page);
 
 /* devices.c */
@@ -20,6 +21,7 @@ void print_gpu_holders(struct page *page, const struct process *process);
 void print_growing(struct page *page, const struct process *process);
 void print_gpu_leftovers(struct page *page, const struct process *process);
 void print_host_holders(struct page *page, const struct process *process);
+void print_totals(struct page *page, const struct process *process);
 void print_changes(struct page *page, const struct process *process);
 void print_scope_allocations(struct page *page, const struct process *process);
 

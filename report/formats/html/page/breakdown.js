@@ -46,7 +46,7 @@ export class Breakdown {
         choose: () => this.#draw(each),
       })),
     );
-    const { shares, used_bytes: usedBytes, time_ns: timeNs, findings } = device.breakdowns[name];
+    const { shares, used_bytes: usedBytes, time_ns: timeNs, remarks } = device.breakdowns[name];
     const source = device.breakdowns[name].used_estimated
       ? "estimated from an earlier count"
       : "as the driver counts it";
@@ -74,10 +74,10 @@ export class Breakdown {
         line("Capacity", device.capacity_bytes, "quiet"),
         device.limit_bytes > 0 && line("Limit of this process", device.limit_bytes, "quiet"),
       ),
-      findings.map(({ text }) => hint(text)),
+      remarks.map(({ text }) => hint(text)),
       timeNs !== null &&
         hint(`At ${timeWords(timeNs)}${name === "peak" ? ", the GPU's own peak" : ""}.`),
-      device.findings.map(({ text }) => hint(text)),
+      device.remarks.map(({ text }) => hint(text)),
     );
   }
 }

@@ -3,13 +3,11 @@
 import { byId, html, quiet, setChildren } from "dom.js";
 import { summaryElements } from "sites.js";
 import {
-  changeWords,
   countedWords,
   countWords,
   scopeWords,
   shareWords,
   sizeWords,
-  splitSummary,
   timeWords,
 } from "words.js";
 
@@ -24,27 +22,29 @@ export function showHeading(process) {
 
 export const alertBox = (kind, ...children) => html("div", { class: `alert ${kind}` }, ...children);
 
-function oomAlert(oom) {
-  const gap = oom.largest_gap_bytes;
+const FINDINGS_SHOWN = 3;
+
+function findingAlert({ heading, evidence, lines, next_step: nextStep, grave }) {
+  const line = ([lead, summary]) =>
+    html("p", {}, quiet(`${lead} `), html("span", { class: "code" }, summaryElements(summary)));
   return alertBox(
-    "grave",
-    html("strong", {}, `Out of memory at ${timeWords(oom.time_ns)}${scopeWords(oom.scope)}: `),
-    oom.pool ?? oom.call ?? "the program",
-    oom.requested_bytes === null ? " failed" : ` asked for ${sizeWords(oom.requested_bytes)}`,
-    oom.free_bytes !== null && `; ${sizeWords(oom.free_bytes)} free`,
-    gap !== null && `; the largest gap in its cache was ${sizeWords(gap)}`,
-    html("p", { class: "code" }, summaryElements(oom.stack)),
+    `finding ${grave ? "grave" : ""}`,
+    html("strong", {}, heading),
+    html("p", {}, evidence),
+    lines.map(line),
+    html("p", { class: "step" }, nextStep),
   );
 }
 
 export function showAlerts(run, process) {
-  const errors = process.errors.reduce((sum, error) => sum + error.count, 0);
+  const alerts = run.findings.map(findingAlert);
+  const further = alerts.slice(FINDINGS_SHOWN);
   const remarks = [...new Set([...process.notes, ...run.warnings])];
   setChildren(
     byId("alerts"),
-    process.ooms.filter((oom) => oom.fatal).map(oomAlert),
-    errors > 0 &&
-      alertBox("grave", html("strong", {}, countedWords(errors, "error")), ", listed below"),
+    alerts.slice(0, FINDINGS_SHOWN),
+    further.length > 0 &&
+      html("details", {}, html("summary", {}, countedWords(further.length, "more finding")), further),
     remarks.length > 0 && alertBox("", remarks.map((remark) => html("p", {}, remark))),
     !process.spaces.length && alertBox("", "This process has no memory on record."),
   );
@@ -61,19 +61,11 @@ export function showFigures(space) {
       html("dd", { class: "figure", title: `${countWords(bytes)} bytes` }, sizeWords(bytes)),
       html("dd", {}, quiet(remark)),
     );
-  const [growth] = space.growing;
   const share = capacity > 0 ? `${shareWords(peak.bytes, capacity)} of the GPU, ` : "";
   setChildren(
     byId("figures"),
     figure("Peak", peak.bytes, `${share}at ${timeWords(peak.time_ns)}${scopeWords(peak.scope)}`),
     figure("Still held", end.bytes, countedWords(space.live_blocks, "block")),
     figure("Total allocated", total.bytes, countedWords(space.allocations, "allocation")),
-    growth && html(
-      "div",
-      { class: "growing" },
-      html("dt", {}, "Still growing"),
-      html("dd", { class: "figure" }, `${changeWords(growth.bytes_per_second)}/s`),
-      html("dd", { class: "name" }, quiet(splitSummary(growth.stack)[0])),
-    ),
   );
 }

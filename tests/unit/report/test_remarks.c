@@ -1,6 +1,6 @@
 /* What the view concludes about a process, its GPUs and its running out of memory. */
 #include "report/view/devices.h"
-#include "report/view/findings.h"
+#include "report/view/remarks.h"
 #include "tests/unit/report/fixture.h"
 
 static const struct filters no_filters;
@@ -32,32 +32,32 @@ START_TEST(an_out_of_memory_is_put_down_to_its_cause)
         oom->reserved_bytes = cases[i].reserved < 0 ? UNKNOWN : cases[i].reserved * MIB;
         oom->free_bytes = cases[i].free < 0 ? UNKNOWN : cases[i].free * MIB;
         oom->largest_gap_bytes = cases[i].gap * MIB;
-        SCOPED struct findings findings =
-            subject_findings((struct subject){ABOUT_OOM, &no_filters, process, .oom = oom});
-        ck_assert_uint_eq(findings.count, cases[i].begins != NULL);
+        SCOPED struct remarks remarks =
+            subject_remarks((struct subject){ABOUT_OOM, &no_filters, process, .oom = oom});
+        ck_assert_uint_eq(remarks.count, cases[i].begins != NULL);
         if (cases[i].begins)
-            ck_assert_ptr_eq(strstr(findings.items->text, cases[i].begins), findings.items->text);
+            ck_assert_ptr_eq(strstr(remarks.items->text, cases[i].begins), remarks.items->text);
     }
 }
 END_TEST
 
-START_TEST(a_healthy_process_and_device_have_no_findings)
+START_TEST(a_healthy_process_and_device_have_no_remarks)
 {
     RUN(run);
     struct process *process = add_process(&run, "app");
     add_site(add_space(process, "device:0"), "f", MIB, 0);
-    SCOPED struct findings notes = run_notes(process, &no_filters);
+    SCOPED struct remarks notes = run_notes(process, &no_filters);
     ck_assert_uint_eq(notes.count, 0);
     struct subject subject = {ABOUT_DEVICE, &no_filters, process, .device = process->devices.items};
-    SCOPED struct findings healthy = subject_findings(subject);
+    SCOPED struct remarks healthy = subject_remarks(subject);
     ck_assert_uint_eq(healthy.count, 0);
 
     process->devices.items->limit_bytes = 5 * MIB;
     process->devices.items->unexplained_growth_bytes = 3 * MIB;
-    SCOPED struct findings findings = subject_findings(subject);
-    ck_assert_uint_eq(findings.count, 2);
-    ck_assert(strstr(findings.items[0].text, "only 5.0 MiB") && !findings.items[0].is_alarming);
-    ck_assert(strstr(findings.items[1].text, "+3.0 MiB") && findings.items[1].is_alarming);
+    SCOPED struct remarks remarks = subject_remarks(subject);
+    ck_assert_uint_eq(remarks.count, 2);
+    ck_assert(strstr(remarks.items[0].text, "only 5.0 MiB") && !remarks.items[0].is_alarming);
+    ck_assert(strstr(remarks.items[1].text, "+3.0 MiB") && remarks.items[1].is_alarming);
 }
 END_TEST
 
@@ -70,7 +70,7 @@ START_TEST(notes_begin_with_the_leader_and_are_said_once)
     array_push(&leader->notes, intern(&run.strings, "of both"));
     other->has_failed = true;
     leader->host_mode = HOST_OFF;
-    SCOPED struct findings notes = run_notes(leader, &no_filters);
+    SCOPED struct remarks notes = run_notes(leader, &no_filters);
     ck_assert_uint_eq(notes.count, 3);
     ck_assert(strstr(notes.items[0].text, "HOST=off"));
     ck_assert_str_eq(notes.items[1].text, "of both");
@@ -88,7 +88,7 @@ START_TEST(deep_stacks_are_news_above_a_tenth_of_allocations)
         whole->allocations = 100 - deep;
         add_stack(space, intern_frame(&run, NULL, whole->stack->location, STACK_AT_DEPTH), 1, 1)
             ->allocations = deep;
-        SCOPED struct findings notes = run_notes(process, &no_filters);
+        SCOPED struct remarks notes = run_notes(process, &no_filters);
         ck_assert_uint_eq(notes.count, deep > 10);
         ck_assert(!notes.count || strstr(notes.items->text, "11% of allocations"));
     }
@@ -114,7 +114,7 @@ START_TEST(an_idle_context_may_be_stray_only_beside_another_gpu)
 }
 END_TEST
 
-RUN_TESTS(an_out_of_memory_is_put_down_to_its_cause, a_healthy_process_and_device_have_no_findings,
+RUN_TESTS(an_out_of_memory_is_put_down_to_its_cause, a_healthy_process_and_device_have_no_remarks,
           notes_begin_with_the_leader_and_are_said_once,
           deep_stacks_are_news_above_a_tenth_of_allocations,
           an_idle_context_may_be_stray_only_beside_another_gpu)

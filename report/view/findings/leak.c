@@ -1,0 +1,86 @@
+/* Memory that keeps growing. */
+#include "report/view/findings/rules.h"
+
+#include "report/analysis/category.h"
+#include "report/analysis/fold.h"
+#include "report/analysis/stack_quality.h"
+#include "report/analysis/trail.h"
+
+/* A smaller leak is a finding only if it is this share of its space. */
+enum { LEAST_BYTES = 1 << 20, LEAST_SHARE = 10 };
+
+static const char *next_step(const struct leak *leak)
+{
+    if (site_sums_callers(*leak->sites))
+        return "This stack was shortened; GPUMEMTRACE_HOST=exact shows who calls it.";
+    if (categories_are_inferred(leak->space))
+        return "Look for a list, sum or cache that keeps these tensors. A result keeps its whole "
+               "graph too, so keep only its .item() or .detach().cpu().";
+    if (leak->stack && leak->stack->has_python)
+        return "Look for a list, dict or cache that keeps what this line makes, and bound it.";
+    return "Free each block after its use, or reuse one. If all are needed, bound their number.";
+}
+
+static struct phrase place_phrase(const struct leak *leak)
+{
+    const struct space *space = leak->space;
+    array_for_each (device, &space->process->devices)
+        if (device->ordinal == space->device && device->capacity_bytes > 0)
+            return phrase_of(", %s of GPU %d,",
+                             share_words(leak->held.bytes, device->capacity_bytes).text,
+                             device->ordinal);
+    return phrase_of("%s", "");
+}
+
+struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *leak)
+{
+    const struct space *space = leak->space;
+    for (size_t i = 0; i < leak->site_count; i++)
+        table_add(&inquiry->explained, (uintptr_t)leak->sites[i]);
+    struct finding *finding =
+        add_finding(inquiry, FINDING_LEAK, space->name, leak->held.bytes, leak->stack);
+    finding->title = categories_are_inferred(space) ? sentence(inquiry, "A leak of tensors")
+                     : space->pool ? sentence(inquiry, "A leak in the pool %s", space->pool)
+                                   : sentence(inquiry, "A leak of %s", memory_words(space->kind));
+    finding->evidence = sentence(
+        inquiry, "%s in %s%s %s by %s a second%s%s.", size_words(leak->held.bytes).text,
+        counted_words(leak->held.blocks, "block").text, place_phrase(leak).text,
+        inquiry->process->ended == ENDED_RUNNING ? "is growing" : "was still growing",
+        size_words(leak->per_second).text, sampled_remark(space->is_sampled),
+        leak->was_freed ? ", until the program shut down" : "");
+    SCOPED struct trail largest = stack_trail(inquiry->run, leak->stack);
+    bool has_outer_line = leak->line && leak->site_count > 1 && trail_line(&largest) != leak->line;
+    if (has_outer_line)
+        finding->lines[finding->line_count++] =
+            (struct finding_line){"allocated under", symbol_label(leak->line)};
+    add_line(finding, has_outer_line ? "most of all at" : "allocated at", space, leak->stack);
+    finding->next_step = next_step(leak);
+    return finding;
+}
+
+static void find_unexplained_growth(struct inquiry *inquiry, const struct device *device)
+{
+    struct finding *finding =
+        add_finding(inquiry, FINDING_LEAK, sentence(inquiry, "device:%d", device->ordinal),
+                    device->unexplained_growth_bytes, NULL);
+    finding->title = sentence(inquiry, "A leak of GPU memory that no call explains");
+    finding->evidence =
+        sentence(inquiry, "Unexplained memory on GPU %d keeps growing: %s since %s.",
+                 device->ordinal, change_words(device->unexplained_growth_bytes).text,
+                 time_words(device->unexplained_growth_since_ns).text);
+    finding->next_step = "Look for streams, events, graphs or library handles that are made over "
+                         "and over, and never destroyed.";
+}
+
+void find_leaks(struct inquiry *inquiry)
+{
+    SCOPED struct leaks leaks = process_leaks(inquiry->process, false);
+    array_for_each (leak, &leaks)
+        if (!*table_place_of(&inquiry->explained, (uintptr_t)*leak->sites) &&
+            (leak->held.bytes >= LEAST_BYTES ||
+             leak->held.bytes >= space_peak(leak->space) / LEAST_SHARE))
+            add_leak_finding(inquiry, leak);
+    array_for_each (device, &inquiry->process->devices)
+        if (device->is_selected && device->unexplained_growth_bytes > 0)
+            find_unexplained_growth(inquiry, device);
+}

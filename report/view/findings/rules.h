@@ -1,0 +1,39 @@
+/* The rules that make findings, and what they share. Private to this folder. One thread. */
+#pragma once
+
+#include "report/analysis/leaks.h"
+#include "report/analysis/ooms.h"
+#include "report/view/findings/findings.h"
+#include "report/view/phrases.h"
+#include "report/view/ranking.h"
+
+/* One process under examination. */
+struct inquiry {
+    struct run *run;
+    const struct process *process;
+    struct findings *findings;
+    struct table explained; /* the sites that a finding has accounted for */
+};
+
+/* In the order in which they are asked. */
+void find_oom_cause(struct inquiry *inquiry);
+void find_errors(struct inquiry *inquiry);
+void find_leaks(struct inquiry *inquiry);
+void find_stray_contexts(struct inquiry *inquiry);
+void find_unfreed(struct inquiry *inquiry);
+void find_churn(struct inquiry *inquiry);
+
+/* Its title names the leak; change it if that is a cause. */
+struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *leak);
+
+struct finding *add_finding(struct inquiry *inquiry, enum finding_kind kind, const char *space,
+                            int64_t bytes, const struct frame *stack);
+__attribute__((format(printf, 2, 3))) const char *sentence(struct inquiry *inquiry,
+                                                           const char *format, ...);
+/* The stack is told from the large sites of `space`, which may be NULL. */
+void add_line(struct finding *finding, const char *lead, const struct space *space,
+              const struct frame *stack);
+/* Up to `most` of the rows, each led by its size. */
+void add_rows(struct finding *finding, const struct ranking *rows, size_t most);
+/* "GPU memory", "pinned memory". */
+const char *memory_words(enum space_kind kind);
