@@ -224,6 +224,7 @@ void run_deinit(struct run *run)
         process_deinit(process);
     free((void *)run->processes.items);
     free((void *)run->warnings.items);
+    free(run->short_names.slots);
     stacks_deinit(&run->stacks);
     strings_deinit(&run->strings);
     arena_deinit(&run->arena);

@@ -54,6 +54,7 @@ void debug_info_deinit(struct debug_info *info)
         free((*unit)->scopes.items);
     free((void *)info->units.items);
     free(info->ranges.items);
+    function_names_deinit(&info->names);
     arena_deinit(&info->arena);
     *info = (struct debug_info){0};
 }
@@ -93,25 +94,11 @@ static void index_unit(struct debug_info *info, struct unit *unit)
     unit->is_indexed = true;
 }
 
-static const char *attribute_string(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static const char *function_name(struct debug_info *info, Dwarf_Die *die)
-{
-    const char *name = attribute_string(die, DW_AT_linkage_name);
-    name = name ? name : attribute_string(die, DW_AT_MIPS_linkage_name);
-    /* In C a linkage name is an assembler label, such as glibc's __GI_ aliases. */
-    if (!name || name[0] != '_' || (name[1] != 'Z' && name[1] != 'R'))
-        name = attribute_string(die, DW_AT_name);
-    return intern(&info->run->strings, name);
-}
-
 static const char *source_path(struct debug_info *info, struct unit *unit, const char *file)
 {
-    const char *directory = attribute_string(&unit->die, DW_AT_comp_dir);
+    Dwarf_Attribute attribute;
+    const char *directory =
+        dwarf_formstring(dwarf_attr_integrate(&unit->die, DW_AT_comp_dir, &attribute));
     if (!file || *file == '/' || !directory || *directory != '/')
         return intern(&info->run->strings, file);
     SCOPED char *path = string_printf("%s/%s", directory, file);
@@ -149,7 +136,7 @@ void debug_info_look_up(struct debug_info *info, uint64_t address, struct symbol
         array_push(found, symbol);
     for (; scope; scope = scope->caller) {
         Dwarf_Die die = scope->die;
-        symbol.function = function_name(info, &die);
+        symbol.function = function_name(&info->names, info->run, die);
         array_push(found, symbol);
         symbol = call_line(info, unit, &die);
     }

@@ -4,6 +4,7 @@
  * out, and walks a whole unit for each address. */
 #pragma once
 
+#include "report/symbols/function_name.h"
 #include "report/symbols/object_file.h"
 #include "report/symbols/ranges.h"
 
@@ -13,6 +14,7 @@ struct debug_info {
     struct run *run;
     struct ranges ranges; /* the items are units */
     ARRAY(struct unit *) units;
+    struct function_names names;
     struct arena arena;
 };
 

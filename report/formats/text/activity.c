@@ -1,14 +1,18 @@
 /* Scopes, kernels, transfers and the probe state. */
 #include "report/formats/text/sections.h"
 
+#include "report/base/unicode.h"
+#include "report/symbols/arguments.h"
 #include "report/symbols/short_name.h"
 #include "report/symbols/symbols.h"
 #include "report/view/devices.h"
 #include "report/view/scopes.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
 
-enum { USUAL_SCOPES = 10, USUAL_KERNELS = 4 };
+enum { USUAL_SCOPES = 10, USUAL_KERNELS = 4, KERNEL_COLUMNS = 80, LEAST_NAME_COLUMNS = 40 };
 
 static void print_scope_table(struct page *page, const struct scope_table *table)
 {
@@ -42,7 +46,8 @@ static struct phrase shape_phrase(const int64_t shape[3])
     return shape[0] > 0 ? phrase : phrase_of("unknown");
 }
 
-static void print_kernel(struct page *page, const struct kernel *kernel)
+static void print_kernel(struct page *page, const struct kernel *kernel, const char *name,
+                         const char *arguments)
 {
     struct phrase shape = phrase_of("grid %s, block %s", shape_phrase(kernel->grid).text,
                                     shape_phrase(kernel->block).text);
@@ -50,10 +55,33 @@ static void print_kernel(struct page *page, const struct kernel *kernel)
         phrase_add(&shape, ", %s shared", size_words(kernel->shared_bytes).text);
     if (kernel->timed_launches)
         phrase_add(&shape, ", %s each", time_words(kernel->total_ns / kernel->timed_launches).text);
-    const char *name =
-        kernel->name ? short_name(page->run, demangle(page->run, kernel->name)) : "unnamed kernel";
-    page_print(page, PLAIN, 15, "%11s  %s: %s", count_words(kernel->launches).text,
-               phrase_fit(name, 80, false).text, shape.text);
+    /* The arguments are what tells the row apart, so the name gives way, its scopes first. */
+    size_t room =
+        KERNEL_COLUMNS - MIN(printable_width(arguments), KERNEL_COLUMNS - LEAST_NAME_COLUMNS);
+    while (printable_width(name) > room && strstr(name, "::"))
+        name = strstr(name, "::") + 2;
+    page_print(page, PLAIN, 15, "%11s  %s%s: %s", count_words(kernel->launches).text,
+               phrase_fit(name, room, false).text,
+               phrase_fit(arguments, PHRASE_COLUMNS, false).text, shape.text);
+}
+
+static void print_kernel_rows(struct page *page, const struct kernel *kernels, size_t count)
+{
+    SCOPED ARRAY(const char *) names = {0}, whole_names = {0}, namesakes = { 0 };
+    for (size_t i = 0; i < count; i++) {
+        const char *name = demangle(page->run, kernels[i].name);
+        array_push(&names, name ? short_name(page->run, name) : "unnamed kernel");
+        array_push(&whole_names, name ? name_with_arguments(page->run, name) : "");
+    }
+    for (size_t i = 0; i < count; i++) {
+        namesakes.count = 0;
+        for (size_t other = 0; other < count; other++)
+            if (names.items[other] == names.items[i])
+                array_push(&namesakes, whole_names.items[other]);
+        print_kernel(
+            page, &kernels[i], names.items[i],
+            telling_arguments(page->run, whole_names.items[i], namesakes.items, namesakes.count));
+    }
 }
 
 static void print_transfers(struct page *page, const struct process *process)
@@ -84,8 +112,7 @@ void print_kernels(struct page *page, const struct process *process)
                                .text
                          : "");
     size_t rows = filters_rows(page->filters, USUAL_KERNELS);
-    for (size_t i = 0; i < process->kernels.count && i < rows; i++)
-        print_kernel(page, &process->kernels.items[i]);
+    print_kernel_rows(page, process->kernels.items, MIN(process->kernels.count, rows));
     page_more(page, process->kernels.count, rows, "more kernel");
     print_transfers(page, process);
 }
