@@ -17,6 +17,7 @@
 struct elf_file {
     Elf *elf;
     int descriptor;
+    char *path;
 };
 
 struct object_file {
@@ -36,6 +37,7 @@ static void elf_file_close(struct elf_file *file)
         if (file->descriptor >= 0)
             close(file->descriptor);
     }
+    free(file->path);
     *file = (struct elf_file){0};
 }
 
@@ -53,14 +55,11 @@ static struct elf_file elf_file_open(char *path)
 {
     struct stat status;
     bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    struct elf_file file = {NULL, is_file ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1};
-    free(path);
-    if (file.descriptor < 0)
-        return file;
-    file.elf = elf_begin(file.descriptor, ELF_C_READ_MMAP, NULL);
-    if (!file.elf)
+    struct elf_file file = {NULL, is_file ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1,
+                            path};
+    if (file.descriptor >= 0 && !(file.elf = elf_begin(file.descriptor, ELF_C_READ_MMAP, NULL)))
         close(file.descriptor);
-    else if (elf_kind(file.elf) != ELF_K_ELF)
+    if (elf_kind(file.elf) != ELF_K_ELF)
         elf_file_close(&file);
     return file;
 }
@@ -160,10 +159,29 @@ static void close_dwarf(struct object_file *file)
     file->dwarf = file->shared_dwarf = NULL;
 }
 
-/* False if the file describes no code. */
-static bool open_dwarf(struct object_file *file, Elf *elf)
+/* libdw says nothing of a section that libelf cannot decompress. */
+static bool has_unread_zstd(Elf *elf)
 {
-    file->dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    enum { ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older headers lack */
+    GElf_Chdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getchdr(section, &header) && header.ch_type == ZSTD)
+            return elf_compress(section, 0, 0) < 0;
+    return false;
+}
+
+/* False if the file describes no code. */
+static bool open_dwarf(struct object_file *file, const struct elf_file *from)
+{
+    if (!from->elf)
+        return false;
+    if (has_unread_zstd(from->elf))
+        run_warn(file->run,
+                 "%s has debug sections compressed with zstd, which this build's libelf cannot "
+                 "read, so its frames lack lines; run `objcopy --compress-debug-sections=zlib` on "
+                 "it, or link it with -gz=zlib",
+                 from->path);
+    file->dwarf = dwarf_begin_elf(from->elf, DWARF_C_READ, NULL);
     if (!file->dwarf)
         return false;
     open_shared_debug(file);
@@ -181,11 +199,11 @@ struct object_file *object_file_open(struct run *run, const struct module *modul
     file->module = module;
     const char *directory = "";
     open_image(file, &directory);
-    if (!open_dwarf(file, file->image.elf)) {
+    if (!open_dwarf(file, &file->image)) {
         file->debug = open_by_build_id(run, module->build_id);
         if (!file->debug.elf && file->image.elf)
             file->debug = open_by_debug_link(file, directory);
-        open_dwarf(file, file->debug.elf);
+        open_dwarf(file, &file->debug);
     }
     release_descriptor(&file->image);
     release_descriptor(&file->debug);

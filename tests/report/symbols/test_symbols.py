@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from support.harness import (
+    COMMAND,
     MIB,
     TESTS,
     execute,
@@ -89,6 +90,24 @@ def test_separate_debug_files(profile, app, tmp_path, place):
     if place == "build id":
         assert innermost(run.report)[0] == (None, None, None)
     assert innermost(read_report(run.directory, "--sysroot", tmp_path)) == EXPECTED
+
+
+@pytest.mark.parametrize("is_separate", [False, True])
+def test_zstd_is_read_or_a_warning_gives_a_remedy_that_works(profile, app, is_separate):
+    packed = app.with_suffix(".debug") if is_separate else app
+    tool("objcopy", "--compress-debug-sections=zstd", app, packed)
+    if is_separate:
+        tool("objcopy", "--strip-debug", f"--add-gnu-debuglink={packed}", app)
+    run = profile(app)
+    # libelf reads zstd from 0.189, if it was built with it.
+    libelf = re.search(r"libelf\S* => (\S+)", tool("ldd", COMMAND))[1]
+    if "libzstd" not in tool("ldd", libelf):
+        (warning,) = run.report["warnings"]
+        assert warning.startswith(f"{packed} has debug sections compressed with zstd")
+        assert innermost(run.report)[0] == ("outer(unsigned long)", None, None)
+        tool(*re.search("`(.*)`", warning)[1].split(), packed)
+    report = read_report(run.directory)
+    assert (innermost(report), report["warnings"]) == (EXPECTED, [])
 
 
 def test_a_changed_module_gives_offsets_and_a_copy_gives_names(profile, app, tmp_path):
