@@ -9,6 +9,8 @@ enum ends_attempt { NEVER, OWN /* only that of its own thread */, ALWAYS };
 // clang-format off
 #define EVENTS(X) \
     X(THREAD_START, void, NEVER, adopt_ring(collector, address)) \
+    X(CELL_ADD, void, NEVER, \
+      vector_push(&collector->core.cells, (struct capture_cell){address, bytes})) \
     X(NOTE_ADD, char, NEVER, core_note(&collector->core, bytes, payload)) \
     X(HOST_ALLOC, void, NEVER, host_blocks_allocate(host, action)) \
     X(HOST_FREE, void, NEVER, host_blocks_free(host, action, &producer->freed)) \

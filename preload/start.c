@@ -18,6 +18,7 @@
 #include "preload/runtime/standard_error.h"
 #include "preload/runtime/thread.h"
 #include "preload/stack/budget.h"
+#include "preload/stack/python/cells.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -40,6 +41,7 @@ static void start_image(char *const *environment, struct text *messages)
     describe_image(process_first_arguments());
     host_init();
     stack_init(&settings, process_note);
+    cells_init(process_number_cell);
 }
 
 static void begin_thread(void)

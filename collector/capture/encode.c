@@ -7,12 +7,20 @@ static void put_notes(struct update *update, const struct core *core, size_t fir
                    core->notes.items[i].unmeasured_kinds);
 }
 
+static void put_cells(struct update *update, const struct core *core, size_t first)
+{
+    for (size_t i = first; i < core->cells.count; i++)
+        update_put(update, RECORD_CELL, &core->cells.items[i]);
+}
+
 static void put_features(struct update *update, const struct process_state *state,
                          struct written *written)
 {
     update->payer = PAYER_NOBODY;
     put_notes(update, state->core, written->notes, state->core->notes.count);
     written->notes = state->core->notes.count;
+    put_cells(update, state->core, written->cells);
+    written->cells = state->core->cells.count;
     put_scopes(update, state->scopes, written);
     put_gpu(update, state->gpu, written);
 }
@@ -82,6 +90,7 @@ void encode_session(struct session *session, const struct core *core)
                duration_ns, session->start_ns + duration_ns == session->deadline_ns,
                request->options.short_lived_ns);
     put_notes(&figures, core, 0, session->notes);
+    put_cells(&figures, core, 0);
     vector_for_each (window, &session->windows)
         put_window(&figures, *window);
     put_tally(&figures, &session->tally);

@@ -24,7 +24,7 @@ struct written_log {
 /* What a capture has, where the collector's own records do not say. Zero is nothing. */
 struct written {
     VECTOR(struct written_space) spaces;
-    size_t notes, first_space;
+    size_t notes, cells, first_space;
     struct turns paths, errors, kernels;
     struct written_log log;
 };

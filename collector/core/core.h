@@ -31,6 +31,7 @@ struct core {
     VECTOR(struct level *) levels; /* they keep their places; new ones go last */
     struct event_log log;
     VECTOR(struct note) notes;
+    VECTOR(struct capture_cell) cells;
     struct observer observer;
 };
 

@@ -10,6 +10,7 @@
 enum action_type {
     THREAD_START, /* the ring now belongs to the thread whose id is `address` */
     NOTE_ADD,     /* the payload is its text; `bytes` is its unmeasured kinds */
+    CELL_ADD,     /* the Jupyter cell whose text has the hash `address` is number `bytes` */
 
     HOST_ALLOC,
     HOST_FREE,    /* `bytes` is whether it may fail */

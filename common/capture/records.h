@@ -19,7 +19,8 @@
     X(13, SNAPSHOT, snapshot) \
     X(14, SNAPSHOT_SITE, snapshot_site) \
     X(15, EVENT, event) \
-    X(16, EVENT_RANGE, event_range)
+    X(16, EVENT_RANGE, event_range) \
+    X(17, CELL, cell)
 
 /* The first record. One capture is one image of one process. */
 #define PROCESS_FIELDS(INT, TEXT) \
@@ -61,6 +62,11 @@
 #define NOTE_FIELDS(INT, TEXT) \
     TEXT(text) \
     INT(unmeasured_kinds)   /* bit 1 << kind: that kind's figures miss something */
+
+/* Key: hash. The file ipykernel_PID/HASH.py of this process is the Jupyter cell In[number]. */
+#define CELL_FIELDS(INT, TEXT) \
+    INT(hash) \
+    INT(number)
 
 /* Modules, locations and frames are numbered from 1 in the order of their records, each before its
  * first use. 0 is "none". A stack is the number of its leaf frame. */

@@ -17,3 +17,13 @@ void process_note(uint32_t unmeasured_kinds, const char *format, ...)
         .type = NOTE_ADD, .bytes = unmeasured_kinds, .payload_bytes = note.length + 1};
     thread_push(thread, action, note.bytes);
 }
+
+void process_number_cell(uint32_t hash, uint64_t number)
+{
+    struct thread *thread = thread_enter();
+    if (!thread)
+        return;
+    thread_push(thread, (struct memory_action){.type = CELL_ADD, .address = hash, .bytes = number},
+                NULL);
+    thread_leave(thread);
+}

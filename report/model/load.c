@@ -3,6 +3,7 @@
 #include "report/base/message.h"
 #include "report/base/words.h"
 #include "report/model/capture.h"
+#include "report/model/cells.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -213,6 +214,7 @@ bool run_load(struct run *run, const char *path, const struct load_options *opti
     if (!run->processes.count)
         run_warn(run, "%s holds no readable capture", path);
     end_replaced_images(run);
+    name_cells(run);
     run_for_each_process (process, run)
         run->last_ns = MAX(run->last_ns, process->last_ns);
     return run->processes.count;
@@ -224,6 +226,7 @@ void run_deinit(struct run *run)
         process_deinit(process);
     free((void *)run->processes.items);
     free((void *)run->warnings.items);
+    free(run->cells.slots);
     free(run->short_names.slots);
     stacks_deinit(&run->stacks);
     strings_deinit(&run->strings);

@@ -212,6 +212,7 @@ struct run {
     bool has_unreadable_capture;       /* which makes the command's status 2 */
     bool has_missing_updates;          /* some capture is cut short or empty */
     struct stacks stacks;
+    struct table cells;            /* private to cells.c */
     struct table short_names;      /* private to symbols/short_name.c */
     struct names *names;           /* see symbols/ */
     const struct filters *filters; /* that it was opened through; see analysis/ */

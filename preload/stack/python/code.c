@@ -3,6 +3,7 @@
 #include "collector/frames/frames.h"
 #include "common/system.h"
 #include "preload/stack/modules/cursor.h"
+#include "preload/stack/python/cells.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -134,11 +135,13 @@ uintptr_t code_copy(const struct python_layout *layout, const void *code, size_t
 uint32_t code_location(const struct python_layout *layout, const void *code, int64_t offset,
                        struct code_scratch *scratch)
 {
+    struct capture_text file = text_of(layout, PYTHON_MEMBER(void *, code, layout->code_file),
+                                       scratch->file, sizeof scratch->file);
+    cells_notice(file);
     return frames_intern_location(&(struct capture_location){
         .kind = LOCATION_PYTHON,
         .function = text_of(layout, PYTHON_MEMBER(void *, code, layout->code_name),
                             scratch->function, sizeof scratch->function),
-        .file = text_of(layout, PYTHON_MEMBER(void *, code, layout->code_file), scratch->file,
-                        sizeof scratch->file),
+        .file = file,
         .line = line_at(layout, code, offset)});
 }
