@@ -58,7 +58,7 @@ class Probe:
     vram_total_bytes: int | None
 
 
-class _Struct(ctypes.Structure):
+class Struct(ctypes.Structure):
     _fields_: ClassVar[Any] = (("size", c_size_t),)
 
     def __init__(self) -> None:
@@ -68,7 +68,7 @@ class _Struct(ctypes.Structure):
         return {name: getattr(self, name) for name, *_ in self._fields_}
 
 
-class _UsageStruct(_Struct):
+class _UsageStruct(Struct):
     _fields_ = (
         ("peak_bytes", c_uint64),
         ("peak_increase_bytes", c_uint64),
@@ -77,7 +77,7 @@ class _UsageStruct(_Struct):
     )
 
 
-class _StatsStruct(_Struct):
+class _StatsStruct(Struct):
     _fields_ = (
         ("live_bytes", c_uint64),
         ("peak_bytes", c_uint64),
@@ -89,7 +89,7 @@ class _StatsStruct(_Struct):
     )
 
 
-class _ProbeStruct(_Struct):
+class _ProbeStruct(Struct):
     _fields_ = (
         ("allocations_total", c_uint64),
         ("oom_total", c_uint64),

@@ -6,6 +6,7 @@ import ctypes
 import errno
 import os
 from ctypes import c_char_p, c_size_t, c_uint64, c_void_p
+from pathlib import Path
 
 _PARAMETERS = {
     "active": (),
@@ -16,6 +17,8 @@ _PARAMETERS = {
     "probe": (c_void_p,),
     "memory_stats": (c_char_p, c_void_p),
     "space_name": (c_size_t, c_char_p, c_size_t),
+    "profile_start": (c_char_p, c_void_p, c_void_p),
+    "session_stop": (c_uint64, c_void_p),
 }
 
 _REASONS = {
@@ -61,6 +64,19 @@ def encode(text: str) -> bytes:
     if not isinstance(text, str):
         raise TypeError(f"expected a str, not {type(text).__name__}")
     return text.replace("\0", "\\0").encode("utf-8", "backslashreplace")
+
+
+def find_command() -> Path:
+    """The command that came with the preloaded library, found as the exit report finds it."""
+    address = ctypes.cast(_functions["active"], c_void_p).value or 0
+    for line in os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines():
+        span, *_, library = line.split(maxsplit=5)
+        start, end = (int(number, 16) for number in span.split("-"))
+        for folder in (".", "../bin", "../../bin") if start <= address < end else ():
+            command = Path(library).parent / folder / "gpumemtrace"
+            if command.is_file():
+                return command
+    raise NotMeasuredError("the gpumemtrace command is not beside the library")
 
 
 def active() -> bool:

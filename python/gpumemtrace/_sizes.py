@@ -17,8 +17,12 @@ def parse_size(text: str) -> int:
     return int(Fraction(number) * (1000 if suffix == "b" else 1024) ** power)
 
 
-def format_size(size: int) -> str:
+def rounded_size(size: int) -> str:
     power = min((size.bit_length() - 1) // 10, len(_PREFIXES))
     if power <= 0:
         return f"{size} bytes"
-    return f"{size / 1024**power:.1f} {_PREFIXES[power - 1].upper()}iB ({size:,} bytes)"
+    return f"{size / 1024**power:.1f} {_PREFIXES[power - 1].upper()}iB"
+
+
+def format_size(size: int) -> str:
+    return rounded_size(size) + (f" ({size:,} bytes)" if size >= 1024 else "")

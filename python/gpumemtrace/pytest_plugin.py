@@ -9,10 +9,12 @@ import pytest
 
 from ._figures import TENSORS, read_stats
 from ._library import NotMeasuredError
+from ._rise import Rise
 from ._scope import scope
-from ._sizes import format_size, parse_size
+from ._sizes import format_size, parse_size, rounded_size
 
 MARKER = "limit_gpu_memory"
+_SITES_SHOWN = 5
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -29,6 +31,17 @@ def _budget(marker: pytest.Mark) -> int:
     return parse_size(str(marker.args[0]))
 
 
+def _describe(rise: Rise) -> str:
+    try:
+        sites = rise.sites()
+    except NotMeasuredError as error:
+        return f"Its sites are unknown: {error}"
+    rows = sites[:_SITES_SHOWN]
+    if rest := sites[_SITES_SHOWN:]:
+        rows.append((f"{len(rest)} more", sum(size for _, size in rest)))
+    return "\n".join(f"{rounded_size(size):>12}  {label}" for label, size in rows)
+
+
 def _run_within_budget(name: str, marker: pytest.Mark, run_test: Callable[[], None]) -> None:
     __tracebackhide__ = True
     try:
@@ -36,18 +49,24 @@ def _run_within_budget(name: str, marker: pytest.Mark, run_test: Callable[[], No
         tensors_before = read_stats(TENSORS).allocations
     except (ValueError, NotMeasuredError) as error:
         raise pytest.fail.Exception(f"{MARKER}: {error}", pytrace=False) from None
-    with scope(name) as window:
-        run_test()
-    # PyTorch's cache would make the device's figure depend on the tests that ran before.
-    made_tensors = read_stats(TENSORS).allocations > tensors_before
-    for space in (TENSORS if made_tensors else "device", "managed"):
-        increase = window.usage(space).peak_increase_bytes
-        if increase > budget:
-            pytest.fail(
-                f"{MARKER}: {space} rose by {format_size(increase)} at its peak, over the budget "
-                f"of {format_size(budget)}",
-                pytrace=False,
-            )
+    # Which space will be judged is not known yet, and a session has one threshold.
+    rises = {space: Rise(space, budget + 1) for space in (TENSORS, "device", "managed")}
+    try:
+        with scope(name) as window:
+            run_test()
+        # PyTorch's cache would make the device's figure depend on the tests that ran before.
+        made_tensors = read_stats(TENSORS).allocations > tensors_before
+        for space in (TENSORS if made_tensors else "device", "managed"):
+            increase = window.usage(space).peak_increase_bytes
+            if increase > budget:
+                pytest.fail(
+                    f"{MARKER}: {space} rose by {format_size(increase)} at its peak, over the "
+                    f"budget of {format_size(budget)}\n{_describe(rises[space])}",
+                    pytrace=False,
+                )
+    finally:
+        for rise in rises.values():
+            rise.close()
 
 
 @pytest.hookimpl(trylast=True)

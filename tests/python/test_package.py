@@ -1,5 +1,7 @@
 """The package gpumemtrace and its pytest marker, on the simulator and without PyTorch."""
 
+import re
+import shutil
 import sys
 import textwrap
 from pathlib import Path
@@ -7,7 +9,7 @@ from pathlib import Path
 import pytest
 from sim.simulator import SIM
 from support import stacks
-from support.harness import MIB, ROOT, execute
+from support.harness import LIBRARY, MIB, ROOT, execute
 
 PROGRAMS = Path(__file__).parent / "programs"
 ENV = {
@@ -205,6 +207,70 @@ def test_budgets(profile, tmp_path):
         "it takes one size",
     ):
         assert words in output
+
+
+SITES = script("""
+    import pytest
+
+    def cache(size):
+        return allocate(size * MIB)  # cache
+
+    @pytest.fixture
+    def ballast():
+        allocate(64 * MIB)
+
+    @pytest.mark.limit_gpu_memory("10 MiB")
+    @pytest.mark.parametrize("kept", [4, 6])
+    def test_step(ballast, kept):
+        for _ in range(20):
+            free(allocate(3 * MIB))  # gone before the peak
+        for _ in range(9):
+            block = cache(kept)  # caller
+            if _ < 8:
+                free(block)
+        free(allocate(5 * MIB))  # scratch
+        allocate(1 * MIB)  # after the peak
+
+    @pytest.mark.limit_gpu_memory("1 MiB")
+    def test_many():
+        for size in range(1, 8):
+            exec(compile(f"allocate({size} * MIB, managed=True)", f"file{size}.py", "exec"))
+""")
+
+
+def test_a_failed_budget_names_its_sites_and_leaves_no_file(profile, tmp_path):
+    (tmp_path / "test_sites.py").write_text(SITES)
+    (temporary := tmp_path / "temporary").mkdir()
+    run = profile(sys.executable, *PYTEST, env={**ENV, "TMPDIR": temporary}, host="off", status=1)
+    assert passed(run.stdout) == {"test_step[4]"}
+
+    line = {text.partition("# ")[2]: n for n, text in enumerate(SITES.splitlines(), 1)}
+    failures = re.findall(r"^limit_gpu_memory: .*\n((?: +\d.*\n)+)", run.stdout, re.MULTILINE)
+    step, many = (
+        [re.sub(r"allocate \(simulated.py:\d+\) < ", "", row.strip()) for row in rows.splitlines()]
+        for rows in failures[:2]
+    )
+    # The 4 MiB that the first test left at the same site are no part of the rise.
+    assert step == [
+        f"6.0 MiB  cache (test_sites.py:{line['cache']}) < "
+        f"test_step (test_sites.py:{line['caller']})",
+        f"5.0 MiB  test_step (test_sites.py:{line['scratch']})",
+    ]
+    assert [row.split(" < ")[0] for row in many] == [
+        *(f"{size}.0 MiB  <module> (file{size}.py:1)" for size in (7, 6, 5, 4, 3)),
+        "3.0 MiB  2 more",
+    ]
+    assert [*temporary.iterdir(), *run.directory.glob("*.gmts")] == []
+    assert run.process["command"][0] == sys.executable
+
+
+def test_a_budget_still_fails_where_the_command_is_missing(profile, tmp_path):
+    (tmp_path / "test_sites.py").write_text(SITES)
+    (tmp_path / "a/b").mkdir(parents=True)
+    variables = {**ENV, "LD_PRELOAD": shutil.copy(LIBRARY, tmp_path / "a/b")}
+    output = profile(sys.executable, *PYTEST, env=variables, host="off", status=1).stdout
+    assert "device rose by 11.0 MiB" in output
+    assert "Its sites are unknown: the gpumemtrace command is not beside the library" in output
 
 
 def test_a_budget_fails_without_the_preload(tmp_path):

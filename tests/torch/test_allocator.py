@@ -90,6 +90,9 @@ def test_budgets_count_tensors_and_not_cache(tmp_path):
     )
     assert "1 failed, 2 passed" in run.stdout
     assert "pool:torch rose by 32.0 MiB" in run.stdout
+    inner, outer = (marked_line(PROGRAMS / "budgets.py", mark) for mark in ("tensor", "too large"))
+    test = "test_cached_memory_does_count"
+    assert f"32.0 MiB  tensor (budgets.py:{inner}) < {test} (budgets.py:{outer})\n" in run.stdout
 
 
 def test_a_segment_that_cannot_grow_is_one_failed_request_and_no_peak(tmp_path):

@@ -5,7 +5,7 @@ import torch
 
 
 def tensor(mib):
-    return torch.empty(mib << 20, dtype=torch.uint8, device="cuda")
+    return torch.empty(mib << 20, dtype=torch.uint8, device="cuda")  # tensor
 
 
 @pytest.mark.limit_gpu_memory("1 MiB")
@@ -21,4 +21,4 @@ def test_exactly_at_the_budget():
 
 @pytest.mark.limit_gpu_memory("31 MiB")
 def test_cached_memory_does_count():
-    tensor(32)
+    tensor(32)  # too large
