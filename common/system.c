@@ -106,7 +106,8 @@ void system_take_fatal_signals(void)
 
 int system_process_status(int pid, struct process_status *status)
 {
-    enum { STATE = 3, THREADS = 20, START_TICKS = 22, WAIT_STATUS = 52 };
+    enum { PARENT = 4, THREADS = 20, START_TICKS = 22, WAIT_STATUS = 52 };
+    enum { PENDING = 31, IGNORED = 33, CAUGHT = 34 };
     TEXT_BUFFER(path, 32);
     text_format(&path, pid ? "/proc/%d/stat" : "/proc/self/stat", pid);
     char line[1024] = "";
@@ -116,19 +117,22 @@ int system_process_status(int pid, struct process_status *status)
     if (!next)
         return length < 0 ? (int)length : -EIO;
 
-    *status = (struct process_status){0};
-    next++;
+    uint64_t fields[WAIT_STATUS + 1] = {0};
+    const char *state = ++next;
     for (int field = 2; *next && *next != '\n'; next++) {
         if (*next == ' ')
             field++;
-        else if (field == STATE)
-            status->state = *next;
-        else if (field == THREADS)
-            status->threads = status->threads * 10 + (*next - '0');
-        else if (field == START_TICKS)
-            status->start_ticks = status->start_ticks * 10 + (*next - '0');
-        else if (field == WAIT_STATUS)
-            status->wait_status = status->wait_status * 10 + (*next - '0');
+        else if (field <= WAIT_STATUS)
+            fields[field] = fields[field] * 10 + (*next - '0');
     }
+    *status = (struct process_status){
+        .state = state[*state == ' '],
+        .parent_pid = (int)fields[PARENT],
+        .threads = fields[THREADS],
+        .start_ticks = fields[START_TICKS],
+        .pending_signals = fields[PENDING],
+        .handled_signals = fields[IGNORED] | fields[CAUGHT],
+        .wait_status = (int)fields[WAIT_STATUS],
+    };
     return 0;
 }

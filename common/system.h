@@ -41,8 +41,11 @@ void system_take_fatal_signals(void);
 
 struct process_status {
     char state;
+    int parent_pid;
     uint64_t threads, start_ticks;
+    /* Of the first 31: those sent to this very thread; and those that are caught or ignored. */
+    uint64_t pending_signals, handled_signals;
     int wait_status; /* of the first thread, once that has ended */
 };
-/* Reads /proc/PID/stat, or our own for pid 0. */
+/* Reads /proc/PID/stat, or our own for pid 0. A thread's id serves as a pid. */
 int system_process_status(int pid, struct process_status *status);

@@ -8,6 +8,7 @@
 #include "preload/process/finish.h"
 #include "preload/process/thread_count.h"
 #include "preload/runtime/describe.h"
+#include "preload/runtime/dismissal.h"
 #include "preload/runtime/environment.h"
 #include "preload/runtime/exit_report.h"
 #include "preload/runtime/give_back.h"
@@ -72,7 +73,8 @@ static void start(bool is_fork)
     recorder_init(describe_process(environment, is_fork));
     exit_report_init(recorder_process()->is_root);
     standard_error_init();
-    service_init((struct service_duties){begin_thread, recorder_tick, watch});
+    service_init((struct service_duties){begin_thread, recorder_tick, watch,
+                                         recorder_process()->is_root ? NULL : dismissal_answer});
     recorder_begin(messages);
     /* The parent's stacks may be gone, so all that the child records is that it does not. */
     if (parents_failure)

@@ -21,7 +21,8 @@ struct span first_chunk(struct writer *writer)
     struct update *chunk = &writer->scratch;
     update_begin(chunk, EXTENT_WHOLE);
     if (!update_begin_chunk(chunk) || !update_put(chunk, RECORD_PROCESS, writer->state.process) ||
-        !UPDATE_PUT(chunk, END, end, ENDED_RUNNING, CAPTURE_UNKNOWN, CAPTURE_UNKNOWN, false))
+        !UPDATE_PUT(chunk, END, end, ENDED_RUNNING, CAPTURE_UNKNOWN, CAPTURE_UNKNOWN,
+                    .is_complete = false))
         return (struct span){0};
     update_end_chunk(chunk, CHUNK_STATE);
     return (struct span){chunk->bytes.items, chunk->bytes.count};

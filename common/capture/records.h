@@ -55,7 +55,8 @@
     INT(ended)              /* enum capture_ended */ \
     INT(exit_status)        /* may be unknown */ \
     INT(signal)             /* may be unknown */ \
-    INT(is_complete)        /* the process wrote this itself, after its last update */
+    INT(is_complete)        /* the process wrote this itself, after its last update */ \
+    INT(sender_pid)         /* the ancestor that sent the SIGTERM; else 0 or unknown */
 
 /* Something that the reader of a report must know. */
 #define NOTE_FIELDS(INT, TEXT) \

@@ -5,6 +5,7 @@
 #include "common/system.h"
 #include "preload/arch/arch.h"
 #include "preload/loader/symbols.h"
+#include "preload/runtime/dismissal.h"
 #include "preload/runtime/life.h"
 #include "preload/runtime/recorder.h"
 
@@ -68,11 +69,21 @@ bool finish_for_signal(int signal)
     }
 
 SENDING_HOOK(raise, (int signal), true, signal)
-SENDING_HOOK(kill, (pid_t pid, int signal), kill_reaches_us(pid), pid, signal)
 SENDING_HOOK(killpg, (pid_t group, int signal), group >= 0 && kill_reaches_us(-group), group,
              signal)
 SENDING_HOOK(sigqueue, (pid_t pid, int signal, const union sigval value), pid == SYS(getpid), pid,
              signal, value)
+
+EXPORT int kill(pid_t pid, int signal)
+{
+    bool is_finished = kill_reaches_us(pid) && finish_for_signal(signal);
+    int collector = signal == SIGTERM ? dismissal_announce(pid) : 0;
+    int result = REAL(kill)(pid, signal);
+    dismissal_confirm(pid, collector);
+    if (is_finished)
+        recorder_resume();
+    return result;
+}
 
 /* A handler of SIGABRT gets its turn first, as inside abort, because it may never return. */
 EXPORT void abort(void)

@@ -2,7 +2,6 @@
 
 #include "common/system.h"
 #include "preload/loader/symbols.h"
-#include "preload/process/fatal_signals.h"
 #include "preload/process/late_faults.h"
 #include "preload/runtime/exit_report.h"
 #include "preload/runtime/life.h"
@@ -18,7 +17,7 @@ static int quick_exit_status;
 
 static struct capture_end exited_with(int status)
 {
-    return (struct capture_end){ENDED_EXIT, status & 0xff, CAPTURE_UNKNOWN, true};
+    return (struct capture_end){ENDED_EXIT, status & 0xff, CAPTURE_UNKNOWN, .is_complete = true};
 }
 
 void finish_exit(int status)
@@ -100,7 +99,7 @@ bool finish_for_exec(void)
 {
     if (!process_is_ours())
         return false;
-    struct capture_end end = {ENDED_EXEC, CAPTURE_UNKNOWN, CAPTURE_UNKNOWN, true};
+    struct capture_end end = {ENDED_EXEC, CAPTURE_UNKNOWN, CAPTURE_UNKNOWN, .is_complete = true};
     recorder_finish(end, FINISH_TENTATIVE);
     return true;
 }

@@ -11,11 +11,13 @@
 #include "preload/runtime/thread.h"
 
 #include <errno.h>
+#include <signal.h>
 
 /* How long a process is given to end once it has said that it will. */
 enum { ENDING_NS = 1000000000 };
 
-static const struct capture_end RUNNING = {ENDED_RUNNING, CAPTURE_UNKNOWN, CAPTURE_UNKNOWN, false};
+static const struct capture_end RUNNING = {ENDED_RUNNING, CAPTURE_UNKNOWN, CAPTURE_UNKNOWN,
+                                           .is_complete = false};
 
 static char directory[PATH_MAX], stem_storage[PATH_MAX], line_storage[3 * PATH_MAX];
 static struct {
@@ -25,6 +27,8 @@ static struct {
     uint64_t finish_ns;
     atomic_bool should_resume; /* kept here, in case the call that says so is given up on */
     int ending_thread;         /* the one whose finish was final */
+    int terminator;            /* the ancestor that sent SIGTERM, or 0 */
+    bool expects_sigterm;      /* the finish is for that */
     bool has_saved, has_warned, has_moved, has_reported;
 } state;
 
@@ -195,6 +199,8 @@ static void finish(void *argument)
     if (ending->kind == FINISH_FINAL)
         state.ending_thread = ending->thread;
     state.end = ending->end;
+    state.end.sender_pid = state.end.signal == SIGTERM ? state.terminator : 0;
+    state.expects_sigterm = false;
     /* After a failure, the capture still has the run until then. */
     bool is_saved = update(true) || (inlet_flags.failure && state.has_saved);
     if (inlet_flags.failure)
@@ -243,6 +249,21 @@ void recorder_finish(struct capture_end end, enum finish kind)
 void recorder_finish_here(struct capture_end end)
 {
     finish(&(struct ending){end, FINISH_FINAL, 0});
+}
+
+void recorder_expect_sigterm(int sender, bool is_fatal)
+{
+    state.terminator = sender;
+    if (!is_fatal || state.finish)
+        return;
+    finish(&(struct ending){killed_by(SIGTERM), FINISH_EXPECTED, 0});
+    state.expects_sigterm = true;
+}
+
+void recorder_outlive_sigterm(void)
+{
+    if (state.expects_sigterm)
+        resume(NULL);
 }
 
 bool recorder_is_finished(void)

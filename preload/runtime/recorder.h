@@ -23,6 +23,11 @@ void recorder_give_up(int reason);
  * gives up. True if the request should be made again. */
 bool recorder_make_room(size_t bytes);
 
+static inline struct capture_end killed_by(int signal)
+{
+    return (struct capture_end){ENDED_KILLED, CAPTURE_UNKNOWN, signal, .is_complete = true};
+}
+
 enum finish {
     FINISH_TENTATIVE = 1, /* recorder_resume follows if the process survives */
     FINISH_EXPECTED,      /* recording resumes by itself if the process lives a second longer */
@@ -37,6 +42,10 @@ bool recorder_is_finished(void);
 void recorder_wait_for_ending(void);
 /* On the collector thread, once it is the only one. */
 void recorder_finish_here(struct capture_end end);
+/* On the collector thread. An ancestor is about to send SIGTERM; and then, the process is still
+ * there after it. */
+void recorder_expect_sigterm(int sender, bool is_fatal);
+void recorder_outlive_sigterm(void);
 /* Takes a tentative finish back, because the exec failed or the signal did not kill. */
 void recorder_resume(void);
 

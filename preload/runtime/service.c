@@ -14,7 +14,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-enum { TICK_NS = 125000000, TICKS_PER_WATCH = 4, STACK_BYTES = 256 << 10 };
+enum { TICK_NS = 125000000, LOOK_NS = 20000000, TICKS_PER_WATCH = 4, STACK_BYTES = 256 << 10 };
 /* A thread that is this late for a tick, and has run this little since the last, is being starved.
  */
 enum { LATE_NS = 50000000, STARVED_NS = 10000000 };
@@ -89,6 +89,21 @@ static void prepare_thread(void)
     service.duties.begin();
 }
 
+/* Until the next tick, a wake-up, or `longest_ns` from now. */
+static void rest(uint32_t seen, uint64_t longest_ns)
+{
+    uint64_t now = order_clock_ns(), until = service.next_tick_ns;
+    if (now < until && longest_ns < until - now)
+        until = now + longest_ns;
+    uint64_t step_ns = service.duties.look ? LOOK_NS : TICK_NS;
+    do {
+        if (now < until)
+            futex_wait(&service.wake_count, seen, until - now < step_ns ? until - now : step_ns);
+        if (service.duties.look)
+            service.duties.look();
+    } while (service.wake_count == seen && (now = order_clock_ns()) < until);
+}
+
 static int serve(void *unused)
 {
     (void)unused;
@@ -107,9 +122,7 @@ static int serve(void *unused)
             service.duties.watch();
         if (long_lock_holder(&service.loan) == (int)service.thread_id)
             long_lock_release(&service.loan);
-        uint64_t now = order_clock_ns(), left_ns = service.next_tick_ns - now;
-        if (now < service.next_tick_ns)
-            futex_wait(&service.wake_count, seen, left_ns < longest_ns ? left_ns : longest_ns);
+        rest(seen, longest_ns);
     }
     lease_offer(false);
     return 0;

@@ -16,6 +16,7 @@ struct service_duties {
     void (*begin)(void); /* first thing on each new thread */
     void (*tick)(void);  /* about eight times a second */
     void (*watch)(void); /* about twice a second, and only where there is a thread */
+    void (*look)(void);  /* the same, but fifty times a second or more; may be NULL */
 };
 
 /* Starts afresh, as a forked child must. Without a thread, the program's own threads do the work

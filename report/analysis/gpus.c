@@ -143,6 +143,7 @@ struct gpus run_gpus(const struct run *run, bool with_peaks)
             }
             const struct space *space =
                 process_find_space(process, KIND_DEVICE, device->ordinal, NULL);
+            gpus.items[number].may_be_stale |= process_may_be_stale(process);
             if (space && process->ended == ENDED_RUNNING)
                 gpus.items[number].held_bytes += space->live.bytes;
             if (with_peaks && space && space_peak(space))

@@ -8,6 +8,7 @@ struct gpu {
     int ordinal;                    /* as its first process numbers it */
     int64_t capacity_bytes;
     int64_t held_bytes; /* now: a process that has ended holds nothing, whatever it left unfreed */
+    bool may_be_stale;  /* as one of its processes' figures may be */
     /* The rest is found only `with_peaks`. */
     size_t processes; /* that held memory on it */
     int64_t peak_bytes, peak_time_ns;

@@ -50,11 +50,12 @@ static void print_audit(struct page *page, const struct audit *audit)
     array_for_each (breach, &audit->breaches) {
         const struct process *process = breach->space->process;
         int64_t bytes = breach->figure.low_bytes;
-        page_heading(page, ALARM, "Over budget: %s is %s%s, %s over %s, in %s (%s)",
+        page_heading(page, ALARM, "Over budget: %s is %s%s, %s over %s, in %s (%s)%s",
                      audited_phrase(audit, breach->space->name).text,
                      bytes < breach->figure.high_bytes ? "at least " : "", size_words(bytes).text,
                      size_words(bytes - budget_bytes).text, size_words(budget_bytes).text,
-                     command_phrase(process, 24).text, process_phrase(process).text);
+                     command_phrase(process, 24).text, process_phrase(process).text,
+                     process_may_be_stale(process) ? "; " POSSIBLY_STALE : "");
         if (breach->is_of_scope)
             page_line(page, "Allocated in the scope:");
         if (breach->is_of_reset)

@@ -68,6 +68,9 @@ static void add_process(struct exposition *exposition, const struct process *pro
     add_row(exposition, series, probe_row(&process->probe));
     add_cell(exposition, series,
              GAUGE("ended", process->ended != ENDED_RUNNING, "1 once the process has ended."));
+    add_cell(exposition, series,
+             GAUGE("may_be_stale", process_may_be_stale(process),
+                   "1 if the figures stop before the process did, as when it was killed."));
     array_for_each (device, &process->devices) {
         if (!device->is_selected)
             continue;

@@ -181,10 +181,12 @@ struct process {
 
     enum capture_ended ended;
     int64_t exit_status, signal;
-    bool is_complete;          /* it ended, and the capture holds all that it did */
-    bool has_failed;           /* tracking stopped at last_ns, though the program ran on */
-    unsigned unmeasured_kinds; /* bit 1 << kind: that kind's figures miss something */
-    unsigned stale;            /* bit 1 << detail: the capture lacks some of its changes */
+    int64_t sender_pid;           /* the ancestor whose SIGTERM ended it, or UNKNOWN */
+    const struct process *sender; /* that one, if it is loaded */
+    bool is_complete;             /* it ended, and the capture holds all that it did */
+    bool has_failed;              /* tracking stopped at last_ns, though the program ran on */
+    unsigned unmeasured_kinds;    /* bit 1 << kind: that kind's figures miss something */
+    unsigned stale;               /* bit 1 << detail: the capture lacks some of its changes */
     ARRAY(const char *) notes;
 
     ARRAY(struct space) spaces;
@@ -249,6 +251,12 @@ const char *run_space_names(struct run *run);
 const char *ended_name(enum capture_ended ended);
 const char *detail_name(enum capture_detail detail);
 const char *transfer_direction_name(enum transfer_direction direction);
+
+/* The capture stops before the process did, as when it was killed, so its figures may be old. */
+static inline bool process_may_be_stale(const struct process *process)
+{
+    return process->has_failed || (process->ended != ENDED_RUNNING && !process->is_complete);
+}
 
 static inline int64_t space_peak(const struct space *space)
 {

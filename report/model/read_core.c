@@ -35,7 +35,7 @@ void reader_identify(struct reader *reader, const struct capture_process *record
     process->events_mode = record->events_mode;
     process->sample_bytes = record->sample_bytes;
     process->probe.vram_free_bytes = process->probe.vram_total_bytes = UNKNOWN;
-    process->exit_status = process->signal = UNKNOWN;
+    process->exit_status = process->signal = process->sender_pid = UNKNOWN;
 
     struct capture_text command = record->command, settings = record->settings;
     if (!reader_has_room(reader, command.length + settings.length, MAX_COMMAND_BYTES,
@@ -91,6 +91,7 @@ void read_end(struct reader *reader, const struct capture_end *record)
     process->ended = reader_range(reader, record->ended, ENDED_RUNNING, ENDED_KILLED, "ending");
     process->exit_status = record->exit_status;
     process->signal = record->signal;
+    process->sender_pid = record->sender_pid > 0 ? record->sender_pid : UNKNOWN;
     reader->has_end = process->ended != ENDED_RUNNING;
     process->is_complete = reader->has_end && record->is_complete > 0;
 }

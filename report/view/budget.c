@@ -3,6 +3,7 @@
 #include "common/invariant.h"
 #include "report/analysis/stack_quality.h"
 #include "report/model/events.h"
+#include "report/model/family.h"
 #include "report/view/standing.h"
 
 #include <sys/param.h>
@@ -108,8 +109,10 @@ static const char *budget_obstacle(const struct budget *budget, const struct pro
                       oom_phrase(oom).text);
         return intern(&process->run->strings, reason.text);
     }
-    if (process->ended == ENDED_KILLED)
-        return "it was killed, or its capture is cut short";
+    if (process->ended == ENDED_KILLED && !process_was_dismissed(process))
+        return process->is_complete ? "it was killed"
+                                    : "it was killed, or its capture is cut short, so its figures "
+                                      "are " POSSIBLY_STALE;
     if (!process->is_complete)
         return "its capture is incomplete";
     if (process->unmeasured_kinds & 1U << budget->pattern.kind)

@@ -1,6 +1,7 @@
 #include "report/view/phrases.h"
 
 #include "report/base/unicode.h"
+#include "report/model/family.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -99,6 +100,8 @@ struct phrase ending_phrase(const struct process *process)
                   time_words(process->last_ns).text);
     if (process->ended == ENDED_EXEC)
         return phrase_of("became another program %s", lasted.text);
+    if (process_was_dismissed(process))
+        return phrase_of("was dismissed by pid %" PRId64 " %s", process->sender_pid, lasted.text);
     if (process->signal > 0)
         return phrase_of("was killed by %s %s", signal_phrase(process->signal).text, lasted.text);
     if (process->ended == ENDED_KILLED)
@@ -118,8 +121,10 @@ struct phrase moment_phrase(const struct process *process, struct moment moment,
         return phrase_of("at %s", time_words(time_ns).text);
     if (process->ended == ENDED_RUNNING && !process->has_failed)
         return phrase_of("now");
-    return phrase_of(process->is_complete && process->ended == ENDED_EXIT ? "at exit"
-                                                                          : "at the last update");
+    return phrase_of(process->is_complete &&
+                             (process->ended == ENDED_EXIT || process_was_dismissed(process))
+                         ? "at exit"
+                         : "at the last update");
 }
 
 struct phrase asked_moment_phrase(struct moment moment)

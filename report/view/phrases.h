@@ -30,6 +30,14 @@ struct phrase asked_scope_phrase(const struct filters *filters);
 /* "torch asked for 2.0 GiB", or "cuGraphLaunch failed" where it named no size. */
 struct phrase oom_phrase(const struct oom *oom);
 
+/* The mark of figures that rest on a process for which process_may_be_stale holds. */
+#define POSSIBLY_STALE "possibly stale"
+
+static inline const char *stale_remark(bool may_be_stale)
+{
+    return may_be_stale ? " (" POSSIBLY_STALE ")" : "";
+}
+
 static inline const char *sampled_remark(bool is_sampled)
 {
     return is_sampled ? " (sampled, so estimated)" : "";

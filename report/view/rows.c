@@ -1,6 +1,7 @@
 #include "report/view/rows.h"
 
 #include "report/analysis/category.h"
+#include "report/model/family.h"
 #include "report/symbols/symbols.h"
 
 struct row gpu_row(const struct gpu *gpu)
@@ -14,6 +15,7 @@ struct row gpu_row(const struct gpu *gpu)
         NUMBER("peak_bytes", gpu->peak_bytes),
         NUMBER("peak_time_ns", gpu->peak_time_ns),
         FLAG("peak_is_exact", gpu->peak_is_exact),
+        FLAG("may_be_stale", gpu->may_be_stale),
     }};
 }
 
@@ -26,6 +28,8 @@ struct row process_row(const struct process *process)
         NUMBER("start_ns", process->start_ns),
         NUMBER("end_ns", process->last_ns),
         FLAG("complete", process->is_complete),
+        FLAG("dismissed", process_was_dismissed(process)),
+        FLAG("may_be_stale", process_may_be_stale(process)),
     }};
 }
 

@@ -35,22 +35,16 @@ static int64_t host_peak(const struct process *process)
            process_peak(process, KIND_PINNED);
 }
 
-static bool has_died(const struct process *process)
-{
-    return process->ended == ENDED_KILLED || process->exit_status > 0;
-}
-
 bool process_has_failed(const struct process *process)
 {
-    return process_fatal_oom(process) || has_died(process);
+    return process_fatal_oom(process) || process_has_died(process);
 }
 
 const struct oom *process_deadly_oom(const struct process *process)
 {
     const struct oom *oom = process_fatal_oom(process);
     for (; oom && process; process = process->parent) {
-        const struct process *last = process_last_image(process);
-        if (has_died(last))
+        if (process_has_died(process_last_image(process)))
             return oom;
     }
     return NULL;
@@ -70,7 +64,9 @@ static bool is_growing(const struct process *process)
 struct phrase process_outcome(const struct process *process)
 {
     struct phrase phrase = phrase_of("%s", ended_name(process->ended));
-    if (process->signal > 0)
+    if (process_was_dismissed(process))
+        phrase = phrase_of("dismissed");
+    else if (process->signal > 0)
         phrase = phrase_of("signal %" PRId64, process->signal);
     else if (process->ended == ENDED_EXIT && process->exit_status != UNKNOWN)
         phrase_add(&phrase, " %" PRId64, process->exit_status);
@@ -80,6 +76,8 @@ struct phrase process_outcome(const struct process *process)
         phrase_list(&phrase, "errors");
     if (is_growing(process))
         phrase_list(&phrase, "growing");
+    if (process_may_be_stale(process))
+        phrase_list(&phrase, POSSIBLY_STALE);
     return phrase;
 }
 
@@ -92,14 +90,15 @@ static bool used_gpu(const struct process *process)
 ORDER(by_size, const struct process *, COMPARE(process_gpu_peak(*y), process_gpu_peak(*x)) ?: COMPARE(used_gpu(*y), used_gpu(*x)) ?: COMPARE(host_peak(*y), host_peak(*x)) ?: COMPARE((*x)->start_ns, (*y)->start_ns));
 
 /* An out-of-memory that ended its process comes first, as the others often die of it sooner than
- * that process does. One that the program survived comes after every other failure. */
+ * that process does. A process that an ancestor ended comes after those that died by themselves,
+ * and an out-of-memory that the program survived comes last. */
 static bool fails_before(const struct process *a, const struct process *b)
 {
     const struct process *both[] = {a, b};
     int64_t classes[2], times[2];
     for (int i = 0; i < 2; i++) {
         const struct oom *oom = process_fatal_oom(both[i]);
-        classes[i] = has_died(both[i]) ? !oom : 2;
+        classes[i] = !process_has_died(both[i]) ? 3 : oom ? 0 : both[i]->sender ? 2 : 1;
         times[i] = oom ? oom->time_ns : both[i]->last_ns;
     }
     return classes[0] != classes[1] ? classes[0] < classes[1] : times[0] < times[1];
@@ -202,10 +201,16 @@ struct rank_spread run_rank_spread(const struct run *run)
         is_of_gpu |= process->rank != UNKNOWN && process_gpu_peak(process);
     SCOPED ARRAY(struct rank_peak) peaks = {0};
     SCOPED struct table numbers = {0};
+    SCOPED struct table stale = {0};
+    int64_t stale_ranks = 0;
     run_for_each_process (process, run) {
         if (process->rank == UNKNOWN || (!is_of_gpu && process->host_mode == HOST_OFF))
             continue;
         struct rank_peak *peak = array_keyed(&peaks, &numbers, process->rank, {process->rank, 0});
+        /* Not for the workers that a rank forked, which hold none of its GPU memory. */
+        bool counts = !is_of_gpu || used_gpu(process) || !process->is_fork;
+        if (counts && process_may_be_stale(process))
+            stale_ranks += table_add(&stale, process->rank);
         peak->bytes = MAX(peak->bytes,
                           is_of_gpu ? process_gpu_peak(process) : process_peak(process, KIND_HOST));
     }
@@ -215,6 +220,7 @@ struct rank_spread run_rank_spread(const struct run *run)
     int64_t lower = peaks.items[(peaks.count - 1) / 2].bytes;
     return (struct rank_spread){
         .ranks = (int64_t)peaks.count,
+        .stale_ranks = stale_ranks,
         .is_of_gpu = is_of_gpu,
         .minimum_bytes = peaks.items[0].bytes,
         .median_bytes = lower + (peaks.items[peaks.count / 2].bytes - lower) / 2,

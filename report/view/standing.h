@@ -8,7 +8,8 @@
 int64_t process_peak(const struct process *process, enum space_kind kind);
 /* The highest among device, managed and pool spaces. */
 int64_t process_gpu_peak(const struct process *process);
-/* It ran out of memory, was killed, or exited with a status other than 0. */
+/* It ran out of memory, was killed, or exited with a status other than 0. A worker that its pool
+ * dismissed has not failed. */
 bool process_has_failed(const struct process *process);
 /* Its last unrecovered out-of-memory, if it went on to fail, or an ancestor did, as when a worker
  * hands the exception to its pool. Else NULL. */
@@ -41,8 +42,9 @@ struct gpus run_shared_gpus(const struct run *run, bool *spans_hosts);
 
 /* The peaks of a job's ranks, each by its largest process. */
 struct rank_spread {
-    int64_t ranks;  /* the rest is 0 without any */
-    bool is_of_gpu; /* else of host memory */
+    int64_t ranks;       /* the rest is 0 without any */
+    int64_t stale_ranks; /* see process_may_be_stale */
+    bool is_of_gpu;      /* else of host memory */
     int64_t minimum_bytes, median_bytes, maximum_bytes, largest_rank;
 };
 

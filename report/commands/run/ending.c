@@ -49,9 +49,9 @@ void ending_record(const char *stem, int first_number, int wait_status)
     if (!length)
         return;
 
-    struct capture_end end = {ENDED_KILLED, CAPTURE_UNKNOWN, WTERMSIG(wait_status), false};
+    struct capture_end end = {ENDED_KILLED, CAPTURE_UNKNOWN, WTERMSIG(wait_status), false, 0};
     if (WIFEXITED(wait_status))
-        end = (struct capture_end){ENDED_EXIT, WEXITSTATUS(wait_status), CAPTURE_UNKNOWN, false};
+        end = (struct capture_end){ENDED_EXIT, WEXITSTATUS(wait_status), CAPTURE_UNKNOWN, false, 0};
     uint8_t chunk[128], *payload = chunk + sizeof(struct chunk_header);
     uint8_t *stop = capture_encode(RECORD_END, &end, payload);
     chunk_seal(chunk, CHUNK_STATE, stop - payload);

@@ -74,10 +74,14 @@ static void print_ranks(struct page *page)
 {
     struct rank_spread spread = run_rank_spread(page->run);
     if (spread.ranks > 1)
-        page_line(page, "%s peak of %s: minimum %s, median %s, maximum %s (rank %" PRId64 ")",
+        page_line(page, "%s peak of %s: minimum %s, median %s, maximum %s (rank %" PRId64 ")%s",
                   spread.is_of_gpu ? "GPU" : "Host", counted_words(spread.ranks, "rank").text,
                   size_words(spread.minimum_bytes).text, size_words(spread.median_bytes).text,
-                  size_words(spread.maximum_bytes).text, spread.largest_rank);
+                  size_words(spread.maximum_bytes).text, spread.largest_rank,
+                  spread.stale_ranks ? phrase_of("; %s " POSSIBLY_STALE,
+                                                 counted_words(spread.stale_ranks, "rank").text)
+                                           .text
+                                     : "");
 }
 
 static void print_shared_gpus(struct page *page)
@@ -90,12 +94,13 @@ static void print_shared_gpus(struct page *page)
         struct phrase peak = size_words(gpu->peak_bytes);
         if (gpu->capacity_bytes > 0)
             phrase_add(&peak, " of %s", size_words(gpu->capacity_bytes).text);
-        page_line(page, "GPU %d%s%s, %zu processes at one instant: peak %s%s%s", gpu->ordinal,
+        page_line(page, "GPU %d%s%s, %zu processes at one instant: peak %s%s%s%s", gpu->ordinal,
                   has_hosts ? " of " : "", has_hosts ? gpu->host : "", gpu->processes,
                   gpu->peak_is_exact ? "" : "at most ", peak.text,
                   gpu->peak_is_exact
                       ? phrase_of(" at %s", time_words(gpu->peak_time_ns).text).text
-                      : " (an upper bound: the event logs are incomplete or too long)");
+                      : " (an upper bound: the event logs are incomplete or too long)",
+                  stale_remark(gpu->may_be_stale));
     }
     page_more(page, gpus.count, rows, "more shared GPU");
 }
