@@ -2,7 +2,23 @@
 #include "collector/capture/records.h"
 #include "collector/gpu/breakdown.h"
 
-static void put_device(struct update *update, const struct gpu *gpu, const struct device *device)
+static void put_footprint(struct update *update, struct footprint *footprint)
+{
+    struct timeline *timeline = &footprint->timeline;
+    if (!update_takes_at_once(update, &footprint->is_changed) || !timeline->open_until_ns)
+        return;
+    bool is_whole = update->extent == EXTENT_WHOLE;
+    for (size_t i = is_whole ? 0 : timeline->written; i <= timeline->closed.count; i++) {
+        const struct timeline_point *point =
+            i < timeline->closed.count ? &timeline->closed.items[i] : &timeline->open;
+        UPDATE_PUT(update, FOOTPRINT_POINT, footprint_point, point->first_ns, point->high_ns,
+                   point->high_bytes, point->low_bytes, point->last_ns, point->last_bytes);
+    }
+    if (!is_whole)
+        timeline->written = timeline->closed.count;
+}
+
+static void put_device(struct update *update, const struct gpu *gpu, struct device *device)
 {
     int64_t grown_bytes = growth_bytes(&device->confirmed_growth);
     UPDATE_PUT(update, DEVICE, device, .device = device->identity.device,
@@ -14,7 +30,9 @@ static void put_device(struct update *update, const struct gpu *gpu, const struc
                .unexplained_growth_bytes = grown_bytes,
                .unexplained_growth_since_ns =
                    grown_bytes ? (int64_t)device->confirmed_growth.since_ns : CAPTURE_UNKNOWN,
-               .limit_bytes = device->limit_bytes);
+               .limit_bytes = device->limit_bytes, .footprint_bytes = device->footprint.peak_bytes,
+               .footprint_bound_bytes = footprint_bound(&device->footprint));
+    put_footprint(update, &device->footprint);
     for (int mark = BREAKDOWN_AT_END; mark < MARK_COUNT; mark++) {
         if (mark != BREAKDOWN_AT_END && !device->marks[mark].is_taken)
             continue;

@@ -105,9 +105,14 @@ static void charge(struct gpu *gpu, enum change_type type, const struct block *b
 {
     count_on_device(gpu, block, type == CHANGE_FREE ? -1 : 1);
     struct change change = {type, true, block->node.key, {block->bytes, 1}, block->site, stack};
-    if (block->space && space_change(gpu->core, block->space, &change) &&
-        block->space->kind == KIND_DEVICE)
+    if (!block->space)
+        return;
+    bool is_peak = space_change(gpu->core, block->space, &change);
+    if (block->space->kind != KIND_DEVICE)
+        return;
+    if (is_peak)
         mark_device_peak(gpu, block);
+    footprint_follow(gpu, device_get(gpu, block->device));
 }
 
 void block_drop(struct gpu *gpu, struct block *block, uint32_t stack)

@@ -192,6 +192,7 @@ void breakdown_see_poll(struct gpu *gpu, struct device *device)
     }
     now.ledger = now.polled;
     struct capture_breakdown polled = explain(device, &now);
+    footprint_see_poll(gpu, device, &polled);
     if (!is_known(polled.unexplained_bytes) || !is_known(polled.other_process_bytes))
         return;
     if (now.polled.poll.has_lists)

@@ -136,6 +136,7 @@ void context_end(struct gpu *gpu, uint32_t id)
         context->is_changed = true;
         device->has_lost_context = true;
         outdate_polls(device);
+        footprint_end_context(gpu, device);
         streams_end_context(&gpu->streams, context->handle);
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/base/vector.h"
+#include "collector/gpu/footprint.h"
 #include "collector/gpu/growth.h"
 #include "collector/gpu/rounding.h"
 #include "collector/inlet/gpu_events.h"
@@ -63,6 +64,7 @@ struct device {
     struct measure load, creation;
     struct surroundings surroundings;
 
+    struct footprint footprint;
     struct moment marks[MARK_COUNT];
     bool is_peak_polled, is_peak_in_graph;
     struct growth growth, confirmed_growth;

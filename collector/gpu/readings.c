@@ -116,6 +116,7 @@ static void charge_context(struct gpu *gpu, struct device *device, const struct 
     if (is_wanted && rise >= context->module_bytes) {
         context->bytes = rise - context->module_bytes;
         context->is_changed = true;
+        footprint_add_context(&device->footprint, context->bytes);
     }
     device->creation = (struct measure){0};
 }

@@ -13,7 +13,8 @@
     X(38, ERROR, error) \
     X(39, KERNEL, kernel) \
     X(40, TRANSFER, transfer) \
-    X(41, RESET_SITE, reset_site)
+    X(41, RESET_SITE, reset_site) \
+    X(42, FOOTPRINT_POINT, footprint_point)
 
 /* Without this record the counts are 0 and the VRAM figures unknown. */
 #define PROBE_FIELDS(INT, TEXT) \
@@ -39,7 +40,18 @@
     INT(imported_peak_bytes) \
     INT(unexplained_growth_bytes) /* 0 unless unexplained memory keeps growing */ \
     INT(unexplained_growth_since_ns) \
-    INT(limit_bytes)        /* what the process may hold there, where that is less than all */
+    INT(limit_bytes)        /* what the process may hold there, where that is less than all */ \
+    INT(footprint_bytes)    /* the most that the process cost the device, contexts and all */ \
+    INT(footprint_bound_bytes) /* the same, if all unexplained memory of no known owner was its own */
+
+/* That cost over time, as POINT_FIELDS has it. Belongs to the device record before it. */
+#define FOOTPRINT_POINT_FIELDS(INT, TEXT) \
+    INT(first_ns) \
+    INT(high_ns) \
+    INT(high_bytes) \
+    INT(low_bytes) \
+    INT(last_ns) \
+    INT(last_bytes)
 
 /* Key: id. */
 #define CONTEXT_FIELDS(INT, TEXT) \

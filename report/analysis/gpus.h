@@ -3,6 +3,20 @@
 
 #include "report/model/model.h"
 
+/* The most that a process cost a device: blocks, the driver's caches and rounding, contexts, loaded
+ * kernels, and its own unexplained memory. */
+struct footprint {
+    int64_t bytes;       /* at least */
+    int64_t bound_bytes; /* at most; unknown if it was not measured */
+};
+
+struct footprint device_footprint(const struct process *process, const struct device *device);
+
+struct joint_peak {
+    int64_t bytes, time_ns;
+    bool is_exact; /* else an upper bound, whose time is unknown */
+};
+
 struct gpu {
     const char *host, *uuid, *name; /* the last two may be NULL */
     int ordinal;                    /* as its first process numbers it */
@@ -12,7 +26,9 @@ struct gpu {
     /* The rest is found only `with_peaks`. */
     size_t processes; /* that held memory on it */
     int64_t peak_bytes, peak_time_ns;
-    bool peak_is_exact; /* else an upper bound, whose time is unknown */
+    bool peak_is_exact;     /* else an upper bound, whose time is unknown */
+    size_t users;           /* those processes, and any that had only a context there */
+    struct joint_peak used; /* of their footprints; unknown unless each was measured */
 };
 
 /* Declare it SCOPED. */

@@ -1,12 +1,10 @@
 /* gpumemtrace check */
 #include "report/commands/commands.h"
 
-#include "common/units.h"
 #include "report/commands/options.h"
 #include "report/formats/text/page.h"
 #include "report/view/budget.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 struct request {
@@ -14,24 +12,22 @@ struct request {
     struct strings strings;
 };
 
-static const char *parse_budget(const char *text, struct request *request, bool is_on_peak)
+static const char *parse_max_peak(const char *text, void *argument)
 {
-    const char *equals = strrchr(text, '=');
-    struct budget *budget = array_push(&request->budgets, {.is_on_peak = is_on_peak});
-    budget->space = intern_bytes(&request->strings, text, equals ? equals - text : 0);
-    bool is_budget = equals && space_pattern_parse(budget->space, &budget->pattern) &&
-                     parse_size(equals + 1, (uint64_t *)&budget->bytes);
-    return is_budget ? NULL : "SPACE=SIZE, such as device=20GiB, pool:torch=16GiB or host=512MiB";
+    struct request *request = argument;
+    struct budget *budget = array_push(&request->budgets, {.is_on_peak = true});
+    return budget_parse(text, &request->strings, budget)
+               ? NULL
+               : "SPACE=SIZE, such as gpu=24GiB, device=20GiB, pool:torch=16GiB or host=512MiB";
 }
 
-static const char *parse_max_peak(const char *text, void *request)
+static const char *parse_max_live(const char *text, void *argument)
 {
-    return parse_budget(text, request, true);
-}
-
-static const char *parse_max_live(const char *text, void *request)
-{
-    return parse_budget(text, request, false);
+    struct request *request = argument;
+    struct budget *budget = array_push(&request->budgets, {.is_on_peak = false});
+    return budget_parse(text, &request->strings, budget) && !budget->is_on_footprint
+               ? NULL
+               : "SPACE=SIZE, such as device=0, pool:torch=16GiB or host=512MiB";
 }
 
 static const struct usage usage = {
@@ -39,7 +35,8 @@ static const struct usage usage = {
     .job = "Holds each process against budgets. The status is 0 within them, 1 over one, and 2\n"
            "if the run is incomplete or never used a budget's space.",
     .runs = 1,
-    .options = {{"max-peak", 0, "SPACE=SIZE", "a budget for the peak", parse_max_peak},
+    .options = {{"max-peak", 0, "SPACE=SIZE",
+                 "a budget for the peak; gpu=SIZE includes the context", parse_max_peak},
                 {"max-live", 0, "SPACE=SIZE", "a budget for what is still held at the end",
                  parse_max_live}},
 };
@@ -48,10 +45,10 @@ static void print_audit(struct page *page, const struct audit *audit)
 {
     int64_t budget_bytes = audit->budget->bytes;
     array_for_each (breach, &audit->breaches) {
-        const struct process *process = breach->space->process;
+        const struct process *process = breach->process;
         int64_t bytes = breach->figure.low_bytes;
         page_heading(page, ALARM, "Over budget: %s is %s%s, %s over %s, in %s (%s)%s",
-                     audited_phrase(audit, breach->space->name).text,
+                     audited_phrase(audit, breach->name).text,
                      bytes < breach->figure.high_bytes ? "at least " : "", size_words(bytes).text,
                      size_words(bytes - budget_bytes).text, size_words(budget_bytes).text,
                      command_phrase(process, 24).text, process_phrase(process).text,
@@ -60,6 +57,11 @@ static void print_audit(struct page *page, const struct audit *audit)
             page_line(page, "Allocated in the scope:");
         if (breach->is_of_reset)
             page_line(page, "Blocks that only a closing reset released count as still held:");
+        if (audit->budget->is_on_footprint)
+            page_line(
+                page,
+                "That includes contexts, kernels and the driver's caches. Its blocks peaked at %s.",
+                size_words(breach->sites.whole_bytes).text);
         page_table(page, &breach->sites);
     }
     page_more(page, audit->untold, 0, "more finding");
@@ -79,9 +81,13 @@ static const char *misuse(const struct request *request, const struct filters *f
     if (filters->scope && (filters->ignored.count || has_moment))
         return "a scope's figures cover all its sites and time: --scope cannot go with --ignore, "
                "--at or --since here";
-    array_for_each (budget, &request->budgets)
+    array_for_each (budget, &request->budgets) {
         if (budget->is_on_peak && has_moment)
             return "--at and --since go with --max-live only; --max-peak covers the whole run";
+        if (budget->is_on_footprint && (filters->scope || filters->ignored.count))
+            return "gpu= covers all that a process costs a GPU: it cannot go with --scope or "
+                   "--ignore";
+    }
     return NULL;
 }
 

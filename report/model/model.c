@@ -15,6 +15,8 @@ void process_deinit(struct process *process)
         free(space->snapshots.items);
         free(space->snapshot_sites.items);
     }
+    array_for_each (device, &process->devices)
+        free(device->footprint.items);
     array_for_each (oom, &process->ooms)
         free(oom->largest_blocks.items);
     array_for_each (scope, &process->scopes)
@@ -80,6 +82,14 @@ const char *process_scope_path(const struct process *process, int64_t id)
 {
     const struct scope *scope = process_scope(process, id);
     return scope ? scope->path : NULL;
+}
+
+bool process_has_context(const struct process *process, int device)
+{
+    array_for_each (context, &process->contexts)
+        if (context->device == device)
+            return true;
+    return false;
 }
 
 const struct oom *process_fatal_oom(const struct process *process)

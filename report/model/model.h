@@ -42,6 +42,8 @@ struct point {
     int64_t first_ns, high_ns, high_bytes, low_bytes, last_ns, last_bytes;
 };
 
+NAMED_ARRAY(points, struct point);
+
 /* Packed, as a large job has tens of millions. */
 struct snapshot_site {
     int64_t bytes;
@@ -68,7 +70,7 @@ struct space {
     int64_t total_bytes, allocations, frees;
     struct mark marks[MARK_COUNT]; /* the peak is marks[MARK_PEAK] */
     ARRAY(struct site) sites;
-    ARRAY(struct point) timeline;
+    struct points timeline;
     ARRAY(struct snapshot) snapshots;
     ARRAY(struct snapshot_site) snapshot_sites;
 };
@@ -80,6 +82,7 @@ struct device {
 #define OPTIONAL_TEXT(name) const char *name; /* NULL if unknown */
     DEVICE_FIELDS(CAPTURE_INT_MEMBER, OPTIONAL_TEXT)
 #undef OPTIONAL_TEXT
+    struct points footprint; /* read it through analysis/gpus.h */
 };
 
 struct context {
@@ -241,6 +244,8 @@ const struct scope *process_scope(const struct process *process, int64_t id);
 const char *process_scope_path(const struct process *process, int64_t id);
 /* NULL also for one that --scope leaves out. */
 const struct scope *process_selected_scope(const struct process *process, int64_t id);
+/* Now or earlier. */
+bool process_has_context(const struct process *process, int device);
 /* The last out-of-memory that was not recovered. */
 const struct oom *process_fatal_oom(const struct process *process);
 

@@ -236,9 +236,9 @@ void read_site_mark(struct reader *reader, const struct capture_site_mark *recor
         reader->site->at[mark] = read_holding(reader, record->bytes, record->blocks);
 }
 
-void read_point(struct reader *reader, const struct capture_point *record)
+void reader_add_point(struct reader *reader, struct points *timeline,
+                      const struct capture_point *record)
 {
-    struct space *space = find_space(reader, record->space);
     struct point point = {
         .first_ns = known_time(reader, record->first_ns),
         .high_ns = known_time(reader, record->high_ns),
@@ -247,11 +247,18 @@ void read_point(struct reader *reader, const struct capture_point *record)
         .low_bytes = reader_figure(reader, record->low_bytes, "size"),
         .last_bytes = reader_figure(reader, record->last_bytes, "size"),
     };
-    if (!space || !reader_has_room(reader, space->timeline.count, MAX_ITEMS, "points"))
+    if (!reader_has_room(reader, timeline->count, MAX_ITEMS, "points"))
         return;
-    while (space->timeline.count && array_last(&space->timeline).first_ns >= point.first_ns)
-        space->timeline.count--;
-    array_push(&space->timeline, point);
+    while (timeline->count && array_last(timeline).first_ns >= point.first_ns)
+        timeline->count--;
+    array_push(timeline, point);
+}
+
+void read_point(struct reader *reader, const struct capture_point *record)
+{
+    struct space *space = find_space(reader, record->space);
+    if (space)
+        reader_add_point(reader, &space->timeline, record);
 }
 
 void read_snapshot(struct reader *reader, const struct capture_snapshot *record)

@@ -21,8 +21,8 @@ void read_probe(struct reader *reader, const struct capture_probe *record)
 
 void read_device(struct reader *reader, const struct capture_device *record)
 {
-    struct device *device = KEYED(&reader->process->devices, RECORD_DEVICE, record->device,
-                                  MAX_CAPTURE_DEVICES, "devices");
+    struct device *device = reader->device = KEYED(&reader->process->devices, RECORD_DEVICE,
+                                                   record->device, MAX_CAPTURE_DEVICES, "devices");
     if (!device)
         return;
     device->ordinal = reader_device(reader, record->device);
@@ -35,6 +35,18 @@ void read_device(struct reader *reader, const struct capture_device *record)
         record->unexplained_growth_bytes > 0
             ? reader_time(reader, record->unexplained_growth_since_ns)
             : UNKNOWN;
+    if (record->footprint_bytes != UNKNOWN)
+        device->footprint_bytes = reader_figure(reader, record->footprint_bytes, "size");
+}
+
+void read_footprint_point(struct reader *reader, const struct capture_footprint_point *record)
+{
+    if (!reader->device)
+        return reader_fault(reader, "is corrupt: a point follows no device");
+    reader_add_point(reader, &reader->device->footprint,
+                     &(struct capture_point){0, record->first_ns, record->high_ns,
+                                             record->high_bytes, record->low_bytes, record->last_ns,
+                                             record->last_bytes});
 }
 
 void read_context(struct reader *reader, const struct capture_context *record)

@@ -42,6 +42,7 @@ struct reader {
     /* What later records belong to. Each is cleared when the next of its kind arrives. */
     struct site_epoch *site;
     struct space *snapshot_space;
+    struct device *device;
     struct oom *oom;
     struct scope *scope;
     bool has_progress, has_end;
@@ -79,6 +80,10 @@ static inline struct holding site_at_mark(const struct space *space, const struc
     const struct site_epoch *saved = &epochs->sites.items[site];
     return epochs->marks[mark] > saved->epoch ? space->sites.items[site].live : saved->at[mark];
 }
+
+/* Adds a point, in place of those that it replaces. */
+void reader_add_point(struct reader *reader, struct points *timeline,
+                      const struct capture_point *record);
 
 /* Adds a site with what the others lack of their space's totals, if they lack anything. */
 void add_remainder_site(struct reader *reader, struct space *space, struct epochs *epochs);

@@ -1,16 +1,29 @@
 #include "report/view/budget.h"
 
 #include "common/invariant.h"
+#include "common/units.h"
 #include "report/analysis/stack_quality.h"
 #include "report/model/events.h"
 #include "report/model/family.h"
 #include "report/view/standing.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 /* Below this many samples, an estimate says little about a budget. */
 enum { LEAST_SAMPLES = 16 };
 enum { USUAL_SITES = 5, MAX_FINDINGS = 8 };
+
+bool budget_parse(const char *text, struct strings *strings, struct budget *budget)
+{
+    const char *equals = strrchr(text, '=');
+    const char *space = budget->space = intern_bytes(strings, text, equals ? equals - text : 0);
+    budget->is_on_footprint = strcmp(space, "gpu") == 0 || starts_with(space, "gpu:");
+    if (budget->is_on_footprint)
+        space = intern(strings, phrase_of("device%s", space + strlen("gpu")).text);
+    return equals && space_pattern_parse(space, &budget->pattern) &&
+           parse_size(equals + 1, (uint64_t *)&budget->bytes);
+}
 
 /* The sites that a budget is held against. --ignore might match the frames that a stack lacks, so
  * the figure lies between those of the two selections. */
@@ -153,36 +166,67 @@ static void report_unmeasured(struct audit *audit, const struct process *process
                  process_phrase(process).text, reason);
 }
 
-static void add_breach(struct audit *audit, const struct space *space, struct bounds figure)
+static void find_culprits(const struct audit *audit, struct breach *breach)
 {
     const struct filters *filters = audit->filters;
-    bool is_growth = !audit->budget->is_on_peak && filters->has_since;
-    SCOPED struct reading reading = filters->scope              ? filters_read(filters, space)
-                                    : audit->budget->is_on_peak ? space_read_mark(space, MARK_PEAK)
-                                                                : read_held(space, filters);
-    bool is_of_reset = false;
-    array_for_each (site, &space->sites)
-        is_of_reset |= site->at_reset.bytes && !site->is_ignored;
-    is_of_reset &=
-        !audit->budget->is_on_peak && !filters->scope && filters_until(filters).kind == MOMENT_END;
-    enum table_form form = is_growth ? TABLE_OF_CHANGES : TABLE_OF_LEVELS;
-    array_push(&audit->breaches, {reading_table(space, &reading, form, filters, USUAL_SITES),
-                                  filters->scope && reading.sites, is_of_reset, space, figure});
+    const struct space *space = breach->space;
+    bool is_on_peak = audit->budget->is_on_peak;
+    SCOPED struct reading reading = filters->scope ? filters_read(filters, space)
+                                    : is_on_peak   ? space_read_mark(space, MARK_PEAK)
+                                                   : read_held(space, filters);
+    enum table_form form = !is_on_peak && filters->has_since ? TABLE_OF_CHANGES : TABLE_OF_LEVELS;
+    breach->sites = reading_table(space, &reading, form, filters, USUAL_SITES);
+    breach->is_of_scope = filters->scope && reading.sites;
+    if (!is_on_peak && !filters->scope && filters_until(filters).kind == MOMENT_END)
+        array_for_each (site, &space->sites)
+            breach->is_of_reset |= site->at_reset.bytes && !site->is_ignored;
 }
 
-/* `doubt` is what to say if the budget lies between the bounds. */
-static void judge(struct audit *audit, const struct space *space, struct bounds figure,
-                  const char *doubt)
+/* Keeps the breach if it is one. `doubt` is what to say if the budget lies between the bounds. */
+static void judge_figure(struct audit *audit, struct breach breach, const char *doubt)
 {
+    struct bounds figure = breach.figure;
     INVARIANT(figure.low_bytes <= figure.high_bytes);
     audit->highest_bytes =
         audit->measured++ ? MAX(audit->highest_bytes, figure.high_bytes) : figure.high_bytes;
     if (figure.high_bytes <= audit->budget->bytes)
         return;
     if (figure.low_bytes <= audit->budget->bytes)
-        report_unmeasured(audit, space->process, doubt);
-    else if (add_finding(audit, STATUS_OVER_BUDGET))
-        add_breach(audit, space, figure);
+        return report_unmeasured(audit, breach.process, doubt);
+    if (!add_finding(audit, STATUS_OVER_BUDGET))
+        return;
+    if (breach.space)
+        find_culprits(audit, &breach);
+    array_push(&audit->breaches, breach);
+}
+
+static void judge(struct audit *audit, const struct space *space, struct bounds figure,
+                  const char *doubt)
+{
+    struct breach breach = {.process = space->process, space->name, space, figure};
+    judge_figure(audit, breach, doubt);
+}
+
+static void audit_footprints(struct audit *audit, const struct process *process)
+{
+    array_for_each (device, &process->devices) {
+        struct footprint footprint = device_footprint(process, device);
+        if (!device->is_selected ||
+            !space_pattern_matches(&audit->budget->pattern, KIND_DEVICE, device->ordinal, NULL) ||
+            !(footprint.bytes || process_has_context(process, device->ordinal)))
+            continue;
+        bool is_measured = footprint.bound_bytes != UNKNOWN;
+        struct breach breach = {
+            .process = process,
+            .name = intern(&process->run->strings, phrase_of("gpu:%d", device->ordinal).text),
+            .space = process_find_space(process, KIND_DEVICE, device->ordinal, NULL),
+            .figure = {footprint.bytes, is_measured ? footprint.bound_bytes : INT64_MAX},
+        };
+        judge_figure(audit, breach,
+                     is_measured ? "some of the GPU's memory may be this process's or another's"
+                                 : "the cost of its context was not measured, which takes NVML and "
+                                   "GPUMEMTRACE_POLL=on");
+    }
 }
 
 static void audit_scopes(struct audit *audit, const struct space *space)
@@ -239,6 +283,8 @@ static struct phrase absence_phrase(const struct audit *audit, struct run *run)
             is_selected |= is_budgeted(budget, space) && space->is_selected;
         }
     }
+    if (budget->is_on_footprint && !is_seen)
+        return phrase_of("no selected process used that GPU");
     if (!is_seen)
         return phrase_of("that space was never seen; this run has: %s", run_space_names(run));
     if (!is_selected)
@@ -255,9 +301,12 @@ struct audit audit_budget(struct run *run, const struct budget *budget,
         const char *obstacle = budget_obstacle(budget, process);
         if (obstacle)
             report_unmeasured(&audit, process, obstacle);
-        array_for_each (space, &process->spaces)
-            if (space->is_selected && is_budgeted(budget, space))
-                audit_space(&audit, space);
+        if (budget->is_on_footprint)
+            audit_footprints(&audit, process);
+        else
+            array_for_each (space, &process->spaces)
+                if (space->is_selected && is_budgeted(budget, space))
+                    audit_space(&audit, space);
     }
     bool is_whole = !run->has_unreadable_capture && !run->has_missing_updates;
     if (!audit.measured || !is_whole) {

@@ -8,12 +8,16 @@
 struct budget {
     const char *space; /* as typed */
     struct space_pattern pattern;
-    bool is_on_peak; /* else on what is still held */
+    bool is_on_peak;      /* else on what is still held */
+    bool is_on_footprint; /* gpu=: on all that a process costs the devices of `pattern` */
     int64_t bytes;
 };
 
+/* Reads SPACE=SIZE. */
+bool budget_parse(const char *text, struct strings *strings, struct budget *budget);
+
 /* The figure lies between the two. They differ where --ignore hides part of a peak whose course is
- * not on record. */
+ * not on record, or where a GPU's memory has no known owner. */
 struct bounds {
     int64_t low_bytes, high_bytes;
 };
@@ -22,7 +26,9 @@ struct breach {
     struct site_table sites; /* those responsible */
     bool is_of_scope;        /* they are what the scope allocated */
     bool is_of_reset;        /* they include what a closing reset took */
-    const struct space *space;
+    const struct process *process;
+    const char *name;          /* of the space, or gpu:0 */
+    const struct space *space; /* NULL for a GPU on which the process had no blocks */
     struct bounds figure;
 };
 

@@ -19,10 +19,8 @@ static bool has_allocations(const struct process *process, const struct device *
 
 bool device_was_used(const struct process *process, const struct device *device)
 {
-    array_for_each (context, &process->contexts)
-        if (context->device == device->ordinal)
-            return true;
-    return has_allocations(process, device) || device->imported_peak_bytes > 0;
+    return process_has_context(process, device->ordinal) || has_allocations(process, device) ||
+           device->imported_peak_bytes > 0;
 }
 
 struct device_story device_story(const struct process *process, const struct device *device,

@@ -15,6 +15,8 @@ struct row gpu_row(const struct gpu *gpu)
         NUMBER("peak_bytes", gpu->peak_bytes),
         NUMBER("peak_time_ns", gpu->peak_time_ns),
         FLAG("peak_is_exact", gpu->peak_is_exact),
+        NUMBER("peak_used_bytes", gpu->used.bytes),
+        FLAG("peak_used_is_exact", gpu->used.is_exact),
         FLAG("may_be_stale", gpu->may_be_stale),
     }};
 }

@@ -176,14 +176,14 @@ struct helpers run_helpers(struct run *run, const struct standing *standing)
     return helpers;
 }
 
-ORDER(by_sharing, struct gpu, COMPARE(y->processes > 1, x->processes > 1) ?: FALLING(peak_bytes));
+ORDER(by_sharing, struct gpu, COMPARE(y->users > 1, x->users > 1) ?: FALLING(used.bytes) ?: FALLING(peak_bytes));
 
 struct gpus run_shared_gpus(const struct run *run, bool *spans_hosts)
 {
     struct gpus gpus = run_gpus(run, true);
     *spans_hosts = gpus_span_hosts(&gpus);
     array_sort(&gpus, by_sharing);
-    while (gpus.count && array_last(&gpus).processes < 2)
+    while (gpus.count && array_last(&gpus).users < 2)
         gpus.count--;
     return gpus;
 }

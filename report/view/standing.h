@@ -37,7 +37,7 @@ struct helpers {
 };
 
 struct helpers run_helpers(struct run *run, const struct standing *standing);
-/* The GPUs that several processes held memory on, fullest first. */
+/* The GPUs that several processes had blocks or a context on, fullest first. */
 struct gpus run_shared_gpus(const struct run *run, bool *spans_hosts);
 
 /* The peaks of a job's ranks, each by its largest process. */

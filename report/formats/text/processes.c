@@ -84,6 +84,24 @@ static void print_ranks(struct page *page)
                                      : "");
 }
 
+static struct phrase joint_peak_phrase(const struct gpu *gpu)
+{
+    bool has_contexts = gpu->used.bytes != UNKNOWN;
+    struct joint_peak peak =
+        has_contexts ? gpu->used
+                     : (struct joint_peak){gpu->peak_bytes, gpu->peak_time_ns, gpu->peak_is_exact};
+    struct phrase phrase =
+        phrase_of("%s%s", peak.is_exact ? "" : "at most ", size_words(peak.bytes).text);
+    if (gpu->capacity_bytes > 0)
+        phrase_add(&phrase, " of %s", size_words(gpu->capacity_bytes).text);
+    if (peak.time_ns != UNKNOWN)
+        phrase_add(&phrase, " at %s", time_words(peak.time_ns).text);
+    phrase_add(&phrase, has_contexts ? ", with contexts" : ", without contexts");
+    if (!peak.is_exact && !has_contexts)
+        phrase_add(&phrase, " (an upper bound: the event logs are incomplete or too long)");
+    return phrase;
+}
+
 static void print_shared_gpus(struct page *page)
 {
     bool has_hosts;
@@ -91,16 +109,9 @@ static void print_shared_gpus(struct page *page)
     size_t rows = filters_rows(page->filters, USUAL_GPUS);
     for (size_t i = 0; i < gpus.count && i < rows; i++) {
         const struct gpu *gpu = &gpus.items[i];
-        struct phrase peak = size_words(gpu->peak_bytes);
-        if (gpu->capacity_bytes > 0)
-            phrase_add(&peak, " of %s", size_words(gpu->capacity_bytes).text);
-        page_line(page, "GPU %d%s%s, %zu processes at one instant: peak %s%s%s%s", gpu->ordinal,
-                  has_hosts ? " of " : "", has_hosts ? gpu->host : "", gpu->processes,
-                  gpu->peak_is_exact ? "" : "at most ", peak.text,
-                  gpu->peak_is_exact
-                      ? phrase_of(" at %s", time_words(gpu->peak_time_ns).text).text
-                      : " (an upper bound: the event logs are incomplete or too long)",
-                  stale_remark(gpu->may_be_stale));
+        page_line(page, "GPU %d%s%s, %zu processes at one instant: peak %s%s", gpu->ordinal,
+                  has_hosts ? " of " : "", has_hosts ? gpu->host : "", gpu->users,
+                  joint_peak_phrase(gpu).text, stale_remark(gpu->may_be_stale));
     }
     page_more(page, gpus.count, rows, "more shared GPU");
 }

@@ -71,6 +71,11 @@ STEP(launch)
     OK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
 }
 
+STEP(settle)
+{
+    OK(cuCtxSynchronize());
+}
+
 STEP(copy)
 {
     OK(cuMemcpyHtoD(blocks[0], &number, sizeof number));
@@ -115,8 +120,8 @@ int main(int argc, char **argv)
         void (*take)(size_t number);
     } steps[] = {
 #define X(name) {#name, name}
-        X(gpu),    X(weights), X(buffer), X(pooled), X(pinned),  X(churn), X(release),
-        X(launch), X(copy),    X(reset),  X(create), X(destroy), X(meet),  X(status),
+        X(gpu),    X(weights), X(buffer), X(pooled), X(pinned),  X(churn), X(release), X(launch),
+        X(settle), X(copy),    X(reset),  X(create), X(destroy), X(meet),  X(status),
     };
     OK(cuInit(0));
     use_device();
