@@ -8,12 +8,16 @@ struct growth {
     int64_t since_ns, until_ns;
     int64_t bytes, per_second; /* gained between the two */
     int64_t held_bytes;        /* at until_ns */
+    struct holding last;       /* at the end; at its highest, if it was freed at shutdown */
+    bool was_freed;
 };
 
 /* Largest first. Declare it SCOPED. */
 NAMED_ARRAY(growths, struct growth);
 
-/* Leaves out ignored sites. */
+/* Leaves out ignored sites. For a process that an out-of-memory ended, that is the end. */
 struct growths space_growth(const struct space *space);
+/* Up to the process's last out-of-memory that was not recovered. */
+struct growths space_growth_before_oom(const struct space *space);
 /* `lasted_ns` is above 0. */
 int64_t bytes_per_second(int64_t bytes, int64_t lasted_ns);

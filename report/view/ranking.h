@@ -3,12 +3,13 @@
 #pragma once
 
 #include "report/analysis/filters.h"
-#include "report/analysis/fold.h"
+#include "report/analysis/summary.h"
 
 struct ranked {
-    const char *summary; /* see stack_summary */
+    const char *summary; /* see summary.h */
     struct holding held; /* blocks may be unknown */
     bool is_estimated;   /* the driver gave no size for some of it */
+    const struct frame *stack; /* of its largest site */
 };
 
 /* Declare it SCOPED. */
@@ -20,9 +21,11 @@ void ranking_add(struct ranking *ranking, const struct space *space, const struc
                  struct summary_style style);
 /* Merges and sorts what was added. */
 void ranking_finish(struct ranking *ranking);
+/* Sorts a finished one by its blocks, if that is the order asked for. */
+void ranking_order(struct ranking *ranking, enum site_order order);
 
 /* The summaries of a table fill what its figures leave of a line of 100 columns. */
-#define TABLE_STYLE ((struct summary_style){.least_frames = 3, .columns = 68})
+#define TABLE_STYLE ((struct summary_style){.columns = 68})
 
 enum table_form { TABLE_OF_LEVELS, TABLE_OF_CHANGES };
 
