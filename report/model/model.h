@@ -42,6 +42,8 @@ struct point {
     int64_t first_ns, high_ns, high_bytes, low_bytes, last_ns, last_bytes;
 };
 
+NAMED_ARRAY(points, struct point);
+
 /* Packed, as a large job has tens of millions. */
 struct snapshot_site {
     int64_t bytes;
@@ -68,7 +70,7 @@ struct space {
     int64_t total_bytes, allocations, frees;
     struct mark marks[MARK_COUNT]; /* the peak is marks[MARK_PEAK] */
     ARRAY(struct site) sites;
-    ARRAY(struct point) timeline;
+    struct points timeline;
     ARRAY(struct snapshot) snapshots;
     ARRAY(struct snapshot_site) snapshot_sites;
 };
@@ -80,6 +82,7 @@ struct device {
 #define OPTIONAL_TEXT(name) const char *name; /* NULL if unknown */
     DEVICE_FIELDS(CAPTURE_INT_MEMBER, OPTIONAL_TEXT)
 #undef OPTIONAL_TEXT
+    struct points footprint; /* read it through analysis/gpus.h */
 };
 
 struct context {
@@ -181,10 +184,12 @@ struct process {
 
     enum capture_ended ended;
     int64_t exit_status, signal;
-    bool is_complete;          /* it ended, and the capture holds all that it did */
-    bool has_failed;           /* tracking stopped at last_ns, though the program ran on */
-    unsigned unmeasured_kinds; /* bit 1 << kind: that kind's figures miss something */
-    unsigned stale;            /* bit 1 << detail: the capture lacks some of its changes */
+    int64_t sender_pid;           /* the ancestor whose SIGTERM ended it, or UNKNOWN */
+    const struct process *sender; /* that one, if it is loaded */
+    bool is_complete;             /* it ended, and the capture holds all that it did */
+    bool has_failed;              /* tracking stopped at last_ns, though the program ran on */
+    unsigned unmeasured_kinds;    /* bit 1 << kind: that kind's figures miss something */
+    unsigned stale;               /* bit 1 << detail: the capture lacks some of its changes */
     ARRAY(const char *) notes;
 
     ARRAY(struct space) spaces;
@@ -241,6 +246,8 @@ const struct scope *process_scope(const struct process *process, int64_t id);
 const char *process_scope_path(const struct process *process, int64_t id);
 /* NULL also for one that --scope leaves out. */
 const struct scope *process_selected_scope(const struct process *process, int64_t id);
+/* Now or earlier. */
+bool process_has_context(const struct process *process, int device);
 /* The last out-of-memory that was not recovered. */
 const struct oom *process_fatal_oom(const struct process *process);
 
@@ -251,6 +258,12 @@ const char *run_space_names(struct run *run);
 const char *ended_name(enum capture_ended ended);
 const char *detail_name(enum capture_detail detail);
 const char *transfer_direction_name(enum transfer_direction direction);
+
+/* The capture stops before the process did, as when it was killed, so its figures may be old. */
+static inline bool process_may_be_stale(const struct process *process)
+{
+    return process->has_failed || (process->ended != ENDED_RUNNING && !process->is_complete);
+}
 
 static inline int64_t space_peak(const struct space *space)
 {

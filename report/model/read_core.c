@@ -35,7 +35,7 @@ void reader_identify(struct reader *reader, const struct capture_process *record
     process->events_mode = record->events_mode;
     process->sample_bytes = record->sample_bytes;
     process->probe.vram_free_bytes = process->probe.vram_total_bytes = UNKNOWN;
-    process->exit_status = process->signal = UNKNOWN;
+    process->exit_status = process->signal = process->sender_pid = UNKNOWN;
 
     struct capture_text command = record->command, settings = record->settings;
     if (!reader_has_room(reader, command.length + settings.length, MAX_COMMAND_BYTES,
@@ -91,6 +91,7 @@ void read_end(struct reader *reader, const struct capture_end *record)
     process->ended = reader_range(reader, record->ended, ENDED_RUNNING, ENDED_KILLED, "ending");
     process->exit_status = record->exit_status;
     process->signal = record->signal;
+    process->sender_pid = record->sender_pid > 0 ? record->sender_pid : UNKNOWN;
     reader->has_end = process->ended != ENDED_RUNNING;
     process->is_complete = reader->has_end && record->is_complete > 0;
 }
@@ -235,9 +236,9 @@ void read_site_mark(struct reader *reader, const struct capture_site_mark *recor
         reader->site->at[mark] = read_holding(reader, record->bytes, record->blocks);
 }
 
-void read_point(struct reader *reader, const struct capture_point *record)
+void reader_add_point(struct reader *reader, struct points *timeline,
+                      const struct capture_point *record)
 {
-    struct space *space = find_space(reader, record->space);
     struct point point = {
         .first_ns = known_time(reader, record->first_ns),
         .high_ns = known_time(reader, record->high_ns),
@@ -246,11 +247,18 @@ void read_point(struct reader *reader, const struct capture_point *record)
         .low_bytes = reader_figure(reader, record->low_bytes, "size"),
         .last_bytes = reader_figure(reader, record->last_bytes, "size"),
     };
-    if (!space || !reader_has_room(reader, space->timeline.count, MAX_ITEMS, "points"))
+    if (!reader_has_room(reader, timeline->count, MAX_ITEMS, "points"))
         return;
-    while (space->timeline.count && array_last(&space->timeline).first_ns >= point.first_ns)
-        space->timeline.count--;
-    array_push(&space->timeline, point);
+    while (timeline->count && array_last(timeline).first_ns >= point.first_ns)
+        timeline->count--;
+    array_push(timeline, point);
+}
+
+void read_point(struct reader *reader, const struct capture_point *record)
+{
+    struct space *space = find_space(reader, record->space);
+    if (space)
+        reader_add_point(reader, &space->timeline, record);
 }
 
 void read_snapshot(struct reader *reader, const struct capture_snapshot *record)

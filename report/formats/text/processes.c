@@ -74,10 +74,32 @@ static void print_ranks(struct page *page)
 {
     struct rank_spread spread = run_rank_spread(page->run);
     if (spread.ranks > 1)
-        page_line(page, "%s peak of %s: minimum %s, median %s, maximum %s (rank %" PRId64 ")",
+        page_line(page, "%s peak of %s: minimum %s, median %s, maximum %s (rank %" PRId64 ")%s",
                   spread.is_of_gpu ? "GPU" : "Host", counted_words(spread.ranks, "rank").text,
                   size_words(spread.minimum_bytes).text, size_words(spread.median_bytes).text,
-                  size_words(spread.maximum_bytes).text, spread.largest_rank);
+                  size_words(spread.maximum_bytes).text, spread.largest_rank,
+                  spread.stale_ranks ? phrase_of("; %s " POSSIBLY_STALE,
+                                                 counted_words(spread.stale_ranks, "rank").text)
+                                           .text
+                                     : "");
+}
+
+static struct phrase joint_peak_phrase(const struct gpu *gpu)
+{
+    bool has_contexts = gpu->used.bytes != UNKNOWN;
+    struct joint_peak peak =
+        has_contexts ? gpu->used
+                     : (struct joint_peak){gpu->peak_bytes, gpu->peak_time_ns, gpu->peak_is_exact};
+    struct phrase phrase =
+        phrase_of("%s%s", peak.is_exact ? "" : "at most ", size_words(peak.bytes).text);
+    if (gpu->capacity_bytes > 0)
+        phrase_add(&phrase, " of %s", size_words(gpu->capacity_bytes).text);
+    if (peak.time_ns != UNKNOWN)
+        phrase_add(&phrase, " at %s", time_words(peak.time_ns).text);
+    phrase_add(&phrase, has_contexts ? ", with contexts" : ", without contexts");
+    if (!peak.is_exact && !has_contexts)
+        phrase_add(&phrase, " (an upper bound: the event logs are incomplete or too long)");
+    return phrase;
 }
 
 static void print_shared_gpus(struct page *page)
@@ -87,15 +109,9 @@ static void print_shared_gpus(struct page *page)
     size_t rows = page_rows(page, USUAL_GPUS);
     for (size_t i = 0; i < gpus.count && i < rows; i++) {
         const struct gpu *gpu = &gpus.items[i];
-        struct phrase peak = size_words(gpu->peak_bytes);
-        if (gpu->capacity_bytes > 0)
-            phrase_add(&peak, " of %s", size_words(gpu->capacity_bytes).text);
-        page_line(page, "GPU %d%s%s, %zu processes at one instant: peak %s%s%s", gpu->ordinal,
-                  has_hosts ? " of " : "", has_hosts ? gpu->host : "", gpu->processes,
-                  gpu->peak_is_exact ? "" : "at most ", peak.text,
-                  gpu->peak_is_exact
-                      ? phrase_of(" at %s", time_words(gpu->peak_time_ns).text).text
-                      : " (an upper bound: the event logs are incomplete or too long)");
+        page_line(page, "GPU %d%s%s, %zu processes at one instant: peak %s%s", gpu->ordinal,
+                  has_hosts ? " of " : "", has_hosts ? gpu->host : "", gpu->users,
+                  joint_peak_phrase(gpu).text, stale_remark(gpu->may_be_stale));
     }
     page_more(page, gpus.count, rows, "more shared GPU");
 }
