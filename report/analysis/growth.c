@@ -5,6 +5,7 @@
 #include "common/invariant.h"
 #include "report/analysis/category.h"
 #include "report/analysis/course.h"
+#include "report/analysis/fold.h"
 #include "report/analysis/ooms.h"
 #include "report/analysis/stack_quality.h"
 #include "report/analysis/trail.h"
@@ -32,7 +33,7 @@ struct candidate {
     ARRAY(struct step) steps;
     const struct site *site;
     struct holding last;
-    uint64_t keys[3], key; /* its line; with the caller; itself. And the one in use */
+    uint64_t keys[3], key; /* its line and work; with the caller; itself. And the one in use */
     const struct frame *statement;
     bool is_settled;
 };
@@ -204,9 +205,10 @@ static struct candidate make_candidate(const struct space *space, size_t id, str
 {
     const struct site *site = &space->sites.items[id];
     SCOPED struct trail trail = stack_trail(space->process->run, site->stack);
+    uint64_t work = trail.own ? (uintptr_t)symbol_label(*trail.steps.items) : 0;
     return (struct candidate){.site = site,
                               .last = last,
-                              .keys = {trail_key(&trail, 1), trail_key(&trail, 2), id},
+                              .keys = {hash_add(trail_key(&trail, 1), work), hash_add(trail_key(&trail, 2), work), id},
                               .statement = stack_statement(site->stack),
                               .is_settled = site->is_ignored || trail.is_import};
 }

@@ -92,13 +92,12 @@ static struct leaks gather(const struct space *space, const struct growths *grow
         numbers[growth - growths->items] = leak - leaks.items;
     }
     array_for_each (leak, &leaks) {
-        leak->sites = (const struct site **)arena_allocate(&space->process->run->arena,
-                                                           leak->site_count * sizeof(void *));
+        leak->sites = arena_allocate(&space->process->run->arena, leak->site_count * sizeof *leak->sites);
         leak->site_count = 0;
     }
     array_for_each (growth, growths) {
         struct leak *leak = &leaks.items[numbers[growth - growths->items]];
-        leak->sites[leak->site_count++] = growth->site;
+        leak->sites[leak->site_count++] = *growth;
     }
     free(uses.all.items);
     free(uses.places.slots);
@@ -119,7 +118,7 @@ static bool comes_with(const struct leak *leak, const struct leak *other)
     bool is_minor = leak->held.bytes < other->held.bytes / MINOR_SHARE;
     if (leak->space == other->space)
         return is_minor && categories_are_inferred(leak->space) &&
-               site_category(other->space, *other->sites) == TAG_ACTIVATION;
+               site_category(other->space, other->sites->site) == TAG_ACTIVATION;
     if (leak->space->kind == other->space->kind)
         return false;
     bool has_its_line =

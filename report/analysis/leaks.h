@@ -11,7 +11,7 @@ struct leak {
     struct holding held; /* at the end; at its highest, if it was freed at shutdown */
     int64_t per_second, since_ns, until_ns;
     bool was_freed;
-    const struct site **sites; /* they belong to the run */
+    struct growth *sites; /* largest first; they belong to the run */
     size_t site_count;
 };
 

@@ -89,7 +89,10 @@ static void add_native_library(struct trail *trail, const struct frame *stack,
 {
     SCOPED struct folded_stack inner = {0};
     stack_for_each (frame, stack) {
-        if (location_role(frame->location) != ROLE_PLUMBING) {
+        /* What the CUDA runtime calls is its own affair. */
+        if (location_role(frame->location) == ROLE_PLUMBING) {
+            inner.count = 0;
+        } else {
             location_for_each_symbol (symbol, frame->location) {
                 if (symbol == line)
                     break;
@@ -197,13 +200,13 @@ static const char *follow_best(struct trail *trail, struct run *run, const struc
         return backward;
     bool has_import = false;
     struct owner python = {ROLE_LIBRARY, LOCATION_PYTHON, application(stack, &has_import)};
-    if ((!python.package || python.package == stack_framework(stack)) &&
-        follow(trail, stack, (struct owner){.role = ROLE_GENERATED}))
-        return NULL;
     /* Imports nest so deeply that DEPTH often cuts off the user's line. */
     trail->is_import = has_import && (!python.package || stack->end != STACK_WHOLE);
     if (trail->is_import)
         return "inside Python's imports";
+    if ((!python.package || python.package == stack_framework(stack)) &&
+        follow(trail, stack, (struct owner){.role = ROLE_GENERATED}))
+        return NULL;
     if (follow(trail, stack, python) ||
         follow(trail, stack, (struct owner){.role = ROLE_LIBRARY, .kind = LOCATION_NATIVE}))
         return NULL;

@@ -54,6 +54,14 @@ void ranking_finish(struct ranking *ranking)
     array_sort(ranking, by_bytes);
 }
 
+struct ranking reading_rows(const struct space *space, const struct reading *reading)
+{
+    struct ranking ranking = {0};
+    ranking_add(&ranking, space, reading, TABLE_STYLE);
+    ranking_finish(&ranking);
+    return ranking;
+}
+
 ORDER(by_blocks, struct ranked, FALLING(held.blocks) ?: by_bytes(x, y));
 
 void ranking_order(struct ranking *ranking, enum site_order order)
@@ -96,9 +104,7 @@ struct site_table ranking_table(struct run *run, const struct ranking *ranking,
 struct site_table reading_table(const struct space *space, const struct reading *reading,
                                 enum table_form form, const struct filters *filters, size_t usual)
 {
-    SCOPED struct ranking ranking = {0};
-    ranking_add(&ranking, space, reading, TABLE_STYLE);
-    ranking_finish(&ranking);
+    SCOPED struct ranking ranking = reading_rows(space, reading);
     ranking_order(&ranking, form == TABLE_OF_LEVELS ? filters->order : BY_HELD);
     struct site_table table =
         ranking_table(space->process->run, &ranking, form, reading->bytes, filters, usual);

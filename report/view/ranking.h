@@ -27,6 +27,9 @@ void ranking_order(struct ranking *ranking, enum site_order order);
 /* The summaries of a table fill what its figures leave of a line of 100 columns. */
 #define TABLE_STYLE ((struct summary_style){.columns = 68})
 
+/* The finished ranking of one reading. */
+struct ranking reading_rows(const struct space *space, const struct reading *reading);
+
 enum table_form { TABLE_OF_LEVELS, TABLE_OF_CHANGES };
 
 struct site_table {

@@ -68,9 +68,7 @@ static void find_unfreed_in(struct inquiry *inquiry, const struct space *space)
         sum = (struct holding){sum.bytes + left.sites[i].bytes, sum.blocks + left.sites[i].blocks};
         reset_bytes += site->at_reset.bytes;
     }
-    SCOPED struct ranking rows = {0};
-    ranking_add(&rows, space, &left, TABLE_STYLE);
-    ranking_finish(&rows);
+    SCOPED struct ranking rows = reading_rows(space, &left);
     if (!rows.count)
         return;
     struct finding *finding =
@@ -112,9 +110,7 @@ static void find_churn_in(struct inquiry *inquiry, const struct space *space)
         if (site->tag == TAG_POOLED || held > site->allocations / 2)
             turns.sites[i] = (struct holding){0};
     }
-    SCOPED struct ranking rows = {0};
-    ranking_add(&rows, space, &turns, TABLE_STYLE);
-    ranking_finish(&rows);
+    SCOPED struct ranking rows = reading_rows(space, &turns);
     array_for_each (row, &rows) {
         if (row->held.blocks < least)
             continue;
@@ -125,7 +121,7 @@ static void find_churn_in(struct inquiry *inquiry, const struct space *space)
             inquiry, "One line asked the driver for memory %s, %s in all, and gave it back. Such "
                      "calls are slow, and a free waits for the GPU.",
             counted_words(row->held.blocks, "time").text, size_words(row->held.bytes).text);
-        finding->lines[finding->line_count++] = (struct finding_line){"asked for at", row->summary};
+        add_summary(finding, "asked for at", row->summary);
         finding->next_step =
             is_torch_segment(inquiry->run, row->stack)
                 ? "Call torch.cuda.empty_cache() less often, and leave PyTorch's cache on."

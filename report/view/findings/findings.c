@@ -42,7 +42,7 @@ struct finding *add_finding(struct inquiry *inquiry, enum finding_kind kind, con
                                           .stack = stack});
 }
 
-static void add_summary(struct finding *finding, const char *lead, const char *summary)
+void add_summary(struct finding *finding, const char *lead, const char *summary)
 {
     if (finding->line_count < MAX_FINDING_LINES)
         finding->lines[finding->line_count++] =

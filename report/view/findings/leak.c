@@ -4,14 +4,13 @@
 #include "report/analysis/category.h"
 #include "report/analysis/fold.h"
 #include "report/analysis/stack_quality.h"
-#include "report/analysis/trail.h"
 
 /* A smaller leak is a finding only if it is this share of its space. */
-enum { LEAST_BYTES = 1 << 20, LEAST_SHARE = 10 };
+enum { LEAST_BYTES = 1 << 20, LEAST_SHARE = 10, LARGEST_ROWS = 2 };
 
 static const char *next_step(const struct leak *leak)
 {
-    if (site_sums_callers(*leak->sites))
+    if (site_sums_callers(leak->sites->site))
         return "This stack was shortened; GPUMEMTRACE_HOST=exact shows who calls it.";
     if (categories_are_inferred(leak->space))
         return "Look for a list, sum or cache that keeps these tensors. A result keeps its whole "
@@ -32,11 +31,24 @@ static struct phrase place_phrase(const struct leak *leak)
     return phrase_of("%s", "");
 }
 
+static void add_lines(struct finding *finding, const struct leak *leak)
+{
+    const struct space *space = leak->space;
+    SCOPED struct reading held = {.sites = allocate(space->sites.count, sizeof *held.sites)};
+    for (size_t i = 0; i < leak->site_count; i++)
+        held.sites[leak->sites[i].site - space->sites.items] = leak->sites[i].last;
+    SCOPED struct ranking rows = reading_rows(space, &held);
+    if (rows.count < 2 || !leak->line)
+        return add_line(finding, "allocated at", space, leak->stack);
+    add_summary(finding, "allocated under", symbol_label(leak->line));
+    add_rows(finding, &rows, LARGEST_ROWS);
+}
+
 struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *leak)
 {
     const struct space *space = leak->space;
     for (size_t i = 0; i < leak->site_count; i++)
-        table_add(&inquiry->explained, (uintptr_t)leak->sites[i]);
+        table_add(&inquiry->explained, (uintptr_t)leak->sites[i].site);
     struct finding *finding =
         add_finding(inquiry, FINDING_LEAK, space->name, leak->held.bytes, leak->stack);
     finding->title = categories_are_inferred(space) ? sentence(inquiry, "A leak of tensors")
@@ -48,12 +60,7 @@ struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *lea
         inquiry->process->ended == ENDED_RUNNING ? "is growing" : "was still growing",
         size_words(leak->per_second).text, sampled_remark(space->is_sampled),
         leak->was_freed ? ", until the program shut down" : "");
-    SCOPED struct trail largest = stack_trail(inquiry->run, leak->stack);
-    bool has_outer_line = leak->line && leak->site_count > 1 && trail_line(&largest) != leak->line;
-    if (has_outer_line)
-        finding->lines[finding->line_count++] =
-            (struct finding_line){"allocated under", symbol_label(leak->line)};
-    add_line(finding, has_outer_line ? "most of all at" : "allocated at", space, leak->stack);
+    add_lines(finding, leak);
     finding->next_step = next_step(leak);
     return finding;
 }
@@ -76,7 +83,7 @@ void find_leaks(struct inquiry *inquiry)
 {
     SCOPED struct leaks leaks = process_leaks(inquiry->process, false);
     array_for_each (leak, &leaks)
-        if (!*table_place_of(&inquiry->explained, (uintptr_t)*leak->sites) &&
+        if (!*table_place_of(&inquiry->explained, (uintptr_t)leak->sites->site) &&
             (leak->held.bytes >= LEAST_BYTES ||
              leak->held.bytes >= space_peak(leak->space) / LEAST_SHARE))
             add_leak_finding(inquiry, leak);

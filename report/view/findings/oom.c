@@ -174,8 +174,9 @@ static const char *shrinking_step(const struct scene *scene, const struct readin
                                   struct phrase *evidence)
 {
     int64_t bytes[TAG_COUNT];
-    if (scene->requested > MAX(held->bytes, scene->free) * 2)
-        return "Check how that size is computed, or do the work in pieces.";
+    if (scene->requested > scene->own + scene->free)
+        return "Freeing other blocks would not do. Check how that size is computed, or do the work "
+               "in smaller batches.";
     if (!scene->space || !reading_by_category(scene->space, held, bytes))
         return "Make the largest of these smaller, or free it before this request.";
     int64_t state = bytes[TAG_PARAMETER] + bytes[TAG_OPTIMIZER];
@@ -203,12 +204,8 @@ static struct finding *blame_size(const struct scene *scene)
                                      ? space_read(holder.space, (struct moment){.kind = MOMENT_OOM})
                                      : (struct reading){0};
     held.bytes = MAX(held.bytes, 0);
-    SCOPED struct ranking rows = {0};
-    if (holder.space)
-        ranking_add(&rows, holder.space, &held, TABLE_STYLE);
-    ranking_finish(&rows);
-    while (rows.count && array_last(&rows).held.bytes < scene->requested / GOOD_PART &&
-           array_last(&rows).held.bytes < held.bytes / 2)
+    SCOPED struct ranking rows = holder.space ? reading_rows(holder.space, &held) : (struct ranking){0};
+    while (rows.count && array_last(&rows).held.bytes < scene->requested / GOOD_PART)
         rows.count--;
     add_rows(finding, &rows, LARGEST_ROWS);
     if (rows.count && rows.items->held.bytes > scene->requested)
@@ -216,7 +213,7 @@ static struct finding *blame_size(const struct scene *scene)
 
     struct phrase evidence = phrase_of("%s", scene->request);
     if (held.bytes)
-        phrase_add(&evidence, " %s held %s", holder.space->pool ? "Its blocks" : "The process",
+        phrase_add(&evidence, " %s held %s", categories_are_inferred(holder.space) ? "Tensors" : holder.space->pool ? "Its blocks" : "The process",
                    size_words(held.bytes).text);
     finding->next_step = shrinking_step(&holder, &held, &evidence);
     finding->evidence = sentence(scene->inquiry, "%s%s", evidence.text, held.bytes ? "." : "");

@@ -30,6 +30,7 @@ struct finding *add_finding(struct inquiry *inquiry, enum finding_kind kind, con
                             int64_t bytes, const struct frame *stack);
 __attribute__((format(printf, 2, 3))) const char *sentence(struct inquiry *inquiry,
                                                            const char *format, ...);
+void add_summary(struct finding *finding, const char *lead, const char *summary);
 /* The stack is told from the large sites of `space`, which may be NULL. */
 void add_line(struct finding *finding, const char *lead, const struct space *space,
               const struct frame *stack);
