@@ -2,7 +2,7 @@
 #include "report/base/message.h"
 #include "report/formats/formats.h"
 #include "report/view/budget.h"
-#include "report/view/findings.h"
+#include "report/view/remarks.h"
 
 #include <string.h>
 #include <unistd.h>

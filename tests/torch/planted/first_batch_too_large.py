@@ -1,0 +1,6 @@
+"""The very first forward pass of a deep model does not fit. Its layers repeat like a leak."""
+
+from common import IS_MENDED, batch, layers
+
+model = layers(48)
+model(batch(4096 if IS_MENDED else 32768)).mean().backward()  # cause

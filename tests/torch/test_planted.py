@@ -1,0 +1,35 @@
+"""PyTorch programs with one planted cause each, or none. The others are in tests/answers."""
+
+from pathlib import Path
+
+import pytest
+from pytorch import run_python
+from support.answers import HEALTHY, check_answer, findings
+
+PLANTED = Path(__file__).parent / "planted"
+CARD = {"GPUSIM_PROFILE": "realistic", "GPUSIM_CAPACITY": "8G"}
+# The kind of the finding, and the exit status.
+FOUND = {
+    "summed_losses.py": ("leak", 1),
+    "first_batch_too_large.py": ("too_large", 1),
+    "pinned_down_segments.py": ("fragmentation", 1),
+    "adam_steps.py": (HEALTHY, 0),
+}
+
+
+def run_program(folder, name, *arguments, env=None, **options):
+    return run_python(
+        folder, PLANTED / name, *arguments, env=CARD | (env or {}), host=None, **options
+    )
+
+
+@pytest.mark.parametrize("name", FOUND)
+def test_the_answer_and_its_next_step(tmp_path, name):
+    kind, status = FOUND[name]
+    run = run_program(tmp_path, name, status=status, report="stderr")
+    check_answer(run, PLANTED / name, kind)
+    if kind:
+        (tmp_path / "mended").mkdir()
+        advice = findings(run)[0]["text"].rstrip(".").split()
+        variables = dict(word.split("=") for word in advice if word.startswith("PYTORCH_"))
+        assert findings(run_program(tmp_path / "mended", name, "mended", env=variables)) == []
