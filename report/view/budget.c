@@ -76,8 +76,7 @@ static bool has_reset_after(const struct process *process, int64_t time_ns)
     return false;
 }
 
-/* What was never freed; or what was held at --at; or the part of either gained, with --since. */
-static struct reading read_held(const struct space *space, const struct filters *filters)
+struct reading space_read_held(const struct space *space, const struct filters *filters)
 {
     struct moment until = filters_until(filters);
     if (!filters->has_since)
@@ -91,7 +90,7 @@ static struct reading read_held(const struct space *space, const struct filters 
 static struct bounds space_live_bounds(const struct space *space, const struct filters *filters,
                                        enum selection selection)
 {
-    SCOPED struct reading reading = read_held(space, filters);
+    SCOPED struct reading reading = space_read_held(space, filters);
     if (!reading.sites)
         return (struct bounds){0, INT64_MAX};
     int64_t bytes = reading.bytes;
@@ -100,15 +99,32 @@ static struct bounds space_live_bounds(const struct space *space, const struct f
     return (struct bounds){bytes, bytes};
 }
 
-static struct bounds space_bounds(const struct audit *audit, const struct space *space,
-                                  enum selection selection)
+static struct bounds selection_bounds(const struct space *space, const struct filters *filters,
+                                      bool is_on_peak, enum selection selection)
 {
-    return audit->budget->is_on_peak ? space_peak_bounds(space, selection)
-                                     : space_live_bounds(space, audit->filters, selection);
+    return is_on_peak ? space_peak_bounds(space, selection)
+                      : space_live_bounds(space, filters, selection);
 }
 
-/* NULL if the process's figures can be trusted for this budget, else the reason. */
-static const char *budget_obstacle(const struct budget *budget, const struct process *process)
+/* Widens the bounds of the possible sites to those of the sure ones. */
+static struct bounds add_doubt(const struct space *space, const struct filters *filters,
+                               bool is_on_peak, struct bounds possible)
+{
+    if (!filters->ignored.count)
+        return possible;
+    struct bounds sure = selection_bounds(space, filters, is_on_peak, SURE_SITES);
+    return (struct bounds){MIN(sure.low_bytes, possible.low_bytes),
+                           MAX(sure.high_bytes, possible.high_bytes)};
+}
+
+struct bounds space_bounds(const struct space *space, const struct filters *filters,
+                           bool is_on_peak)
+{
+    return add_doubt(space, filters, is_on_peak,
+                     selection_bounds(space, filters, is_on_peak, POSSIBLE_SITES));
+}
+
+const char *budget_obstacle(const struct budget *budget, const struct process *process)
 {
     bool is_host = budget->pattern.kind == KIND_HOST;
     if (process->ended == ENDED_RUNNING)
@@ -173,7 +189,7 @@ static void find_culprits(const struct audit *audit, struct breach *breach)
     bool is_on_peak = audit->budget->is_on_peak;
     SCOPED struct reading reading = filters->scope ? filters_read(filters, space)
                                     : is_on_peak   ? space_read_mark(space, MARK_PEAK)
-                                                   : read_held(space, filters);
+                                                   : space_read_held(space, filters);
     enum table_form form = !is_on_peak && filters->has_since ? TABLE_OF_CHANGES : TABLE_OF_LEVELS;
     breach->sites = reading_table(space, &reading, form, filters, USUAL_SITES);
     breach->is_of_scope = filters->scope && reading.sites;
@@ -254,17 +270,14 @@ static void audit_space(struct audit *audit, const struct space *space)
     /* An exec frees all that the image held. */
     if (!audit->budget->is_on_peak && space->process->ended == ENDED_EXEC)
         return;
-    struct bounds possible = space_bounds(audit, space, POSSIBLE_SITES);
-    struct bounds sure = filters->ignored.count ? space_bounds(audit, space, SURE_SITES) : possible;
+    bool is_on_peak = audit->budget->is_on_peak;
+    struct bounds possible = selection_bounds(space, filters, is_on_peak, POSSIBLE_SITES);
     int64_t limit = audit->budget->bytes;
     bool is_known = possible.low_bytes > limit || possible.high_bytes <= limit;
-    judge(audit, space,
-          (struct bounds){MIN(sure.low_bytes, possible.low_bytes),
-                          MAX(sure.high_bytes, possible.high_bytes)},
-          is_known ? "--ignore might match short stacks; record with GPUMEMTRACE_HOST=exact"
-          : audit->budget->is_on_peak
-              ? "the peak without the ignored sites needs GPUMEMTRACE_EVENTS=all"
-              : "that moment is not on record");
+    judge(audit, space, add_doubt(space, filters, is_on_peak, possible),
+          is_known     ? "--ignore might match short stacks; record with GPUMEMTRACE_HOST=exact"
+          : is_on_peak ? "the peak without the ignored sites needs GPUMEMTRACE_EVENTS=all"
+                       : "that moment is not on record");
 }
 
 static bool is_budgeted(const struct budget *budget, const struct space *space)

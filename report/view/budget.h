@@ -22,6 +22,14 @@ struct bounds {
     int64_t low_bytes, high_bytes;
 };
 
+/* What was never freed; or what was held at --at; or the part of either gained, with --since. */
+struct reading space_read_held(const struct space *space, const struct filters *filters);
+/* That, or else the peak, less the ignored sites. */
+struct bounds space_bounds(const struct space *space, const struct filters *filters,
+                           bool is_on_peak);
+/* NULL if the process's figures can be trusted for this budget, else the reason. */
+const char *budget_obstacle(const struct budget *budget, const struct process *process);
+
 struct breach {
     struct site_table sites; /* those responsible */
     bool is_of_scope;        /* they are what the scope allocated */

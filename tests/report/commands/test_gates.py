@@ -1,12 +1,9 @@
-"""check and diff."""
-
-import shutil
+"""check."""
 
 import pytest
 from sim.simulator import simulate
 from support.captures import SECOND, Capture, training_run
-from support.harness import GIB, MIB, TESTS, gpumemtrace, program
-from support.reports import section
+from support.harness import GIB, MIB, gpumemtrace
 from support.steps import step_line, steps_program, take_steps
 
 
@@ -130,28 +127,3 @@ def test_each_process_and_scope_has_the_budget_to_itself(tmp_path):
     for budget, status in (("pool:torch=1G", 0), ("pool:torch=1023M", 1)):
         result = gpumemtrace("check", tmp_path / "scoped", "--scope=forward", "--max-live", budget)
         assert result.returncode == status
-
-
-def test_diff_follows_sites_across_a_rebuild(profile, tmp_path):
-    runs = []
-    for flags in ((), ("-DMORE=3",)):
-        app = shutil.copy(
-            program(TESTS / "report/programs/sites.cpp", "-O2", *flags), tmp_path / "app"
-        )
-        runs.append(profile(app, report="stderr").directory)
-    for order, change in ((runs, "+3.0 MiB"), (runs[::-1], "-3.0 MiB")):
-        result = gpumemtrace("diff", *order)
-        assert result.returncode == 0
-        assert section(result.stdout, "host, at the end").endswith(
-            f"{change} {change} 0 blocks inner (sites.cpp) < outer (sites.cpp) < main (sites.cpp)"
-        )
-    assert "unchanged" in section(gpumemtrace("diff", runs[0], runs[0]).stdout, "host, at the peak")
-
-
-def test_diff_shows_a_space_that_one_run_lacks(tmp_path):
-    job(tmp_path / "a", "host")
-    job(tmp_path / "b", "pinned")
-    result = gpumemtrace("diff", "--space", "pinned", tmp_path / "a", tmp_path / "b")
-    assert "0 B -> 5.0 GiB" in section(result.stdout, "pinned, at the peak")
-    assert "host," not in result.stdout
-    assert gpumemtrace("diff", tmp_path / "a", tmp_path / "absent").returncode == 2
