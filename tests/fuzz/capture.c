@@ -71,7 +71,7 @@ static void render(const struct filters *filters, writer *write_any)
         write_text(sink, &run, filters);
         write_json(sink, &run, filters);
         const struct budget budget = {
-            "device", {KIND_DEVICE, NO_DEVICE}, !filters->has_at, 1 << 20};
+            "device", {KIND_DEVICE, NO_DEVICE}, !filters->has_at, .bytes = 1 << 20};
         free(audit_budget(&run, &budget, filters).breaches.items);
         write_any(sink, &run, filters);
         warn_of_caveats(&run);

@@ -230,6 +230,8 @@ def training_run(pid=100, **process):
     stacks = {"stack": activations, "allocation_stack": weights, "free_stack": nccl}
     capture.add("error", id=1, count=2, call="cuMemFree", address=0x7F00, **stacks)
     capture.add("kernel", id=1, name="_Z4gemmIfEvPT_", launches=1234, grid_x=8, block_x=256)
+    capture.add("reset_site", id=1)
+    capture.add("footprint_point", high_bytes=75 * GIB, last_bytes=75 * GIB)
     capture.add("transfer", direction=0, copies=2, bytes=3 * GIB)
     capture.add("probe", allocations_total=2, kernels_total=1234, vram_total_bytes=80 * GIB)
     capture.add("note", text="A note for the reader.")

@@ -118,3 +118,20 @@ def test_a_shared_gpus_peak_includes_contexts(tmp_path, first, second, blocks_mi
     assert (shared["peak_used_bytes"], shared["peak_used_is_exact"]) == (used_mib * MIB, True)
     size = f"{used_mib / 1024:.1f} GiB" if used_mib > 1024 else f"{used_mib:.1f} MiB"
     assert f"GPU 0, 2 processes at one instant: peak {size}" in text_report(tmp_path)
+
+
+def test_a_capture_that_is_written_anew_keeps_footprints_and_resets(tmp_path):
+    machine = {"LD_LIBRARY_PATH": SIM, "GPUSIM_CONTEXT_BYTES": "300M", "TMPDIR": tmp_path}
+    variables = preloaded(tmp_path / "lost", machine, run_id="moved")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": environment(variables)}
+    # A refused request saves the capture.
+    steps = ["weights=100", "reset", "gpu=1", "weights=20480", "meet"]
+    with subprocess.Popen([steps_program(), *steps], **pipes) as program:
+        program.stdout.readline()
+        (tmp_path / "lost").rename(tmp_path / "elsewhere")
+    (refuge,) = tmp_path.glob("gpumemtrace.moved.*")
+    assert [gpu["peak_used_bytes"] for gpu in read_report(refuge)["devices"]] == [
+        400 * MIB,
+        300 * MIB,
+    ]
+    assert gpumemtrace("check", refuge, "--max-live", "device=99MiB").returncode == 1
