@@ -19,6 +19,7 @@ enum {
     LEAST_SHARED_BYTES = 16 << 20, /* for sites that sum many callers */
     LEAST_SAMPLES = 8,
     LEAST_ALLOCATIONS = 8,
+    DRIFT_SHARE = 32,
 };
 /* A shorter rise needs other evidence, which the host's snapshots are too far apart to give. */
 #define LASTING_NS INT64_C(125000000)
@@ -35,7 +36,7 @@ struct candidate {
     struct holding last;
     uint64_t keys[3], key; /* its line and work; with the caller; itself. And the one in use */
     const struct frame *statement;
-    bool is_settled;
+    bool is_import, is_settled;
 };
 
 struct search {
@@ -133,21 +134,36 @@ static bool is_repeated(const struct search *search, struct group group, const s
     return (has_lasted || is_cut) && has_one_size(group, top);
 }
 
+static int64_t imports_gain(const struct search *search, const struct rise *rise)
+{
+    int64_t bytes = 0;
+    array_for_each (candidate, &search->candidates)
+        if (candidate->is_import)
+            array_for_each (step, &candidate->steps)
+                if (step->moment > rise->bounds[0] && step->moment <= rise->top)
+                    bytes += step->change.bytes;
+    return bytes;
+}
+
 static bool is_large(const struct search *search, struct group group, const struct rise *rise)
 {
     const struct space *space = search->record.space;
-    int64_t allocations = 0, least = LEAST_SHARED_BYTES;
-    group_for_each (member, group) {
+    const struct course *course = &search->course;
+    int64_t allocations = 0, least = LEAST_BYTES;
+    group_for_each (member, group)
         allocations += member->site->allocations;
-        least = site_sums_callers(member->site) ? least : LEAST_BYTES;
-    }
+    /* Such a stack may be an import's, without saying so. */
+    if (site_sums_callers(group.first->site))
+        least = MAX(LEAST_SHARED_BYTES, imports_gain(search, rise) / 2);
     least = MAX(least, space->is_sampled ? LEAST_SAMPLES * space->process->sample_bytes : 0);
     /* The others may have been there all along, too small to be on record. */
     least += (group.end - group.first - 1) *
              search->record.history.moments.items[rise->bounds[0]].omitted_bytes;
-    return allocations >= LEAST_ALLOCATIONS &&
-           search->course.held[rise->top].bytes - course_level(&search->course, rise->bounds[0]) >=
-               least;
+    /* A full cache drifts as its entries are replaced. */
+    int64_t top = course->held[rise->top].bytes;
+    int64_t floor_gain = course_floor(course, rise, QUARTERS - 1) - course_floor(course, rise, 0);
+    return allocations >= LEAST_ALLOCATIONS && top - course_level(course, rise->bounds[0]) >= least &&
+           floor_gain >= top / DRIFT_SHARE;
 }
 
 /* Unless it only happened to hold something when its group was highest. */
@@ -205,12 +221,16 @@ static struct candidate make_candidate(const struct space *space, size_t id, str
 {
     const struct site *site = &space->sites.items[id];
     SCOPED struct trail trail = stack_trail(space->process->run, site->stack);
+    struct candidate candidate = {.site = site,
+                                  .last = last,
+                                  .keys = {id, id, id},
+                                  .statement = stack_statement(site->stack),
+                                  .is_import = trail.is_import,
+                                  .is_settled = site->is_ignored || trail.is_import};
     uint64_t work = trail.own ? (uintptr_t)symbol_label(*trail.steps.items) : 0;
-    return (struct candidate){.site = site,
-                              .last = last,
-                              .keys = {hash_add(trail_key(&trail, 1), work), hash_add(trail_key(&trail, 2), work), id},
-                              .statement = stack_statement(site->stack),
-                              .is_settled = site->is_ignored || trail.is_import};
+    for (size_t depth = 1; trail_line(&trail) && depth < COUNT_OF(candidate.keys); depth++)
+        candidate.keys[depth - 1] = hash_add(trail_key(&trail, depth), work + trail.is_short);
+    return candidate;
 }
 
 static void find_candidates(struct search *search, const struct reading *last)

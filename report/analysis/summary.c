@@ -122,7 +122,7 @@ static void mark_all(struct branch all)
 struct writer {
     ARRAY(char) text;
     struct run *run;
-    struct summary_style style;
+    size_t columns;
     struct table *shown;
 };
 
@@ -138,10 +138,9 @@ static void add_text(struct writer *writer, const char *text)
     add_bytes(writer, text, strlen(text));
 }
 
-static const char *step_label(const struct writer *writer, const struct path *path, size_t place)
+static const char *step_label(const struct path *path, size_t place)
 {
-    return writer->style.is_portable ? symbol_portable_label(path->trail.steps.items[place])
-                                     : label_at(path, place, path->exact >> place & 1);
+    return label_at(path, place, path->exact >> place & 1);
 }
 
 static void note_shown(struct writer *writer, struct symbol *symbol)
@@ -178,7 +177,7 @@ static size_t add_library(struct writer *writer, const struct path *path)
         if (place && !(path->telling >> place & 1))
             continue;
         add_text(writer, count++ ? " > " : " via ");
-        add_library_label(writer, trail->steps.items[place], step_label(writer, path, place));
+        add_library_label(writer, trail->steps.items[place], step_label(path, place));
     }
     if (trail->operation) {
         add_text(writer, " > ");
@@ -200,8 +199,8 @@ static uint64_t choose_callers(const struct writer *writer, const struct path *p
             bool is_telling = asked ? place < trail->own + asked : path->telling >> place & 1;
             if (is_telling == is_filling)
                 continue;
-            width += strlen(SUMMARY_SEPARATOR) + printable_width(step_label(writer, path, place));
-            if (is_filling && (asked || (frames >= LEAST_FRAMES && width > writer->style.columns)))
+            width += strlen(SUMMARY_SEPARATOR) + printable_width(step_label(path, place));
+            if (is_filling && (asked || (frames >= LEAST_FRAMES && width > writer->columns)))
                 break;
             chosen |= UINT64_C(1) << place;
             frames++;
@@ -214,7 +213,7 @@ static const char *summarise(struct writer *writer, const struct path *path)
 {
     const struct trail *trail = &path->trail;
     writer->text.count = 0;
-    add_text(writer, trail->phrase ?: step_label(writer, path, trail->own));
+    add_text(writer, trail->phrase ?: step_label(path, trail->own));
     if (!trail->phrase)
         note_shown(writer, trail_line(trail));
     uint64_t chosen = choose_callers(writer, path, 1 + add_library(writer, path));
@@ -222,16 +221,16 @@ static const char *summarise(struct writer *writer, const struct path *path)
         if (!(chosen >> place & 1))
             continue;
         add_text(writer, place == last + 1 ? SUMMARY_SEPARATOR : " < ..." SUMMARY_SEPARATOR);
-        add_text(writer, step_label(writer, path, place));
+        add_text(writer, step_label(path, place));
         note_shown(writer, trail->steps.items[place]);
         last = place;
     }
-    if (trail->is_short && !writer->style.is_portable)
+    if (trail->is_short)
         add_text(writer, " [short stack]");
     return intern(&writer->run->strings, writer->text.items);
 }
 
-void stacks_summarise(struct run *run, struct weighed_stacks *stacks, struct summary_style style,
+void stacks_summarise(struct run *run, struct weighed_stacks *stacks, size_t columns,
                       struct table *shown)
 {
     SCOPED struct path *paths = allocate(stacks->count, sizeof *paths);
@@ -242,7 +241,7 @@ void stacks_summarise(struct run *run, struct weighed_stacks *stacks, struct sum
         all.weight += llabs(stack->weight);
     }
     mark_all(all);
-    SCOPED struct writer writer = {.run = run, .style = style, .shown = shown};
+    SCOPED struct writer writer = {.run = run, .columns = columns, .shown = shown};
     for (struct path *path = paths; path < all.end; path++) {
         path->stack->summary = summarise(&writer, path);
         free((void *)path->trail.steps.items);
@@ -251,7 +250,7 @@ void stacks_summarise(struct run *run, struct weighed_stacks *stacks, struct sum
 }
 
 const char *stack_summary_in(struct run *run, const struct space *space, const struct frame *stack,
-                             struct summary_style style)
+                             size_t columns)
 {
     SCOPED struct weighed_stacks stacks = {0};
     for (size_t i = 0; space && i < space->sites.count; i++) {
@@ -261,11 +260,11 @@ const char *stack_summary_in(struct run *run, const struct space *space, const s
             array_push(&stacks, {.stack = site->stack, .weight = weight});
     }
     array_push(&stacks, {.stack = stack, .weight = space ? space_peak(space) / LINE_SHARE + 1 : 1});
-    stacks_summarise(run, &stacks, style, NULL);
+    stacks_summarise(run, &stacks, columns, NULL);
     return array_last(&stacks).summary;
 }
 
-const char *stack_summary(struct run *run, const struct frame *stack, struct summary_style style)
+const char *stack_summary(struct run *run, const struct frame *stack, size_t columns)
 {
-    return stack_summary_in(run, NULL, stack, style);
+    return stack_summary_in(run, NULL, stack, columns);
 }

@@ -1,16 +1,38 @@
 /* gpumemtrace check */
 #include "report/commands/commands.h"
 
+#include "common/units.h"
 #include "report/commands/options.h"
 #include "report/formats/text/page.h"
 #include "report/view/budget.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 struct request {
     ARRAY(struct budget) budgets;
     struct strings strings;
+    unsigned failing_kinds; /* bit 1 << kind of finding */
 };
+
+static const char *parse_fail_on(const char *text, void *argument)
+{
+    struct request *request = argument;
+    SCOPED char *copy = string_printf("%s", text);
+    for (char *rest = copy; rest;) {
+        const char *name = strsep(&rest, ",");
+        enum finding_kind kind = 0;
+        while (kind < FINDING_KIND_COUNT &&
+               !word_is(word_trim(name, strlen(name)), finding_kind_name(kind)))
+            kind++;
+#define X(NAME, name) " " #name
+        if (kind == FINDING_KIND_COUNT)
+            return "kinds of finding, with commas between:" FINDING_KINDS(X);
+#undef X
+        request->failing_kinds |= 1U << kind;
+    }
+    return NULL;
+}
 
 static const char *parse_max_peak(const char *text, void *argument)
 {
@@ -31,14 +53,17 @@ static const char *parse_max_live(const char *text, void *argument)
 }
 
 static const struct usage usage = {
-    .synopsis = "check RUN [--max-peak SPACE=SIZE]... [--max-live SPACE=SIZE]... [FILTER...]",
+    .synopsis = "check RUN [--max-peak SPACE=SIZE]... [--max-live SPACE=SIZE]...\n"
+"                   [--fail-on KIND,...] [FILTER...]",
     .job = "Holds each process against budgets. The status is 0 within them, 1 over one, and 2\n"
            "if the run is incomplete or never used a budget's space.",
     .runs = 1,
     .options = {{"max-peak", 0, "SPACE=SIZE",
                  "a budget for the peak; gpu=SIZE includes the context", parse_max_peak},
                 {"max-live", 0, "SPACE=SIZE", "a budget for what is still held at the end",
-                 parse_max_live}},
+                 parse_max_live},
+                {"fail-on", 0, "KIND,...", "fail on these kinds of finding, such as leak,unfreed",
+                 parse_fail_on}},
 };
 
 static void print_audit(struct page *page, const struct audit *audit)
@@ -72,12 +97,45 @@ static void print_audit(struct page *page, const struct audit *audit)
                      size_words(budget_bytes).text);
 }
 
+/* A finding is certain even in a run that is not whole, but its absence is not. */
+static enum exit_status check_findings(struct page *page, unsigned kinds)
+{
+    struct run *run = page->run;
+    SCOPED struct findings findings = run_findings(run);
+    enum exit_status status = STATUS_FINE;
+    array_for_each (finding, &findings) {
+        if (!(kinds & 1U << finding->kind))
+            continue;
+        status = STATUS_OVER_BUDGET;
+        if (!finding->is_repeat)
+            page_finding(page, finding);
+    }
+    if (status != STATUS_FINE)
+        return status;
+    if (run->has_unreadable_capture || run->has_missing_updates) {
+        run_warn(run, "cannot check for findings: not every capture is whole");
+        return STATUS_ERROR;
+    }
+    run_for_each_process (process, run) {
+        const char *obstacle = budget_obstacle(&(struct budget){.pattern.kind = KIND_DEVICE}, process);
+        if (obstacle) {
+            run_warn(run, "cannot check for findings in %s: %s", process_label(process), obstacle);
+            return STATUS_ERROR;
+        }
+    }
+    page_heading(page, PLAIN, "No findings of those kinds");
+    return STATUS_FINE;
+}
+
 /* NULL if the filters suit the budgets. */
 static const char *misuse(const struct request *request, const struct filters *filters)
 {
     bool has_moment = filters->has_at || filters->has_since;
-    if (!request->budgets.count)
-        return "check needs a budget, such as --max-peak device=20GiB";
+    if (!request->budgets.count && !request->failing_kinds)
+        return "check needs a budget, such as --max-peak device=20GiB, or --fail-on";
+    if (request->failing_kinds && (filters->scope || has_moment))
+        return "findings are about the whole run: --fail-on cannot go with --scope, --at, --since "
+               "or --last";
     if (filters->scope && (filters->ignored.count || has_moment))
         return "a scope's figures cover all its sites and time: --scope cannot go with --ignore, "
                "--at or --since here";
@@ -98,7 +156,8 @@ static enum exit_status check_run(const char *path, const struct request *reques
     if (!run_open(&run, path, filters))
         return STATUS_ERROR;
     struct page page = page_begin(stdout, &run, filters);
-    enum exit_status status = STATUS_FINE;
+    enum exit_status status =
+ request->failing_kinds ? check_findings(&page, request->failing_kinds) : STATUS_FINE;
     array_for_each (budget, &request->budgets) {
         SCOPED struct audit audit = audit_budget(&run, budget, filters);
         print_audit(&page, &audit);

@@ -47,7 +47,7 @@ static struct phrase moment_label(const struct filters *filters, struct moment m
     if (filters->scope)
         return phrase_of("allocated%s", asked_scope_phrase(filters).text);
     if (filters->has_since)
-        return phrase_of("growth since %s", time_words(filters->since_ns).text);
+        return phrase_of("growth %s", asked_since_phrase(filters).text);
     return phrase_of("at %s", asked_moment_phrase(moment).text);
 }
 

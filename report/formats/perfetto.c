@@ -72,11 +72,11 @@ static void write_space(struct trace *trace, const struct space *space)
 
 static void write_oom(struct trace *trace, const struct oom *oom)
 {
-    static const struct summary_style style = {.columns = 200};
+    enum { SITE_COLUMNS = 200 };
     write_event(trace, "i", "out of memory", oom->time_ns,
                 ROW(requested_cell(oom), ONLY_IF(oom->device != NO_DEVICE, DEVICE(oom->device)),
                     FLAG("recovered", oom->is_recovered),
-                    TEXT("site", stack_summary(trace->process->run, oom->stack, style))));
+                    TEXT("site", stack_summary(trace->process->run, oom->stack, SITE_COLUMNS))));
 }
 
 ORDER(by_thread_and_nesting, struct scope_span, RISING(thread) ?: RISING(start_ns) ?: FALLING(end_ns));

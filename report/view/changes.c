@@ -82,7 +82,7 @@ static void summarise_side(struct site_changes *changes, struct run runs[SIDES],
     array_for_each (change, changes)
         if (change->side == side)
             array_push(&stacks, {.stack = change->stack, .weight = weight_of(change)});
-    stacks_summarise(&runs[side], &stacks, TABLE_STYLE, NULL);
+    stacks_summarise(&runs[side], &stacks, ROW_COLUMNS, NULL);
     size_t next = 0;
     array_for_each (change, changes) {
         if (change->side != side)

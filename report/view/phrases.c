@@ -135,11 +135,17 @@ struct phrase asked_moment_phrase(struct moment moment)
                                       : phrase_of("%s", names[moment.kind]);
 }
 
+struct phrase asked_since_phrase(const struct filters *filters)
+{
+    return filters->last_ns ? phrase_of("over the last %s", time_words(filters->last_ns).text)
+                            : phrase_of("since %s", time_words(filters->since_ns).text);
+}
+
 struct phrase asked_scope_phrase(const struct filters *filters)
 {
     struct phrase phrase = scope_phrase(filters->scope);
     if (filters->has_since)
-        phrase_add(&phrase, ", since %s", time_words(filters->since_ns).text);
+        phrase_add(&phrase, ", %s", asked_since_phrase(filters).text);
     if (filters->has_at)
         phrase_add(&phrase, ", until %s", asked_moment_phrase(filters->at).text);
     return phrase;

@@ -25,6 +25,8 @@ struct phrase ending_phrase(const struct process *process);
 struct phrase moment_phrase(const struct process *process, struct moment moment, int64_t time_ns);
 /* A moment of no one process: "the peak", "the end", "3m11s". */
 struct phrase asked_moment_phrase(struct moment moment);
+/* --since or --last: "since 1m00s", "over the last 5s". */
+struct phrase asked_since_phrase(const struct filters *filters);
 /* --scope with its bounds: ", in "forward", since 1m00s, until the peak". */
 struct phrase asked_scope_phrase(const struct filters *filters);
 /* "torch asked for 2.0 GiB", or "cuGraphLaunch failed" where it named no size. */

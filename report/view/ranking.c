@@ -9,7 +9,7 @@
 enum { LEAST_ROWS = 3, SMALL_SHARE = 200 };
 
 void ranking_add(struct ranking *ranking, const struct space *space, const struct reading *reading,
-                 struct summary_style style)
+                 size_t columns)
 {
     SCOPED struct weighed_stacks stacks = {0};
     size_t first = ranking->count;
@@ -22,7 +22,7 @@ void ranking_add(struct ranking *ranking, const struct space *space, const struc
                              .is_estimated = site->tag == TAG_ESTIMATED,
                              .stack = site->stack});
     }
-    stacks_summarise(space->process->run, &stacks, style, NULL);
+    stacks_summarise(space->process->run, &stacks, columns, NULL);
     for (size_t i = 0; i < stacks.count; i++)
         ranking->items[first + i].summary = stacks.items[i].summary;
 }
@@ -57,7 +57,7 @@ void ranking_finish(struct ranking *ranking)
 struct ranking reading_rows(const struct space *space, const struct reading *reading)
 {
     struct ranking ranking = {0};
-    ranking_add(&ranking, space, reading, TABLE_STYLE);
+    ranking_add(&ranking, space, reading, ROW_COLUMNS);
     ranking_finish(&ranking);
     return ranking;
 }

@@ -18,14 +18,14 @@ NAMED_ARRAY(ranking, struct ranked);
 /* Adds a space's sites that hold something and are not ignored. Several spaces, even of several
  * processes, can go into one ranking. */
 void ranking_add(struct ranking *ranking, const struct space *space, const struct reading *reading,
-                 struct summary_style style);
+                 size_t columns);
 /* Merges and sorts what was added. */
 void ranking_finish(struct ranking *ranking);
 /* Sorts a finished one by its blocks, if that is the order asked for. */
 void ranking_order(struct ranking *ranking, enum site_order order);
 
 /* The summaries of a table fill what its figures leave of a line of 100 columns. */
-#define TABLE_STYLE ((struct summary_style){.columns = 68})
+enum { ROW_COLUMNS = 68 };
 
 /* The finished ranking of one reading. */
 struct ranking reading_rows(const struct space *space, const struct reading *reading);

@@ -41,9 +41,10 @@ static struct phrase find_missing_end(const struct subject *subject)
     if (process->has_failed)
         return phrase_of("Tracking stopped at %s; what the program did after that is missing.",
                          time_words(process->last_ns).text);
-    if (process->is_complete || process->ended == ENDED_RUNNING)
+    if (!process_may_be_stale(process))
         return nothing;
-    return phrase_of("The process did not finish its capture, so its last moments may be missing.");
+    return phrase_of("The process did not finish its capture, so its last moments may be missing; "
+                     "read its peaks as lower bounds.");
 }
 
 /* Where it would leave the report empty. */

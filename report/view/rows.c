@@ -4,18 +4,6 @@
 #include "report/model/family.h"
 #include "report/symbols/symbols.h"
 
-struct row finding_row(const struct finding *finding)
-{
-    return (struct row){{
-        TEXT("kind", finding_kind_name(finding->kind)),
-        NUMBER("pid", finding->process->pid),
-        TEXT("space", finding->space),
-        NUMBER("bytes", finding->bytes),
-        TEXT("text", finding_text(finding)),
-        STACK("stack", finding->stack),
-    }};
-}
-
 struct row gpu_row(const struct gpu *gpu)
 {
     return (struct row){{

@@ -7,7 +7,6 @@
 #include "report/analysis/breakdown.h"
 #include "report/analysis/gpus.h"
 #include "report/analysis/growth.h"
-#include "report/view/findings/findings.h"
 #include "report/view/sites.h"
 
 enum cell_type {
@@ -54,7 +53,6 @@ struct row {
 
 #define ROW(...) ((struct row){{__VA_ARGS__}})
 
-struct row finding_row(const struct finding *finding);
 struct row gpu_row(const struct gpu *gpu);
 struct row process_row(const struct process *process);
 struct row probe_row(const struct capture_probe *probe);

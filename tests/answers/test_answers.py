@@ -22,8 +22,19 @@ FOUND = {
     "eigen_matrices.cpp": HEALTHY,
     "ledger.rs": HEALTHY,
     "bounded_cache.py": HEALTHY,
+    "beside_a_neighbour.c": "neighbour",
+    "under_a_limit.c": "limit",
+    "wrong_device_first.c": "stray_context",
+    "freed_twice.cpp": "error",
+    "pinned_per_frame.cpp": "leak",
+    "worker_threads.c": "leak",
+    "event_history.rs": "leak",
+    "pool_worker.py": "leak",
+    "doubling_buffer.cpp": HEALTHY,
+    "retries_smaller.c": HEALTHY,
+    "parse_then_serve.py": HEALTHY,
 }
-MACHINES = {}
+MACHINES = {"beside_a_neighbour.c": {"other_bytes": "6G"}, "under_a_limit.c": {"mps_limit": "2G"}}
 
 
 def command_for(source, folder):

@@ -1,5 +1,7 @@
 """Hugging Face's Trainer on distilgpt2, against PyTorch's counters and the script's tensors."""
 
+import re
+
 from applications import (
     PROGRAMS,
     check_by_the_ledger,
@@ -7,7 +9,7 @@ from applications import (
     run_application,
     with_and_without_a_plant,
 )
-from support.harness import CACHE, find_space
+from support.harness import CACHE, find_space, text_report
 from support.reports import section
 from torch import pytorch
 
@@ -33,5 +35,6 @@ def test_fine_tuning(tmp_path, planted):
     for category in ("parameter", "optimizer"):
         assert tensors["categories"][category] == truth[category]
     line = pytorch.marked_line(SCRIPT, "train")
-    held = section(run.stderr, "Held at the peak, torch tensors")
-    assert f"main (finetune.py:{line}) via Adam._init_group" in held
+    held = section(text_report(run.directory), "Held at the peak, torch tensors")
+    assert re.search(rf"main \(finetune.py:{line}\) via [^<]* > Adam._init_group", held)
+    assert run.report["findings"] == []

@@ -14,6 +14,12 @@ FOUND = {
     "first_batch_too_large.py": ("too_large", 1),
     "pinned_down_segments.py": ("fragmentation", 1),
     "adam_steps.py": (HEALTHY, 0),
+    "kept_predictions.py": ("leak", 0),
+    "hook_keeps_outputs.py": ("leak", 1),
+    "weights_too_large.py": ("too_large", 1),
+    "memory_fraction.py": ("limit", 1),
+    "longer_and_longer.py": (HEALTHY, 0),
+    "accumulated_gradients.py": (HEALTHY, 0),
 }
 
 

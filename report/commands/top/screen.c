@@ -81,12 +81,13 @@ static void show_spaces(struct screen *screen, const struct live_view *view, siz
     for (size_t i = first; i < first + shown; i++) {
         const struct space *space = view->spaces.items[i];
         const struct process *process = space->process;
-        line(screen, i == view->chosen ? REVERSED : NULL, "%c %s %11s %11s %10s  %s%s",
+        line(screen, i == view->chosen ? REVERSED : NULL, "%c %s %11s %11s %10s  %s%s%s",
              i == view->chosen ? '>' : ' ',
              phrase_fit(space_phrase(space).text, SPACE_COLUMNS, true).text,
              level_phrase(space, space->live.bytes).text,
              level_phrase(space, space_peak(space)).text, count_words(space->live.blocks).text,
-             process_phrase(process).text, process->ended == ENDED_RUNNING ? "" : ", ended");
+             process_phrase(process).text, process->ended == ENDED_RUNNING ? "" : ", ended",
+ stale_remark(process_may_be_stale(process)));
     }
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/commands/top/terminal.h"
-#include "report/view/live.h"
+#include "report/commands/top/live.h"
 
 struct screen_style {
     struct terminal_size size;

@@ -34,7 +34,7 @@ static inline void part_text(struct part *part, const char *key, const char *tex
     json_string(&part->json, key, text ? printable(part->run, text) : NULL);
 }
 
-#define PAGE_STYLE ((struct summary_style){.columns = 90})
+enum { PART_COLUMNS = 90 };
 
 /* Adds members to the object that is open, as the page takes them: texts are printable, a stack is
  * only its summary, and no device is NO_DEVICE. */
@@ -42,7 +42,7 @@ static inline void part_row(struct part *part, struct row row)
 {
     for (struct cell *cell = row.cells; cell < row.cells + MAX_CELLS; cell++) {
         if (cell->type == CELL_STACK)
-            part_text(part, cell->key, cell->stack ? stack_summary(part->run, cell->stack, PAGE_STYLE) : NULL);
+            part_text(part, cell->key, cell->stack ? stack_summary(part->run, cell->stack, PART_COLUMNS) : NULL);
         else if (cell->type == CELL_TEXT)
             part_text(part, cell->key, cell->text);
         else

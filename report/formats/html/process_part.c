@@ -93,6 +93,9 @@ void write_process_part(struct part *part, const struct process *process)
         part_text(part, NULL, *word);
     json_end_array(json);
     json_begin_array(json, "notes");
+    SCOPED struct remarks remarks = subject_remarks((struct subject){ABOUT_PROCESS, .process = process});
+    array_for_each (remark, &remarks)
+        part_text(part, NULL, remark->text);
     array_for_each (note, &process->notes)
         part_text(part, NULL, *note);
     if (longest_table(process) > part->detail)

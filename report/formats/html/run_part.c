@@ -1,6 +1,7 @@
 /* What the page needs first: the processes and spaces to choose from, and where to open. */
 #include "report/formats/html/parts.h"
 
+#include "report/findings/findings.h"
 #include "report/view/spaces.h"
 #include "report/view/standing.h"
 
@@ -16,6 +17,7 @@ static void write_space(struct part *part, const struct space *space, int64_t fi
     json_string(&part->json, "title", space_phrase(space).text);
     part_text(part, "name", space->name);
     json_bool(&part->json, "leads", leads);
+    json_bool(&part->json, "may_be_stale", process_may_be_stale(space->process));
 }
 
 static void write_process(struct part *part, const struct process *process, int64_t *number,

@@ -100,7 +100,7 @@ static void write_sites(struct part *part, const struct space *space,
     array_for_each (listed, sites)
         array_push(&stacks,
                    {.stack = space->sites.items[listed->id].stack, .weight = listed->weight});
-    stacks_summarise(part->run, &stacks, PAGE_STYLE, &columns.shown);
+    stacks_summarise(part->run, &stacks, PART_COLUMNS, &columns.shown);
     int64_t last_node = 0;
     array_for_each (listed, sites) {
         progress_show("naming sites", listed - sites->items, sites->count);

@@ -3,6 +3,7 @@
 
 #include "report/analysis/stack_quality.h"
 #include "report/base/message.h"
+#include "report/findings/findings.h"
 #include "report/formats/json/parts.h"
 #include "report/view/standing.h"
 

@@ -124,7 +124,7 @@ void print_probe(struct page *page, const struct process *process)
         page_heading(page, PLAIN, "No use of CUDA was seen.");
         return;
     }
-    page_heading(page, STRONG, "Probe");
+    page_heading(page, STRONG, "Probe%s", stale_remark(process_may_be_stale(process)));
     page_line(page, "%s, %s out of memory, generation %s; %s, %s in flight",
               counted_words(probe->allocations_total, "allocation").text,
               count_words(probe->oom_total).text, count_words(probe->max_generation_observed).text,

@@ -95,9 +95,10 @@ static void print_device(struct page *page, const struct process *process,
                          const struct device *device, bool is_leading)
 {
     SCOPED struct device_story story = device_story(process, device, page->filters);
-    page_heading(page, STRONG, "GPU %d%s%s: %s", device->ordinal, device->name ? ", " : "",
+    page_heading(page, STRONG, "GPU %d%s%s: %s%s", device->ordinal, device->name ? ", " : "",
                  device->name ? phrase_fit(device->name, 40, false).text : "",
-                 level_phrase(page, process, device, &story).text);
+                 level_phrase(page, process, device, &story).text,
+ stale_remark(process_may_be_stale(process)));
     if (!is_leading && !page->room.side_rows)
         return;
     print_shares(page, process, &story.breakdown);

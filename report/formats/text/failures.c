@@ -43,7 +43,7 @@ static void print_post_mortem(struct page *page, const struct process *process,
                  scope_phrase(process_scope_path(process, oom->scope)).text,
                  request_phrase(process, oom).text);
     page_line(page, "%s", stack_summary_in(page->run, oom_space(process, oom), oom->stack,
-                                           (struct summary_style){.columns = 90}));
+                                           90));
     if (page->room.is_brief)
         return;
     if (story->is_held_as_shown) {

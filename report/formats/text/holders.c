@@ -11,7 +11,8 @@ enum { MAIN_ROWS = 8, SIDE_ROWS = 3, LEFTOVER_ROWS = 5, GROWING_COLUMN = 35 };
 
 static struct phrase title_phrase(const struct space *space)
 {
-    return phrase_of("%s%s", space_phrase(space).text, sampled_remark(space->is_sampled));
+    return phrase_of("%s%s%s", space_phrase(space).text, sampled_remark(space->is_sampled),
+                     stale_remark(process_may_be_stale(space->process)));
 }
 
 /* Only the leading space is sure of its rows. */
@@ -61,7 +62,8 @@ static void print_gpu_reading(struct page *page, const struct space *space, stru
     page_heading(page, STRONG, "%s %s, %s%s: %s", verb,
                  moment_phrase(space->process, moment, reading.time_ns).text,
                  categories_are_inferred(space) && space->device != NO_DEVICE
-                     ? phrase_of("torch tensors on GPU %d", space->device).text
+                     ? phrase_of("torch tensors on GPU %d%s", space->device,
+ stale_remark(process_may_be_stale(space->process))).text
                      : title_phrase(space).text,
                  has_dropped ? " outside torch" : "", level.text);
     if (room_for(page, space, rows) > SIDE_ROWS)
@@ -156,7 +158,7 @@ void print_growing(struct page *page, const struct process *process)
                        change_words(leak->per_second).text,
                        process->ended == ENDED_RUNNING ? "now" : "to",
                        size_words(leak->held.bytes).text,
-                       stack_summary_in(page->run, space, leak->stack, TABLE_STYLE));
+                       stack_summary_in(page->run, space, leak->stack, ROW_COLUMNS));
         }
         page_more(page, count, rows, "more line");
     }

@@ -72,8 +72,8 @@ void page_space(struct page *page)
 void page_stack(struct page *page, const char *lead, const struct frame *stack)
 {
     size_t indent = printable_width(lead);
-    struct summary_style style = {.columns = PAGE_COLUMNS - MIN(indent, PAGE_COLUMNS)};
-    page_print(page, PLAIN, indent + 2, "%s%s", lead, stack_summary(page->run, stack, style));
+    size_t columns = PAGE_COLUMNS - MIN(indent, PAGE_COLUMNS);
+    page_print(page, PLAIN, indent + 2, "%s%s", lead, stack_summary(page->run, stack, columns));
 }
 
 void page_more(struct page *page, size_t count, size_t shown, const char *noun)

@@ -5,7 +5,7 @@
 #include "report/view/phrases.h"
 #include "report/view/ranking.h"
 #include "report/view/remarks.h"
-#include "report/view/findings/findings.h"
+#include "report/findings/findings.h"
 
 #include <stdio.h>
 

@@ -118,9 +118,10 @@ def test_elsewhere_a_process_runs_while_its_heartbeat_is_fresh(tmp_path):
 def test_512_ranks_make_a_short_report(tmp_path):
     for rank in range(512):
         worker(1000 + rank, (rank + 1) * MIB, rank=rank).write(tmp_path)
-    text = text_report(tmp_path)
+    text = gpumemtrace("exit-report", tmp_path, "run").stderr
     assert "512 ranks: minimum 1.0 MiB, median 256.5 MiB, maximum 512.0 MiB (rank 511)" in text
-    assert len(text.splitlines()) < 40
+    assert len(text.splitlines()) <= 50
+    assert "And 509 more findings (unfreed)" in text
 
 
 def test_helpers_fold_without_host_figures(tmp_path):

@@ -108,7 +108,7 @@ def test_table_and_flame_graph_at_each_measure(show, run):
 
 def test_an_out_of_memory_with_its_marks_and_breakdown(show, tmp_path):
     page = show(train_until_full(tmp_path).directory, "--at", "oom")
-    assert re.search(r"asked for 320.0 MiB; 100.0 MiB free\s+attention", page.inner_text("#alerts"))
+    assert re.search(r"(?s)asked for 320.0 MiB with 100.0 MiB free.*asked for at attention", page.inner_text("#alerts"))
     assert held(page) == in_bytes(AT_OOM)
     for mark in ("line.oom", "line.capacity", "circle.peak"):
         assert page.locator(f"#timeline {mark}").count() == 1
@@ -181,12 +181,19 @@ def test_the_flame_graph_zooms_and_searches(show, run):
     assert frames(page) == {"main": 1, "make_optimizer": 1}
 
 
-def test_the_flame_graph_can_leave_libraries_out(show, run):
-    page = show(run.directory)
-    whole = frames(page)
-    page.uncheck("#flame-libraries")
-    del whole["collectives_start"]
-    assert frames(page) == whole
+def test_the_flame_graph_keeps_only_the_library_frames_that_tell(show, tmp_path):
+    capture = Capture()
+    packages, main = "/env/lib/python3.12/site-packages", ("main", "/project/train.py", 9)
+    loop = ("train", f"{packages}/trainer/loop.py", 5)
+    pool = capture.space("pool", 0, "torch")
+    for name, size in (("attention", 3 * MIB), ("embedding", MIB)):
+        work = (name, f"{packages}/trainer/model.py", 1)
+        pool.change(SECOND, capture.stack(f"{packages}/torch/libc10.so", work, loop, main), size)
+    capture.write(tmp_path / "run")
+    page = show(tmp_path / "run")
+    assert frames(page) == {"main": 1, "attention": 0.75, "embedding": 0.25}
+    page.check("#flame-libraries")
+    assert frames(page)["train"] == 1
 
 
 def test_the_table_sorts_filters_and_opens_stacks(show, run):
@@ -301,7 +308,8 @@ def test_errors_are_announced_and_listed(show, tmp_path):
     page = show(faulty.directory)
     kinds = page.locator("[aria-label=Errors] td:first-child").all_inner_texts()
     assert {kind.replace(" ", "_") for kind in kinds} == set(faulty.book["notes"])
-    assert "errors, listed below" in page.inner_text("#alerts")
+    titles = page.locator("#alerts .finding strong").all_text_contents()
+    assert {kind.capitalize() for kind in kinds} <= set(titles)
 
 
 def test_what_was_not_measured_is_not_shown_as_measured(show, tmp_path):

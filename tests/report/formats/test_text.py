@@ -48,7 +48,7 @@ def test_the_first_screen_says_who_holds_the_gpu(training):
         "256.0 MiB unexplained 75.0 GiB in all, as the driver counts it; "
         "this process allocated 74.0 GiB"
     )
-    assert "Out of memory at 9.0s" in "".join(text.splitlines()[:24])
+    assert text.splitlines()[2] == "Out of GPU memory, because of fragmentation"
     assert max(map(len, text.splitlines()[:-1])) <= 100
 
 
@@ -56,8 +56,8 @@ def test_the_post_mortem(training):
     post_mortem = section(text_report(training), "Out of memory")
     for part in (
         "torch asked for 8.0 GiB; 5.0 GiB free, largest gap in its cache 3.0 GiB",
-        "attention (model.py:88) via softmax < Block.forward (model.py:140) < main (train.py:9)",
-        "Fragmentation: its cache had 22.0 GiB unused",
+        "attention (model.py:88) via softmax (functional.py:5) < Block.forward (model.py:140)",
+        "Held then, by site: 30.0 GiB 60% 1 block attention",
         "50.0 GiB torch tensors 22.0 GiB torch cache, unused",
         "30.0 GiB 3.0s old attention",
     ):
@@ -182,14 +182,16 @@ def test_estimates_and_cut_stacks_are_labelled(tmp_path):
     text = text_report(tmp_path)
     assert section(text, "Host (sampled, so estimated)")
     assert "texture (app.py:7) (size estimated)" in text
-    assert "20% of allocations have a stack that was cut short" in section(text, "Notes")
-    assert "GPUMEMTRACE_UNWIND=libunwind" in text
+    notes = section(text_report(tmp_path, "--space", "host"), "Notes")
+    assert "25% of the peak of host has a stack that was cut short" in notes
+    assert "GPUMEMTRACE_UNWIND=libunwind" in notes
 
 
-def test_stacks_start_at_the_users_code_and_merge(profile):
+def test_stacks_start_at_the_users_code(profile):
     run = profile(program(TESTS / "report/programs/sites.cpp", "-O2"), report="stderr")
     host = section(run.stderr, "Host:")
-    assert re.search(r"4.0 MiB \d+% 2 blocks shop::Cart::fill \(sites.cpp:\d+\) < stock", host)
+    for item in ("char", "long"):
+        assert re.search(rf"2.0 MiB \d+% 1 block shop::Cart<{item}>::fill \(sites.cpp:\d+\) <", host)
     for plumbing in ("std::", "operator new", "__libc_start", "_start"):
         assert plumbing not in host
     assert "via fopen" in text_report(run.directory, "--top", "20")
@@ -249,23 +251,6 @@ def test_colour_only_on_a_terminal(training, no_color, coloured):
     variables = {"TERM": "xterm", "NO_COLOR": no_color}
     status, text = on_terminal("stdout", "--space", "host", training, env=variables)
     assert (status, "\x1b[1m" in text) == (0, coloured)
-
-
-@pytest.mark.parametrize(
-    ("requested", "verdict"),
-    [(GIB, "The GPU had room"), (4 * GIB, "Fragmentation:"), (6 * GIB, "Not fragmentation")],
-)
-def test_a_pools_failure_gets_a_verdict_and_counts_once(tmp_path, requested, verdict):
-    capture = Capture()
-    request = {"requested_bytes": requested, "free_bytes": 2 * GIB, "mark": None}
-    for attempt in (1, 2):
-        capture.add("oom", id=attempt, kind=2, call="cudaMalloc", **request)
-    cache = {"live_bytes": 7 * GIB, "reserved_bytes": 10 * GIB, "largest_gap_bytes": MIB}
-    capture.add("oom", id=3, kind=5, pool="torch", **request, **cache)
-    capture.write(tmp_path)
-    post_mortem = section(text_report(tmp_path), "Out of memory")
-    assert verdict in post_mortem
-    assert "Also on record" not in post_mortem
 
 
 def test_imports_are_one_row_with_or_without_the_users_line(tmp_path):

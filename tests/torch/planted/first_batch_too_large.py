@@ -3,4 +3,4 @@
 from common import IS_MENDED, batch, layers
 
 model = layers(48)
-model(batch(4096 if IS_MENDED else 32768)).mean().backward()  # cause
+print(model(batch(4096 if IS_MENDED else 32768)).shape)  # cause

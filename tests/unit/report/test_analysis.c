@@ -53,7 +53,7 @@ START_TEST(a_leak_grows_but_a_warm_up_and_a_sawtooth_do_not)
     RUN(run);
     struct space *space = add_space(add_process(&run, "app"), "host");
     add_site(space, "warm_up", 0, 30 * MIB);
-    add_site(space, "leak", 0, 200 * MIB);
+    add_site(space, "leak", 0, 200 * MIB)->allocations = 100;
     add_site(space, "sawtooth", 0, MIB);
     for (int64_t second = 1; second <= 100; second++)
         add_snapshot(space, second * SECOND,

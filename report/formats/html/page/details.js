@@ -3,7 +3,7 @@
 import { byId, html, setChildren } from "dom.js";
 import { summaryElements } from "sites.js";
 import { figureColumn, Table, textColumn } from "table.js";
-import { changeWords, countWords, nameWords, peakWords, sizeWords, timeWords } from "words.js";
+import { changeWords, countWords, nameWords, peakWords, sizeWords, staleWords, timeWords } from "words.js";
 
 const figure = (title, key, words) =>
   figureColumn(title, (row) => row[key], (value) => words(value));
@@ -122,13 +122,19 @@ function runCards({ processes, gpus }, open) {
     );
   const link = (label, process) =>
     html("button", { type: "button", class: "plain link", onclick: () => open(process) }, label);
-  const bound = (bytes, { peak_is_exact: isExact }) =>
-    (isExact ? "" : "at most ") + sizeWords(bytes);
+  const joint = (title, name) =>
+    figureColumn(
+      title,
+      (each) => each[`${name}_bytes`],
+      (bytes, each) =>
+        (each[`${name}_is_exact`] || bytes === null ? "" : "at most ") + sizeWords(bytes) +
+        staleWords(each),
+    );
   return [
     card("Processes", processes, [
       { ...textColumn("Process", (process) => process.label), words: link },
       textColumn("Host", (process) => process.host),
-      textColumn("Outcome", (process) => process.ending),
+      textColumn("Outcome", (process) => process.ending + staleWords(process)),
       peak("GPU peak", "device"),
       peak("Host peak", "host"),
     ], "wide"),
@@ -136,7 +142,8 @@ function runCards({ processes, gpus }, open) {
       textColumn("GPU", (each) => `${each.name ?? "GPU"} (${each.device})`),
       textColumn("Host", (each) => each.host),
       count("Processes", "processes"),
-      figureColumn("Peak", (each) => each.peak_bytes, bound),
+      joint("Peak of blocks", "peak"),
+      joint("With contexts", "peak_used"),
       size("Capacity", "capacity_bytes"),
     ]),
   ];

@@ -8,6 +8,7 @@ import {
   scopeWords,
   shareWords,
   sizeWords,
+  staleWords,
   timeWords,
 } from "words.js";
 
@@ -57,7 +58,7 @@ export function showFigures(space) {
     html(
       "div",
       {},
-      html("dt", {}, space.sampled ? `${title} (sampled)` : title),
+      html("dt", {}, title, space.sampled && " (sampled)", staleWords(space)),
       html("dd", { class: "figure", title: `${countWords(bytes)} bytes` }, sizeWords(bytes)),
       html("dd", {}, quiet(remark)),
     );

@@ -44,6 +44,8 @@ export function shareWords(part, whole) {
 
 export const peakWords = (space) => (space.sampled ? "~" : "") + sizeWords(space.peak_bytes);
 
+export const staleWords = (figures) => figures.may_be_stale ? " (possibly stale)" : "";
+
 export const scopeWords = (scope) => scope ? `, in “${scope}”` : "";
 
 /** "double free" for double_free. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/analysis/gpus.h"
-#include "report/view/findings/findings.h"
+#include "report/findings/findings.h"
 #include "report/view/phrases.h"
 #include "report/view/ranking.h"
 #include "report/view/spaces.h"

@@ -1,5 +1,5 @@
 /* Contexts on GPUs where the process has no business. */
-#include "report/view/findings/rules.h"
+#include "report/findings/rules.h"
 
 #include "report/view/standing.h"
 

@@ -2,7 +2,7 @@
  * in every format, and a healthy run has none. One thread. */
 #pragma once
 
-#include "report/analysis/filters.h"
+#include "report/view/rows.h"
 
 /* In the order of their rank, after the causes of an out-of-memory. */
 // clang-format off
@@ -52,3 +52,4 @@ const char *finding_kind_name(enum finding_kind kind);
 const char *finding_heading(const struct finding *finding);
 /* All of it as one paragraph. Interned. */
 const char *finding_text(const struct finding *finding);
+struct row finding_row(const struct finding *finding);

@@ -3,7 +3,7 @@
 
 #include "report/analysis/leaks.h"
 #include "report/analysis/ooms.h"
-#include "report/view/findings/findings.h"
+#include "report/findings/findings.h"
 #include "report/view/phrases.h"
 #include "report/view/ranking.h"
 

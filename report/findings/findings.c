@@ -1,4 +1,4 @@
-#include "report/view/findings/rules.h"
+#include "report/findings/rules.h"
 
 #include "report/view/standing.h"
 
@@ -52,7 +52,7 @@ void add_summary(struct finding *finding, const char *lead, const char *summary)
 void add_line(struct finding *finding, const char *lead, const struct space *space,
               const struct frame *stack)
 {
-    add_summary(finding, lead, stack_summary_in(finding->process->run, space, stack, TABLE_STYLE));
+    add_summary(finding, lead, stack_summary_in(finding->process->run, space, stack, ROW_COLUMNS));
 }
 
 void add_rows(struct finding *finding, const struct ranking *rows, size_t most)
@@ -145,4 +145,16 @@ const char *finding_text(const struct finding *finding)
     fprintf(out, " %s", finding->next_step);
     memory_stream_close(out);
     return intern(&finding->process->run->strings, text);
+}
+
+struct row finding_row(const struct finding *finding)
+{
+    return (struct row){{
+        TEXT("kind", finding_kind_name(finding->kind)),
+        NUMBER("pid", finding->process->pid),
+        TEXT("space", finding->space),
+        NUMBER("bytes", finding->bytes),
+        TEXT("text", finding_text(finding)),
+        STACK("stack", finding->stack),
+    }};
 }

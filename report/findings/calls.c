@@ -1,5 +1,5 @@
 /* Faults in how the program calls CUDA: errors, blocks that it never frees, and churn. */
-#include "report/view/findings/rules.h"
+#include "report/findings/rules.h"
 
 #include "report/analysis/breakdown.h"
 #include "report/analysis/roles.h"

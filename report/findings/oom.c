@@ -1,7 +1,7 @@
 /* Weighs the causes of an out-of-memory against each other. A cause counts if it holds a good part
  * of the memory, and without it the request would have been met. The heaviest wins; with none, the
  * program needs too much. */
-#include "report/view/findings/rules.h"
+#include "report/findings/rules.h"
 
 #include "report/analysis/breakdown.h"
 #include "report/analysis/category.h"

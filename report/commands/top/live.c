@@ -1,4 +1,4 @@
-#include "report/view/live.h"
+#include "report/commands/top/live.h"
 
 #include "report/analysis/growth.h"
 #include "report/symbols/symbols.h"
@@ -13,7 +13,7 @@
 #define USUAL_GROWTH_NS INT64_C(10000000000)
 enum { LONG_RUN_PARTS = 16 };
 
-static const struct summary_style site_style = {.columns = 100};
+enum { SITE_COLUMNS = 100 };
 
 bool live_view_open(struct live_view *view, const char *path, const struct filters *filters)
 {
@@ -52,7 +52,7 @@ void live_view_deinit(struct live_view *view)
 static void rank(struct ranking *ranking, const struct space *space, const struct reading *reading)
 {
     ranking->count = 0;
-    ranking_add(ranking, space, reading, site_style);
+    ranking_add(ranking, space, reading, SITE_COLUMNS);
     ranking_finish(ranking);
 }
 

@@ -1,0 +1,17 @@
+"""An evaluation keeps its outputs on the GPU. Its loop is over long before the imports are."""
+
+import torch
+
+from common import IS_MENDED, batch, layers
+
+
+@torch.no_grad()
+def evaluate(model, batches):
+    predictions = []
+    for number in range(batches):
+        output = model(batch(256 + number))  # cause
+        predictions.append(output.detach().cpu() if IS_MENDED else output)
+    return predictions
+
+
+evaluate(layers(2), 150)
