@@ -65,7 +65,9 @@ static inline struct host_block release(struct host_blocks *host, uint64_t addre
 
 static inline void store(struct host_blocks *host, struct host_block block)
 {
-    if (__builtin_expect(release(host, block.address, false).address, 0))
+    enum { NOTABLE_BYTES = 64 << 10 };
+    struct host_block lost = release(host, block.address, false);
+    if (__builtin_expect(lost.address, 0) && (host->lost_bytes += lost.bytes) >= NOTABLE_BYTES)
         core_note(host->core, 0,
                   "Some host blocks were freed out of our sight, as a plugin loaded with "
                   "RTLD_DEEPBIND does. Such a block counts as held until its address is used "

@@ -15,6 +15,7 @@ struct host_blocks {
     struct space *space;       /* NULL before the first block */
     struct block_table blocks; /* address to site and size, packed */
     struct map sizes;          /* address to size, where that is too large to pack */
+    uint64_t lost_bytes;       /* of the blocks that were freed unseen */
 };
 
 void host_blocks_check(const struct host_blocks *host);

@@ -173,7 +173,7 @@ bool poller_ask(struct known_device *device)
         return device->has_good_answer;
     is_behind = has_thread;
     process_note(0, "the driver or NVML did not answer within half a second, so some memory may "
-                    "count as unexplained");
+                    "count as unexplained; if it hangs again, set GPUMEMTRACE_POLL=off");
     return false;
 }
 

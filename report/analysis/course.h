@@ -32,7 +32,8 @@ struct rise {
 /* A site that a snapshot leaves out counts as high as it can be, which can only hide growth. */
 static inline int64_t course_level(const struct course *course, size_t moment)
 {
-    return course->held[moment].bytes ?: course->record->history.moments.items[moment].omitted_bytes;
+    return course->held[moment].bytes
+               ?: course->record->history.moments.items[moment].omitted_bytes;
 }
 
 /* The least that it held in a quarter. */

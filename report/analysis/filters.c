@@ -170,10 +170,13 @@ bool filters_lack_log(const struct filters *filters, const struct space *space,
 void filters_warn_of_unused(const struct filters *filters, const char *unused, const char *format,
                             struct run *run)
 {
-    const char *given[] = {filters->scope ? "scope" : NULL, filters->top ? "top" : NULL,
-                           filters->ignored.count ? "ignore" : NULL, filters->has_at ? "at" : NULL,
+    const char *given[] = {filters->scope ? "scope" : NULL,
+                           filters->top ? "top" : NULL,
+                           filters->ignored.count ? "ignore" : NULL,
+                           filters->has_at ? "at" : NULL,
                            filters->has_since ? filters->last_ns ? "last" : "since" : NULL,
-                           filters->order ? "sort" : NULL, filters->frames ? "frames" : NULL};
+                           filters->order ? "sort" : NULL,
+                           filters->frames ? "frames" : NULL};
     for (size_t i = 0; i < COUNT_OF(given); i++)
         if (given[i] && strstr(unused, given[i]))
             run_warn(run, "--%s has no effect on %s", given[i], format);

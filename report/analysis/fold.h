@@ -1,4 +1,5 @@
-/* Frames as people read them, and stacks without their plumbing. One thread. All strings are interned. */
+/* Frames as people read them, and stacks without their plumbing. One thread. All strings are
+ * interned. */
 #pragma once
 
 #include "report/model/model.h"

@@ -18,7 +18,6 @@ enum {
     LEAST_BYTES = 64 << 10,
     LEAST_SHARED_BYTES = 16 << 20, /* for sites that sum many callers */
     LEAST_SAMPLES = 8,
-    LEAST_ALLOCATIONS = 8,
     DRIFT_SHARE = 32,
 };
 /* A shorter rise needs other evidence, which the host's snapshots are too far apart to give. */
@@ -67,7 +66,8 @@ static bool is_young(const struct space *space)
 static void plot(struct search *search, struct group group)
 {
     struct holding *held = memset(search->course.held, 0, search->record.count * sizeof *held);
-    group_for_each (member, group) {
+    group_for_each(member, group)
+    {
         array_for_each (step, &member->steps) {
             held[step->moment].bytes += step->change.bytes;
             held[step->moment].blocks += step->change.blocks;
@@ -81,9 +81,8 @@ static void plot(struct search *search, struct group group)
 static bool has_one_size(struct group group, struct holding held)
 {
     int64_t size = held.blocks > 0 ? held.bytes / held.blocks : 0;
-    group_for_each (member, group)
-        if (member->site->total_bytes != member->site->allocations * size)
-            return false;
+    group_for_each(member, group) if (member->site->total_bytes !=
+                                      member->site->allocations * size) return false;
     return true;
 }
 
@@ -124,7 +123,7 @@ static bool is_repeated(const struct search *search, struct group group, const s
     struct holding top = search->course.held[rise->top];
     /* An interpreter frees even a leak as it exits. */
     bool was_tidied = rise->has_fallen && !(site->stack && site->stack->has_python);
-    if (top.blocks < LEAST_ALLOCATIONS || (was_tidied && !has_lasted))
+    if (top.blocks < LEAST_REPEATS || (was_tidied && !has_lasted))
         return false;
     if (is_among_cycles(search, group, rise))
         return true;
@@ -150,8 +149,7 @@ static bool is_large(const struct search *search, struct group group, const stru
     const struct space *space = search->record.space;
     const struct course *course = &search->course;
     int64_t allocations = 0, least = LEAST_BYTES;
-    group_for_each (member, group)
-        allocations += member->site->allocations;
+    group_for_each(member, group) allocations += member->site->allocations;
     /* Such a stack may be an import's, without saying so. */
     if (site_sums_callers(group.first->site))
         least = MAX(LEAST_SHARED_BYTES, imports_gain(search, rise) / 2);
@@ -162,40 +160,54 @@ static bool is_large(const struct search *search, struct group group, const stru
     /* A full cache drifts as its entries are replaced. */
     int64_t top = course->held[rise->top].bytes;
     int64_t floor_gain = course_floor(course, rise, QUARTERS - 1) - course_floor(course, rise, 0);
-    return allocations >= LEAST_ALLOCATIONS && top - course_level(course, rise->bounds[0]) >= least &&
+    return allocations >= LEAST_REPEATS && top - course_level(course, rise->bounds[0]) >= least &&
            floor_gain >= top / DRIFT_SHARE;
 }
 
-/* Unless it only happened to hold something when its group was highest. */
-static void add_growth(struct search *search, struct candidate *member, const struct rise *rise)
+/* Its bytes are 0 if it did not gain, or only happened to hold something at the group's highest. */
+static struct growth member_growth(struct search *search, struct candidate *member,
+                                   const struct rise *rise)
 {
     const struct course *course = &search->course;
     plot(search, (struct group){member, member + 1});
     struct holding top = course->held[rise->top];
-    int64_t start = course_level(course, rise->bounds[0]), bytes = top.bytes - start;
-    bool only_gains = top.blocks == member->site->allocations;
-    if (bytes <= 0 ||
-        (!only_gains && course_floor(course, rise, QUARTERS - 1) <= course_floor(course, rise, 0)))
-        return;
-    member->is_settled = true;
-    array_push(&search->growths,
-               {member->site, rise->since_ns, rise->until_ns, bytes,
-                bytes_per_second(bytes, rise->until_ns - rise->since_ns), top.bytes,
-                rise->has_fallen ? top : member->last, rise->has_fallen});
+    bool has_risen = top.blocks == member->site->allocations ||
+                     course_floor(course, rise, QUARTERS - 1) > course_floor(course, rise, 0);
+    int64_t bytes = has_risen ? MAX(top.bytes - course_level(course, rise->bounds[0]), 0) : 0;
+    return (struct growth){member->site,
+                           rise->since_ns,
+                           rise->until_ns,
+                           bytes,
+                           bytes_per_second(bytes, rise->until_ns - rise->since_ns),
+                           top.bytes,
+                           rise->has_fallen ? top : member->last,
+                           rise->has_fallen};
+}
+
+/* Where the stack varies so much that no site repeats, the leak's earlier sites gain no more. */
+static void add_growths(struct search *search, struct group group, const struct rise *rise)
+{
+    bool is_varying = true;
+    group_for_each(member, group) is_varying &= member->site->allocations < LEAST_REPEATS;
+    group_for_each(member, group)
+    {
+        struct growth growth = member_growth(search, member, rise);
+        member->is_settled = growth.bytes || (is_varying && growth.last.bytes);
+        if (member->is_settled)
+            array_push(&search->growths, growth);
+    }
 }
 
 static void judge(struct search *search, struct group group, bool needs_one_size)
 {
     int64_t last_bytes = 0;
-    group_for_each (member, group)
-        last_bytes += member->last.bytes;
+    group_for_each(member, group) last_bytes += member->last.bytes;
     plot(search, group);
     struct rise rise;
     if (course_rises(&search->course, last_bytes, &rise) && is_large(search, group, &rise) &&
         (!needs_one_size || has_one_size(group, search->course.held[rise.top])) &&
         is_repeated(search, group, &rise))
-        group_for_each (member, group)
-            add_growth(search, member, &rise);
+        add_growths(search, group, &rise);
 }
 
 ORDER(by_key, struct candidate, RISING(is_settled) ?: RISING(key));

@@ -3,10 +3,13 @@
 
 #include "report/model/model.h"
 
+/* A leak has at least this many allocations. */
+enum { LEAST_REPEATS = 8 };
+
 struct growth {
     const struct site *site;
     int64_t since_ns, until_ns;
-    int64_t bytes, per_second; /* gained between the two */
+    int64_t bytes, per_second; /* gained between the two; 0 for an earlier stack of a leak */
     int64_t held_bytes;        /* at until_ns */
     struct holding last;       /* at the end; at its highest, if it was freed at shutdown */
     bool was_freed;

@@ -12,7 +12,7 @@ enum { MAX_WRAPPERS = 6, MINOR_SHARE = 10 };
 
 /* What is allocated under some innermost lines. */
 struct use {
-    int64_t growing_bytes, other_bytes;
+    int64_t growing_bytes, other_bytes, growing_allocations;
     int64_t least_size, most_size; /* the mean sizes of the growing sites' blocks */
 };
 
@@ -37,15 +37,17 @@ static void add_use(struct uses *uses, const struct space *space, const struct s
 {
     SCOPED struct trail trail = statement_trail(space, site);
     int64_t size = site->total_bytes / MAX(site->allocations, 1);
-    for (size_t depth = 1; depth < MAX_WRAPPERS; depth++) {
+    for (size_t depth = 1; depth <= MAX_WRAPPERS; depth++) {
         struct use *use = use_of(uses, &trail, depth);
         *(is_growing ? &use->growing_bytes : &use->other_bytes) += site->total_bytes;
+        use->growing_allocations += is_growing ? site->allocations : 0;
         use->least_size = is_growing ? MIN(use->least_size, size) : use->least_size;
         use->most_size = is_growing ? MAX(use->most_size, size) : use->most_size;
     }
 }
 
-/* A line that also serves healthy callers, or blocks of unlike sizes, only allocates for others. */
+/* A line that also serves healthy callers, or blocks of unlike sizes, only allocates for others:
+ * the leak is its caller's, if that repeats. */
 static uint64_t leak_key(struct uses *uses, const struct trail *trail)
 {
     size_t depth = 1;
@@ -53,6 +55,8 @@ static uint64_t leak_key(struct uses *uses, const struct trail *trail)
         const struct use *use = use_of(uses, trail, depth);
         if (use->other_bytes <= use->growing_bytes / MINOR_SHARE &&
             use->most_size / 2 < use->least_size)
+            break;
+        if (use_of(uses, trail, depth + 1)->growing_allocations < LEAST_REPEATS)
             break;
     }
     return trail_key(trail, depth);
@@ -92,7 +96,8 @@ static struct leaks gather(const struct space *space, const struct growths *grow
         numbers[growth - growths->items] = leak - leaks.items;
     }
     array_for_each (leak, &leaks) {
-        leak->sites = arena_allocate(&space->process->run->arena, leak->site_count * sizeof *leak->sites);
+        leak->sites =
+            arena_allocate(&space->process->run->arena, leak->site_count * sizeof *leak->sites);
         leak->site_count = 0;
     }
     array_for_each (growth, growths) {
@@ -125,7 +130,8 @@ static bool comes_with(const struct leak *leak, const struct leak *other)
         leak->line && other->line && symbol_label(leak->line) == symbol_label(other->line);
     if (space_is_gpu(leak->space) || leak->space->kind == KIND_PINNED)
         return other->space->pool && leak->held.bytes / 2 <= other->held.bytes &&
-               (has_its_line || (other->stack && passes_through(leak->stack, other->stack->caller)));
+               (has_its_line ||
+                (other->stack && passes_through(leak->stack, other->stack->caller)));
     return has_its_line || (is_minor && categories_are_inferred(other->space));
 }
 

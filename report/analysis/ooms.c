@@ -15,9 +15,9 @@ const struct oom *process_final_oom(const struct process *process)
     for (size_t i = 1; space && i < space->timeline.count; i++) {
         const struct point *point = &space->timeline.items[i];
         if (point->last_ns > oom->time_ns &&
-            (point->first_ns > oom->time_ns ? point->high_bytes > point[-1].last_bytes
-                                            : point->last_bytes > point->low_bytes &&
-                                                  point->last_bytes > oom->live_bytes))
+            (point->first_ns > oom->time_ns
+                 ? point->high_bytes > point[-1].last_bytes
+                 : point->last_bytes > point->low_bytes && point->last_bytes > oom->live_bytes))
             return NULL;
     }
     return oom;

@@ -16,7 +16,8 @@ static void add_line(struct patterns *patterns, struct strings *strings, const c
     line += starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     line += strspn(line, " \t");
     size_t length = 0;
-    while (line[length] && (line[length] != '#' || (length && !isblank((unsigned char)line[length - 1]))))
+    while (line[length] &&
+           (line[length] != '#' || (length && !isblank((unsigned char)line[length - 1]))))
         length++;
     while (length && isspace((unsigned char)line[length - 1]))
         length--;
@@ -61,9 +62,8 @@ static bool path_matches(const char *pattern, const char *path)
 bool patterns_match(const struct patterns *patterns, const struct symbol *symbol)
 {
     const struct module *module = symbol->location->module;
-    SCOPED char *place = patterns->count && symbol->file
-                             ? string_printf("%s:%d", symbol->file, symbol->line)
-                             : NULL;
+    SCOPED char *place =
+        patterns->count && symbol->file ? string_printf("%s:%d", symbol->file, symbol->line) : NULL;
     array_for_each (pattern, patterns)
         if (text_matches(*pattern, symbol->function) || (place && path_matches(*pattern, place)) ||
             (module && path_matches(*pattern, module->path)))

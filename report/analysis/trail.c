@@ -60,7 +60,7 @@ static void add_step(struct trail *trail, size_t first, struct symbol *symbol, b
 }
 
 /* A framework's own functions are alike under every model, so the work is that of the innermost
- * line of another package, if there is one. */
+ * line of another package, if there is one. Private functions mean nothing to a user. */
 static void add_python_library(struct trail *trail, const struct frame *stack,
                                const struct location *line)
 {
@@ -70,7 +70,8 @@ static void add_python_library(struct trail *trail, const struct frame *stack,
         for (const struct frame *frame = stack; frame->location != line; frame = frame->caller) {
             struct symbol *symbol = frame->location->symbols.items;
             trail->is_import |= location_is_import(frame->location);
-            if (frame->location->kind != LOCATION_PYTHON || symbol_role(symbol) != ROLE_LIBRARY)
+            if (frame->location->kind != LOCATION_PYTHON || symbol_role(symbol) != ROLE_LIBRARY ||
+                *symbol_name(symbol) == '_')
                 continue;
             first = first ?: symbol;
             if (takes_any || (symbol_package(symbol) && symbol_package(symbol) != framework))
@@ -89,15 +90,18 @@ static void add_native_library(struct trail *trail, const struct frame *stack,
 {
     SCOPED struct folded_stack inner = {0};
     stack_for_each (frame, stack) {
-        /* What the CUDA runtime calls is its own affair. */
+        /* What the CUDA runtime or libc calls is its own affair. */
+        bool is_libc = frame->location->module && module_is_libc(frame->location->module);
         if (location_role(frame->location) == ROLE_PLUMBING) {
             inner.count = 0;
         } else {
             location_for_each_symbol (symbol, frame->location) {
                 if (symbol == line)
                     break;
-                if (symbol_role(symbol) != ROLE_PLUMBING && symbol->function)
-                    array_push(&inner, symbol);
+                if (symbol_role(symbol) == ROLE_PLUMBING || !symbol->function)
+                    continue;
+                inner.count = is_libc ? 0 : inner.count;
+                array_push(&inner, symbol);
             }
         }
         if (frame->location == line->location)

@@ -54,7 +54,7 @@ static const char *parse_max_live(const char *text, void *argument)
 
 static const struct usage usage = {
     .synopsis = "check RUN [--max-peak SPACE=SIZE]... [--max-live SPACE=SIZE]...\n"
-"                   [--fail-on KIND,...] [FILTER...]",
+                "                   [--fail-on KIND,...] [FILTER...]",
     .job = "Holds each process against budgets. The status is 0 within them, 1 over one, and 2\n"
            "if the run is incomplete or never used a budget's space.",
     .runs = 1,
@@ -117,7 +117,8 @@ static enum exit_status check_findings(struct page *page, unsigned kinds)
         return STATUS_ERROR;
     }
     run_for_each_process (process, run) {
-        const char *obstacle = budget_obstacle(&(struct budget){.pattern.kind = KIND_DEVICE}, process);
+        const char *obstacle =
+            budget_obstacle(&(struct budget){.pattern.kind = KIND_DEVICE}, process);
         if (obstacle) {
             run_warn(run, "cannot check for findings in %s: %s", process_label(process), obstacle);
             return STATUS_ERROR;
@@ -157,7 +158,7 @@ static enum exit_status check_run(const char *path, const struct request *reques
         return STATUS_ERROR;
     struct page page = page_begin(stdout, &run, filters);
     enum exit_status status =
- request->failing_kinds ? check_findings(&page, request->failing_kinds) : STATUS_FINE;
+        request->failing_kinds ? check_findings(&page, request->failing_kinds) : STATUS_FINE;
     array_for_each (budget, &request->budgets) {
         SCOPED struct audit audit = audit_budget(&run, budget, filters);
         print_audit(&page, &audit);

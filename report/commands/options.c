@@ -58,7 +58,8 @@ static const char *parse_frames(const char *text, void *context)
 
 static const char *parse_sort(const char *text, void *context)
 {
-    static const char *const names[] = {[BY_HELD] = "held", [BY_TOTAL] = "total", [BY_COUNT] = "count"};
+    static const char *const names[] = {
+        [BY_HELD] = "held", [BY_TOTAL] = "total", [BY_COUNT] = "count"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         ((struct filters *)context)->order = i;
         if (strcasecmp(text, names[i]) == 0)
@@ -170,8 +171,8 @@ __attribute__((noreturn)) static void print_help(const struct usage *usage, size
     print_options("Options:", usage->options, own);
     if (usage->print_more_help)
         usage->print_more_help();
-    print_options("Filters (--space, --pid, --rank and the patterns can be repeated):", shared_options,
-                  COUNT_OF(shared_options));
+    print_options("Filters (--space, --pid, --rank and the patterns can be repeated):",
+                  shared_options, COUNT_OF(shared_options));
     exit(STATUS_FINE);
 }
 

@@ -19,9 +19,9 @@ void find_errors(struct inquiry *inquiry)
         [ERROR_OUT_OF_BOUNDS] = "Check that size, or make the block larger.",
     };
     array_for_each (error, &inquiry->process->errors) {
-        struct finding *finding = add_finding(inquiry, FINDING_ERROR, NULL,
-                                              error->block_bytes > 0 ? error->block_bytes : UNKNOWN,
-                                              error->stack);
+        struct finding *finding =
+            add_finding(inquiry, FINDING_ERROR, NULL,
+                        error->block_bytes > 0 ? error->block_bytes : UNKNOWN, error->stack);
         finding->title = sentence(inquiry, "%s", error_title(error).text);
         finding->evidence = sentence(inquiry, "At %s: %s.", time_words(error->time_ns).text,
                                      error_phrase(error).text);
@@ -36,8 +36,8 @@ void find_errors(struct inquiry *inquiry)
 
 static bool is_from_the_driver(const struct space *space)
 {
-    return space->is_selected &&
-           (space->kind == KIND_DEVICE || space->kind == KIND_MANAGED || space->kind == KIND_PINNED);
+    return space->is_selected && (space->kind == KIND_DEVICE || space->kind == KIND_MANAGED ||
+                                  space->kind == KIND_PINNED);
 }
 
 /* Libraries and frameworks keep blocks to the end on purpose. */
@@ -74,11 +74,11 @@ static void find_unfreed_in(struct inquiry *inquiry, const struct space *space)
     struct finding *finding =
         add_finding(inquiry, FINDING_UNFREED, space->name, sum.bytes, rows.items->stack);
     finding->title = sentence(inquiry, "Unfreed %s", memory_words(space->kind));
-    finding->evidence = sentence(
-        inquiry, "%s in %s was never freed%s%s.", size_words(sum.bytes).text,
-        counted_words(sum.blocks, "block").text,
-        space->device == NO_DEVICE ? "" : phrase_of(" on GPU %d", space->device).text,
-        reset_bytes ? "; a closing reset does not count" : "");
+    finding->evidence =
+        sentence(inquiry, "%s in %s was never freed%s%s.", size_words(sum.bytes).text,
+                 counted_words(sum.blocks, "block").text,
+                 space->device == NO_DEVICE ? "" : phrase_of(" on GPU %d", space->device).text,
+                 reset_bytes ? "; a closing reset does not count" : "");
     add_rows(finding, &rows, UNFREED_ROWS);
     finding->next_step = "Free each block when it is no longer needed.";
 }
@@ -118,8 +118,9 @@ static void find_churn_in(struct inquiry *inquiry, const struct space *space)
             add_finding(inquiry, FINDING_CHURN, space->name, row->held.bytes, row->stack);
         finding->title = sentence(inquiry, "Churn of %s", memory_words(space->kind));
         finding->evidence = sentence(
-            inquiry, "One line asked the driver for memory %s, %s in all, and gave it back. Such "
-                     "calls are slow, and a free waits for the GPU.",
+            inquiry,
+            "One line asked the driver for memory %s, %s in all, and gave it back. Such "
+            "calls are slow, and a free waits for the GPU.",
             counted_words(row->held.blocks, "time").text, size_words(row->held.bytes).text);
         add_summary(finding, "asked for at", row->summary);
         finding->next_step =

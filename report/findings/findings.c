@@ -19,9 +19,9 @@ const char *finding_kind_name(enum finding_kind kind)
 const char *memory_words(enum space_kind kind)
 {
     static const char *const words[KIND_COUNT] = {
-        [KIND_HOST] = "host memory",       [KIND_MMAP] = "mapped memory",
-        [KIND_DEVICE] = "GPU memory",      [KIND_MANAGED] = "managed memory",
-        [KIND_PINNED] = "pinned memory",   [KIND_POOL] = "GPU memory"};
+        [KIND_HOST] = "host memory",     [KIND_MMAP] = "mapped memory",
+        [KIND_DEVICE] = "GPU memory",    [KIND_MANAGED] = "managed memory",
+        [KIND_PINNED] = "pinned memory", [KIND_POOL] = "GPU memory"};
     return words[kind];
 }
 

@@ -54,13 +54,13 @@ struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *lea
     finding->title = categories_are_inferred(space) ? sentence(inquiry, "A leak of tensors")
                      : space->pool ? sentence(inquiry, "A leak in the pool %s", space->pool)
                                    : sentence(inquiry, "A leak of %s", memory_words(space->kind));
-    finding->evidence = sentence(
-        inquiry, "%s in %s%s %s by %s a second%s%s%s.", size_words(leak->held.bytes).text,
-        counted_words(leak->held.blocks, "block").text, place_phrase(leak).text,
-        inquiry->process->ended == ENDED_RUNNING ? "is growing" : "was still growing",
-        size_words(leak->per_second).text, sampled_remark(space->is_sampled),
-        leak->was_freed ? ", until the program shut down" : "",
-        stale_remark(process_may_be_stale(space->process)));
+    finding->evidence =
+        sentence(inquiry, "%s in %s%s %s by %s a second%s%s%s.", size_words(leak->held.bytes).text,
+                 counted_words(leak->held.blocks, "block").text, place_phrase(leak).text,
+                 inquiry->process->ended == ENDED_RUNNING ? "is growing" : "was still growing",
+                 size_words(leak->per_second).text, sampled_remark(space->is_sampled),
+                 leak->was_freed ? ", until the program shut down" : "",
+                 stale_remark(process_may_be_stale(space->process)));
     add_lines(finding, leak);
     finding->next_step = next_step(leak);
     return finding;

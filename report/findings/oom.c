@@ -128,11 +128,11 @@ static struct finding *blame_limit(const struct scene *scene)
     struct finding *finding =
         add_cause(scene, FINDING_LIMIT, is_fraction ? scene->requested : limit);
     finding->evidence =
-        is_fraction ? sentence(scene->inquiry, "%s That was enough, but it stopped at %s.",
-                               scene->request, size_words(scene->own).text)
-                    : sentence(scene->inquiry, "%s This process may use only %s of the GPU's %s.",
-                               scene->request, size_words(limit).text,
-                               size_words(capacity(scene)).text);
+        is_fraction
+            ? sentence(scene->inquiry, "%s That was enough, but it stopped at %s.", scene->request,
+                       size_words(scene->own).text)
+            : sentence(scene->inquiry, "%s This process may use only %s of the GPU's %s.",
+                       scene->request, size_words(limit).text, size_words(capacity(scene)).text);
     finding->next_step =
         is_fraction ? "Raise the memory fraction: see torch.cuda.set_per_process_memory_fraction."
                     : "Raise the MPS limit, CUDA_MPS_PINNED_DEVICE_MEM_LIMIT, or ask the cluster "
@@ -163,9 +163,8 @@ static struct finding *blame_neighbours(const struct scene *scene)
         sentence(scene->inquiry, "%s Other processes held %s, %s of it; this one held %s.",
                  scene->request, size_words(scene->others).text,
                  share_words(scene->others, capacity(scene)).text, size_words(scene->own).text);
-    finding->next_step =
-        "Stop them (nvidia-smi on the host lists them), or choose a free GPU with "
-        "CUDA_VISIBLE_DEVICES.";
+    finding->next_step = "Stop them (nvidia-smi on the host lists them), or choose a free GPU with "
+                         "CUDA_VISIBLE_DEVICES.";
     return finding;
 }
 
@@ -199,12 +198,14 @@ static struct finding *blame_size(const struct scene *scene)
     /* Where a driver's call failed beside PyTorch, the tensors are what there is to shrink. */
     struct scene holder = *scene;
     if (scene->space && space_has_listed_tensors(scene->space))
-        holder.space = process_find_space(scene->inquiry->process, KIND_POOL, oom->device, TORCH_POOL);
+        holder.space =
+            process_find_space(scene->inquiry->process, KIND_POOL, oom->device, TORCH_POOL);
     SCOPED struct reading held = holder.space
                                      ? space_read(holder.space, (struct moment){.kind = MOMENT_OOM})
                                      : (struct reading){0};
     held.bytes = MAX(held.bytes, 0);
-    SCOPED struct ranking rows = holder.space ? reading_rows(holder.space, &held) : (struct ranking){0};
+    SCOPED struct ranking rows =
+        holder.space ? reading_rows(holder.space, &held) : (struct ranking){0};
     while (rows.count && array_last(&rows).held.bytes < scene->requested / GOOD_PART)
         rows.count--;
     add_rows(finding, &rows, LARGEST_ROWS);
@@ -213,7 +214,10 @@ static struct finding *blame_size(const struct scene *scene)
 
     struct phrase evidence = phrase_of("%s", scene->request);
     if (held.bytes)
-        phrase_add(&evidence, " %s held %s", categories_are_inferred(holder.space) ? "Tensors" : holder.space->pool ? "Its blocks" : "The process",
+        phrase_add(&evidence, " %s held %s",
+                   categories_are_inferred(holder.space) ? "Tensors"
+                   : holder.space->pool                  ? "Its blocks"
+                                                         : "The process",
                    size_words(held.bytes).text);
     finding->next_step = shrinking_step(&holder, &held, &evidence);
     finding->evidence = sentence(scene->inquiry, "%s%s", evidence.text, held.bytes ? "." : "");
@@ -230,9 +234,9 @@ void find_oom_cause(struct inquiry *inquiry)
     int64_t leak = weigh_leaks(&scene, &leaks), limit = weigh_limit(&scene),
             fragments = weigh_fragments(&scene), neighbours = weigh_neighbours(&scene);
     int64_t most = MAX(MAX(leak, limit), MAX(fragments, neighbours));
-    struct finding *finding = !most           ? blame_size(&scene)
-                              : most == leak  ? blame_leak(&scene, &leaks)
-                              : most == limit ? blame_limit(&scene)
+    struct finding *finding = !most               ? blame_size(&scene)
+                              : most == leak      ? blame_leak(&scene, &leaks)
+                              : most == limit     ? blame_limit(&scene)
                               : most == fragments ? blame_fragments(&scene)
                                                   : blame_neighbours(&scene);
     static const char *const reasons[] = {
@@ -241,7 +245,7 @@ void find_oom_cause(struct inquiry *inquiry)
         [FINDING_LIMIT] = "of a limit",
         [FINDING_NEIGHBOUR] = "other processes hold much of the GPU",
         [FINDING_LEAK] = "of a leak"};
-    finding->title = sentence(inquiry, "Out of %s, because %s", memory_words(oom->kind),
-                              reasons[finding->kind]);
+    finding->title =
+        sentence(inquiry, "Out of %s, because %s", memory_words(oom->kind), reasons[finding->kind]);
     finding->is_cause = true;
 }

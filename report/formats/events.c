@@ -21,7 +21,8 @@ static bool is_wanted(const struct listing *listing, const struct event *event)
     const struct filters *filters = listing->filters;
     return event->space->is_selected && !event->site->is_ignored &&
            filters_admit_scope(filters, listing->process, event->scope) &&
-           (!filters->has_since || event->time_ns >= filters_since_ns(filters, event->space->process->run)) &&
+           (!filters->has_since ||
+            event->time_ns >= filters_since_ns(filters, event->space->process->run)) &&
            event->time_ns <= space_moment_ns(event->space, filters_until(filters));
 }
 

@@ -3,8 +3,8 @@
 #include "report/base/message.h"
 #include "report/base/words.h"
 #include "report/model/capture.h"
-#include "report/model/family.h"
 #include "report/model/cells.h"
+#include "report/model/family.h"
 
 #include <dirent.h>
 #include <errno.h>

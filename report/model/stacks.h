@@ -17,11 +17,11 @@ struct module {
 
 /* A line of source. One native location has several where calls were inlined. */
 struct symbol {
-    const char *function; /* demangled; NULL if unknown */
-    const char *file;     /* NULL if unknown */
-    int line;             /* 0 if unknown */
-    uint8_t role;         /* remembered by analysis/roles.c */
-    const char *package;  /* likewise */
+    const char *function;            /* demangled; NULL if unknown */
+    const char *file;                /* NULL if unknown */
+    int line;                        /* 0 if unknown */
+    uint8_t role;                    /* remembered by analysis/roles.c */
+    const char *package;             /* likewise */
     const char *label, *exact_label; /* remembered by analysis/fold.c */
     struct location *location;
 };

@@ -80,8 +80,8 @@ struct site_table ranking_table(struct run *run, const struct ranking *ranking,
         gains++;
     size_t first = MIN(gains, rows), last = MIN(ranking->count - gains, rows);
     /* Sites too small to matter give way, unless their number was asked for. */
-    while (!filters->top && filters->order != BY_COUNT && form == TABLE_OF_LEVELS && gains > rows && first > LEAST_ROWS &&
-           ranking->items[first - 1].held.bytes < whole_bytes / SMALL_SHARE)
+    while (!filters->top && filters->order != BY_COUNT && form == TABLE_OF_LEVELS && gains > rows &&
+           first > LEAST_ROWS && ranking->items[first - 1].held.bytes < whole_bytes / SMALL_SHARE)
         first--;
     /* A line for one other site may as well name it. */
     first += ranking->count - first - last == 1 && !filters->top;

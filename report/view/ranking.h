@@ -6,9 +6,9 @@
 #include "report/analysis/summary.h"
 
 struct ranked {
-    const char *summary; /* see summary.h */
-    struct holding held; /* blocks may be unknown */
-    bool is_estimated;   /* the driver gave no size for some of it */
+    const char *summary;       /* see summary.h */
+    struct holding held;       /* blocks may be unknown */
+    bool is_estimated;         /* the driver gave no size for some of it */
     const struct frame *stack; /* of its largest site */
 };
 

@@ -62,8 +62,7 @@ typedef bool stack_flaw(const struct frame *stack, const struct trail *trail);
 static struct phrase flawed_share(const struct process *process, stack_flaw *is_flawed)
 {
     for_each_shown_space (space, process) {
-        if (space_has_listed_tensors(space) ||
-            (!space_is_gpu(space) && !host_space_is_main(space)))
+        if (space_has_listed_tensors(space) || (!space_is_gpu(space) && !host_space_is_main(space)))
             continue;
         int64_t bytes = 0;
         array_for_each (site, &space->sites) {
@@ -92,9 +91,9 @@ static struct phrase find_cut_stacks(const struct subject *subject)
     struct phrase share = flawed_share(subject->process, is_cut);
     if (!*share.text)
         return nothing;
-    return phrase_of("%s has a stack that was cut short, so its callers are missing; %s.", share.text,
-                     has_tried ? "build with -fasynchronous-unwind-tables"
-                               : "try GPUMEMTRACE_UNWIND=libunwind");
+    return phrase_of(
+        "%s has a stack that was cut short, so its callers are missing; %s.", share.text,
+        has_tried ? "build with -fasynchronous-unwind-tables" : "try GPUMEMTRACE_UNWIND=libunwind");
 }
 
 static bool is_too_deep(const struct frame *stack, const struct trail *trail)
@@ -181,8 +180,7 @@ static void add_new_notes(struct remarks *notes, struct table *said, const struc
 
 struct remarks run_notes(const struct process *leader)
 {
-    struct remarks notes =
-        subject_remarks((struct subject){ABOUT_PROCESS, .process = leader});
+    struct remarks notes = subject_remarks((struct subject){ABOUT_PROCESS, .process = leader});
     SCOPED struct table said = {0};
     add_new_notes(&notes, &said, leader);
     run_for_each_process (process, leader->run)

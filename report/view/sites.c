@@ -33,7 +33,8 @@ static void warn_of_reading(const struct space *space, const struct reading *rea
 {
     const struct process *process = space->process;
     bool is_timed = filters->has_since || filters->at.kind == MOMENT_TIME;
-    int64_t asked_ns = filters->has_since ? filters_since_ns(filters, process->run) : filters->at.time_ns;
+    int64_t asked_ns =
+        filters->has_since ? filters_since_ns(filters, process->run) : filters->at.time_ns;
     if (filters->scope) {
         if (filters_lack_log(filters, space, reading))
             run_warn(process->run,
@@ -85,7 +86,8 @@ struct site_readings site_readings_take(const struct space *space, const struct 
     if (filters->has_at)
         readings.at = space_read(space, filters->at);
     if (filters->has_since)
-        readings.change = space_read_change(space, filters_since_ns(filters, space->process->run), filters_until(filters));
+        readings.change = space_read_change(space, filters_since_ns(filters, space->process->run),
+                                            filters_until(filters));
     if (filters->scope)
         readings.in_scope = filters_read(filters, space);
     SCOPED struct reading peak =

@@ -101,7 +101,9 @@ void live_view_follow(struct live_view *view, const struct phrase *choice,
     int64_t lasted_ns = process->last_ns - process->start_ns;
     int64_t stretch_ns = MIN(MAX(USUAL_GROWTH_NS, lasted_ns / LONG_RUN_PARTS), lasted_ns / 2);
     SCOPED struct reading change = space_read_change(
-        space, filters->has_since ? filters_since_ns(filters, &view->run) : process->last_ns - stretch_ns, AT_END);
+        space,
+        filters->has_since ? filters_since_ns(filters, &view->run) : process->last_ns - stretch_ns,
+        AT_END);
     list_gains(view, space, &change);
     /* The next reading then need not open the program's files. */
     symbols_save(&view->run);

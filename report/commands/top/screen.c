@@ -87,7 +87,7 @@ static void show_spaces(struct screen *screen, const struct live_view *view, siz
              level_phrase(space, space->live.bytes).text,
              level_phrase(space, space_peak(space)).text, count_words(space->live.blocks).text,
              process_phrase(process).text, process->ended == ENDED_RUNNING ? "" : ", ended",
- stale_remark(process_may_be_stale(process)));
+             stale_remark(process_may_be_stale(process)));
     }
 }
 
@@ -134,8 +134,8 @@ static void show_sites(struct screen *screen, const struct live_view *view,
 
     blank(screen);
     line(screen, BOLD, "%s, %s%s%s",
-         view->run.filters->order == BY_HELD ? "Largest sites" : "Allocated in all", space_phrase(space).text,
-         space->process->ended == ENDED_RUNNING ? "" : ", at the end",
+         view->run.filters->order == BY_HELD ? "Largest sites" : "Allocated in all",
+         space_phrase(space).text, space->process->ended == ENDED_RUNNING ? "" : ", at the end",
          view->largest.count ? "" : ": none");
     for (size_t i = 0; i < largest; i++) {
         const struct ranked *row = &view->largest.items[i];
@@ -162,14 +162,14 @@ static void show_view(struct screen *screen, const struct live_view *view)
         phrase_of(" (%s) %s", process_phrase(process).text, ending_phrase(process).text);
     int room = (int)MIN(screen->style.size.columns, PHRASE_COLUMNS) - (int)strlen(rest.text);
     line(screen, BOLD, "%s%s", command_phrase(process, MAX(room, 12)).text, rest.text);
+    size_t quarter = MAX(screen->style.size.rows / 4, 2);
+    show_findings(screen, &view->findings, quarter / 2);
     if (screen->style.trouble)
         line(screen, RED, "Not updating: %s", screen->style.trouble);
     else if (process->notes.count || run->warnings.count)
         line(screen, RED, "%s",
              process->notes.count ? process->notes.items[0] : run->warnings.items[0]);
 
-    size_t quarter = MAX(screen->style.size.rows / 4, 2);
-    show_findings(screen, &view->findings, quarter / 2);
     if (view->is_running)
         show_gpus(screen, view, quarter);
     show_probe(screen, process);

@@ -1,8 +1,8 @@
 /* Lays a view out as lines of text. One thread. */
 #pragma once
 
-#include "report/commands/top/terminal.h"
 #include "report/commands/top/live.h"
+#include "report/commands/top/terminal.h"
 
 struct screen_style {
     struct terminal_size size;

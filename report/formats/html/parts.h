@@ -42,7 +42,8 @@ static inline void part_row(struct part *part, struct row row)
 {
     for (struct cell *cell = row.cells; cell < row.cells + MAX_CELLS; cell++) {
         if (cell->type == CELL_STACK)
-            part_text(part, cell->key, cell->stack ? stack_summary(part->run, cell->stack, PART_COLUMNS) : NULL);
+            part_text(part, cell->key,
+                      cell->stack ? stack_summary(part->run, cell->stack, PART_COLUMNS) : NULL);
         else if (cell->type == CELL_TEXT)
             part_text(part, cell->key, cell->text);
         else

@@ -29,7 +29,7 @@ static void write_breakdown(struct part *part, const struct process *process, in
     part_rows(part, "shares", share, &breakdown.shares, share_is_shown(share), share_row(share),
               FLAG("held", share->is_held));
     write_remarks(part,
-                   (struct subject){ABOUT_BREAKDOWN, .process = process, .breakdown = &breakdown});
+                  (struct subject){ABOUT_BREAKDOWN, .process = process, .breakdown = &breakdown});
     json_end_object(json);
 }
 
@@ -93,7 +93,8 @@ void write_process_part(struct part *part, const struct process *process)
         part_text(part, NULL, *word);
     json_end_array(json);
     json_begin_array(json, "notes");
-    SCOPED struct remarks remarks = subject_remarks((struct subject){ABOUT_PROCESS, .process = process});
+    SCOPED struct remarks remarks =
+        subject_remarks((struct subject){ABOUT_PROCESS, .process = process});
     array_for_each (remark, &remarks)
         part_text(part, NULL, remark->text);
     array_for_each (note, &process->notes)

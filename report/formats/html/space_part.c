@@ -78,6 +78,8 @@ static void write_growing(struct part *part, const struct space *space,
 {
     SCOPED struct growths growths = space_growth(space);
     growths.count = MIN(growths.count, MOST_GROWING);
+    while (growths.count && !array_last(&growths).bytes)
+        growths.count--;
     json_begin_array(&part->json, "growing");
     array_for_each (growth, &growths) {
         struct row row = growth_row(growth);
@@ -174,8 +176,9 @@ static void write_marks(struct part *part, const struct space *space,
     if (filters->at.kind == MOMENT_TIME)
         write_mark(part, moment_name(filters->at), sites, space_read(space, filters->at));
     if (filters->has_since)
-        write_mark(part, "since", sites,
-                   space_read(space, (struct moment){MOMENT_TIME, filters_since_ns(filters, part->run)}));
+        write_mark(
+            part, "since", sites,
+            space_read(space, (struct moment){MOMENT_TIME, filters_since_ns(filters, part->run)}));
     json_end_object(&part->json);
 }
 

@@ -81,7 +81,7 @@ void json_space(struct json *json, const struct space *space, const struct filte
     if (space->pool)
         write_categories(json, space, filters->at);
     SCOPED struct growths growths = space_growth(space);
-    json_rows(json, "growing", growth, &growths, true, growth_row(growth));
+    json_rows(json, "growing", growth, &growths, growth->bytes, growth_row(growth));
 
     struct site_readings readings = site_readings_take(space, filters);
     if (filters->has_at)

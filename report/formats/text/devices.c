@@ -51,8 +51,7 @@ void print_shares(struct page *page, const struct process *process,
         print_share(page, UNKNOWN, unknown.text);
     if (breakdown->used_bytes != UNKNOWN)
         print_total(page, breakdown);
-    page_remarks(
-        page, (struct subject){ABOUT_BREAKDOWN, process, .breakdown = breakdown});
+    page_remarks(page, (struct subject){ABOUT_BREAKDOWN, process, .breakdown = breakdown});
 }
 
 static void print_contexts(struct page *page, const struct process *process, int device)
@@ -92,26 +91,33 @@ static struct phrase level_phrase(const struct page *page, const struct process 
 }
 
 static void print_device(struct page *page, const struct process *process,
-                         const struct device *device, bool is_leading)
+                         const struct device *device)
 {
     SCOPED struct device_story story = device_story(process, device, page->filters);
     page_heading(page, STRONG, "GPU %d%s%s: %s%s", device->ordinal, device->name ? ", " : "",
                  device->name ? phrase_fit(device->name, 40, false).text : "",
                  level_phrase(page, process, device, &story).text,
- stale_remark(process_may_be_stale(process)));
-    if (!is_leading && !page->room.side_rows)
-        return;
+                 stale_remark(process_may_be_stale(process)));
     print_shares(page, process, &story.breakdown);
     page_remarks(page, (struct subject){ABOUT_DEVICE, process, .device = device});
     if (!page->room.is_brief)
         print_contexts(page, process, device->ordinal);
 }
 
+/* Where room is short, the leading GPU stands for all. */
 void print_devices(struct page *page, const struct process *process)
 {
     const struct space *leading = process_leading_space(process);
-    array_for_each (device, &process->devices)
-        if (device->is_selected && device_was_used(process, device))
-            print_device(page, process, device,
-                         process->devices.count == 1 || (leading && leading->device == device->ordinal));
+    bool has_one = !page->room.side_rows && leading && leading->device != NO_DEVICE;
+    struct phrase others = {""};
+    array_for_each (device, &process->devices) {
+        if (!device->is_selected || !device_was_used(process, device))
+            continue;
+        if (!has_one || device->ordinal == leading->device)
+            print_device(page, process, device);
+        else
+            phrase_list(&others, count_words(device->ordinal).text);
+    }
+    if (*others.text)
+        page_line(page, "For GPU %s, see report.txt", phrase_fit(others.text, 60, false).text);
 }

@@ -42,8 +42,7 @@ static void print_post_mortem(struct page *page, const struct process *process,
     page_heading(page, ALARM, "Out of memory at %s%s: %s", time_words(oom->time_ns).text,
                  scope_phrase(process_scope_path(process, oom->scope)).text,
                  request_phrase(process, oom).text);
-    page_line(page, "%s", stack_summary_in(page->run, oom_space(process, oom), oom->stack,
-                                           90));
+    page_line(page, "%s", stack_summary_in(page->run, oom_space(process, oom), oom->stack, 90));
     if (page->room.is_brief)
         return;
     if (story->is_held_as_shown) {
@@ -94,8 +93,8 @@ void print_ooms(struct page *page, const struct process *process)
 
 static void print_error(struct page *page, const struct error *error)
 {
-    page_heading(page, ALARM, "%s at %s: %s", error_title(error).text, time_words(error->time_ns).text,
-                 error_phrase(error).text);
+    page_heading(page, ALARM, "%s at %s: %s", error_title(error).text,
+                 time_words(error->time_ns).text, error_phrase(error).text);
     page_stack(page, "   called by     ", error->stack);
     if (error->allocation_stack)
         page_stack(page, "   allocated by  ", error->allocation_stack);

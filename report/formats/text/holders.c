@@ -63,7 +63,8 @@ static void print_gpu_reading(struct page *page, const struct space *space, stru
                  moment_phrase(space->process, moment, reading.time_ns).text,
                  categories_are_inferred(space) && space->device != NO_DEVICE
                      ? phrase_of("torch tensors on GPU %d%s", space->device,
- stale_remark(process_may_be_stale(space->process))).text
+                                 stale_remark(process_may_be_stale(space->process)))
+                           .text
                      : title_phrase(space).text,
                  has_dropped ? " outside torch" : "", level.text);
     if (room_for(page, space, rows) > SIDE_ROWS)

@@ -11,8 +11,8 @@ enum { MAX_LINE_COLUMNS = 6 * PAGE_COLUMNS, BLOCKS_COLUMNS = 12, SITE_COLUMN = 3
 
 struct page page_begin(FILE *out, struct run *run, const struct filters *filters)
 {
-    return (struct page){out, run, filters, stream_takes_colour(out), false,
-                         {false, SIZE_MAX, SIZE_MAX, SIZE_MAX}};
+    return (struct page){
+        out, run, filters, stream_takes_colour(out), false, {false, SIZE_MAX, SIZE_MAX, SIZE_MAX}};
 }
 
 size_t page_rows(const struct page *page, size_t usual)
@@ -167,7 +167,7 @@ void page_table(struct page *page, const struct site_table *table)
 void page_sites(struct page *page, const struct space *space, const struct reading *reading,
                 enum table_form form, size_t usual)
 {
-    struct site_table table = reading_table(space, reading, form, page->filters,
-                                            MIN(usual, page->room.rows));
+    struct site_table table =
+        reading_table(space, reading, form, page->filters, MIN(usual, page->room.rows));
     page_table(page, &table);
 }

@@ -2,10 +2,10 @@
  * printed here is escaped for a terminal. One thread. */
 #pragma once
 
+#include "report/findings/findings.h"
 #include "report/view/phrases.h"
 #include "report/view/ranking.h"
 #include "report/view/remarks.h"
-#include "report/findings/findings.h"
 
 #include <stdio.h>
 
@@ -13,9 +13,9 @@ enum { PAGE_COLUMNS = 100, PAGE_INDENT = 3 };
 
 /* What a report that must be short still has room for. */
 struct room {
-    bool is_brief;             /* it leaves out whatever is not needed first */
-    size_t findings, rows;     /* the most of each, in any one list */
-    size_t side_rows;          /* for all but the leading GPU and space */
+    bool is_brief;         /* it leaves out whatever is not needed first */
+    size_t findings, rows; /* the most of each, in any one list */
+    size_t side_rows;      /* for all but the leading GPU and space */
 };
 
 struct page {

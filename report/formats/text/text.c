@@ -1,10 +1,10 @@
 /* The text report, and its short form; docs/report.md explains it. */
 #include "report/formats/formats.h"
 
+#include "report/analysis/ooms.h"
 #include "report/base/unicode.h"
 #include "report/formats/text/sections.h"
 #include "report/formats/text/text.h"
-#include "report/analysis/ooms.h"
 #include "report/view/standing.h"
 
 #include <string.h>
@@ -17,11 +17,11 @@ static void print_notes(struct page *page, const struct process *leader)
     SCOPED struct remarks notes = run_notes(leader);
     if (notes.count)
         page_heading(page, STRONG, "Notes");
-    size_t rows = MIN(page->filters->top + USUAL_NOTES, page->room.rows);
+    size_t rows = MIN(page->filters->top + USUAL_NOTES, page->room.findings);
     for (size_t i = 0; i < notes.count && i < rows; i++)
         page_remark(page, &notes.items[i]);
     if (notes.count > rows)
-        page_line(page, "and more, in --format json");
+        page_line(page, "and more, in %s", page->room.is_brief ? "report.txt" : "--format json");
 }
 
 /* On one line however long, and quoted for a shell, so that it can be pasted. */
@@ -140,7 +140,7 @@ static size_t count_lines(const char *text)
 /* Takes lines out of the middle, so that the findings, the probe and the last line stay. */
 static void cut_to_fit(char *text, size_t most)
 {
-    enum { LAST_LINES = 9 };
+    enum { LAST_LINES = 12 };
     size_t count = count_lines(text);
     char *from = text, *to = text;
     for (size_t line = 0; count > most && line < count - LAST_LINES; line++) {

@@ -3,7 +3,9 @@
 
 struct Mesh {
     void *vertices;
-    explicit Mesh(size_t count) : vertices(device_block(12 * count)) {} // cause
+    explicit Mesh(size_t count) : vertices(device_block(12 * count))
+    {
+    } // cause
 };
 
 MAIN

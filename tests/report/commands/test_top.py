@@ -127,7 +127,9 @@ def test_signals_leave_the_terminal_as_it_was(pane, job):
 def test_without_a_terminal_it_prints_once(tmp_path):
     result = gpumemtrace("top", "--top", 1, train_until_full(tmp_path).directory)
     assert (result.returncode, result.stderr) == (0, "")
-    assert re.search(r"^Out of GPU memory.*: attention .*\n.* asked for 320.0 MiB", result.stdout, re.MULTILINE)
+    assert re.search(
+        r"^Out of GPU memory.*: attention .*\n.* asked for 320.0 MiB", result.stdout, re.MULTILINE
+    )
     assert re.search(r"at the end\n +3.0 GiB +8 blocks +make_optimizer .*\n\n", result.stdout)
     assert "\x1b" not in result.stdout
 

@@ -108,7 +108,10 @@ def test_table_and_flame_graph_at_each_measure(show, run):
 
 def test_an_out_of_memory_with_its_marks_and_breakdown(show, tmp_path):
     page = show(train_until_full(tmp_path).directory, "--at", "oom")
-    assert re.search(r"(?s)asked for 320.0 MiB with 100.0 MiB free.*asked for at attention", page.inner_text("#alerts"))
+    assert re.search(
+        r"(?s)asked for 320.0 MiB with 100.0 MiB free.*asked for at attention",
+        page.inner_text("#alerts"),
+    )
     assert held(page) == in_bytes(AT_OOM)
     for mark in ("line.oom", "line.capacity", "circle.peak"):
         assert page.locator(f"#timeline {mark}").count() == 1

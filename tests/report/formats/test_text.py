@@ -191,7 +191,9 @@ def test_stacks_start_at_the_users_code(profile):
     run = profile(program(TESTS / "report/programs/sites.cpp", "-O2"), report="stderr")
     host = section(run.stderr, "Host:")
     for item in ("char", "long"):
-        assert re.search(rf"2.0 MiB \d+% 1 block shop::Cart<{item}>::fill \(sites.cpp:\d+\) <", host)
+        assert re.search(
+            rf"2.0 MiB \d+% 1 block shop::Cart<{item}>::fill \(sites.cpp:\d+\) <", host
+        )
     for plumbing in ("std::", "operator new", "__libc_start", "_start"):
         assert plumbing not in host
     assert "via fopen" in text_report(run.directory, "--top", "20")

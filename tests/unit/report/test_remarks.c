@@ -68,4 +68,7 @@ START_TEST(a_gpu_with_only_a_context_was_used_and_is_idle)
 }
 END_TEST
 
-RUN_TESTS(a_healthy_process_and_device_have_no_remarks, notes_begin_with_the_leader_and_are_said_once, cut_stacks_are_news_above_a_tenth_of_a_peak, a_gpu_with_only_a_context_was_used_and_is_idle)
+RUN_TESTS(a_healthy_process_and_device_have_no_remarks,
+          notes_begin_with_the_leader_and_are_said_once,
+          cut_stacks_are_news_above_a_tenth_of_a_peak,
+          a_gpu_with_only_a_context_was_used_and_is_idle)

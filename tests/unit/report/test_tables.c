@@ -56,16 +56,16 @@ START_TEST(two_runs_are_matched_by_function_and_not_by_line)
         for (int i = 0; i < 3; i++)
             add_stack(space, python_stack(&runs[side], functions[i], 10 + side), peaks[side][i], 0);
     }
-    SCOPED struct comparisons all = compare_runs(runs, &no_filters);
+    struct comparisons both = compare_runs(runs, &no_filters);
     /* Neither held anything at the end. */
-    ck_assert_uint_eq(all.tables.count, 1);
-    const struct comparison *peak = all.tables.items;
+    ck_assert(comparison_is_empty(&array_last(&both.all)));
+    const struct comparison *peak = both.all.items;
     ck_assert_int_eq(peak->bytes[AFTER] - peak->bytes[BEFORE], 460 - 220);
     ck_assert_uint_eq(peak->changes.count, 2);
-    ck_assert_uint_eq(peak->changes.gains, 1);
-    ck_assert_str_eq(peak->changes.rows[0].summary, "grew (app.py)");
-    ck_assert_int_eq(peak->changes.rows[0].held.bytes, 400 - 100);
-    ck_assert_int_eq(peak->changes.rows[1].held.bytes, 10 - 70);
+    ck_assert_str_eq(peak->changes.items[0].summary, "grew (app.py:11)");
+    ck_assert_int_eq(change_growth(&peak->changes.items[0]).bytes, 400 - 100);
+    ck_assert_int_eq(change_growth(&peak->changes.items[1]).bytes, 10 - 70);
+    comparisons_deinit(&both);
     for (int side = 0; side < SIDES; side++)
         run_discard(&runs[side]);
 }

@@ -3,7 +3,15 @@
 import { byId, html, setChildren } from "dom.js";
 import { summaryElements } from "sites.js";
 import { figureColumn, Table, textColumn } from "table.js";
-import { changeWords, countWords, nameWords, peakWords, sizeWords, staleWords, timeWords } from "words.js";
+import {
+  changeWords,
+  countWords,
+  nameWords,
+  peakWords,
+  sizeWords,
+  staleWords,
+  timeWords,
+} from "words.js";
 
 const figure = (title, key, words) =>
   figureColumn(title, (row) => row[key], (value) => words(value));

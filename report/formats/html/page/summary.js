@@ -45,7 +45,12 @@ export function showAlerts(run, process) {
     byId("alerts"),
     alerts.slice(0, FINDINGS_SHOWN),
     further.length > 0 &&
-      html("details", {}, html("summary", {}, countedWords(further.length, "more finding")), further),
+      html(
+        "details",
+        {},
+        html("summary", {}, countedWords(further.length, "more finding")),
+        further,
+      ),
     remarks.length > 0 && alertBox("", remarks.map((remark) => html("p", {}, remark))),
     !process.spaces.length && alertBox("", "This process has no memory on record."),
   );
