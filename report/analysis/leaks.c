@@ -67,9 +67,7 @@ static void add_to_leak(struct leak *leak, const struct growth *growth)
     leak->held.bytes += growth->last.bytes;
     leak->held.blocks += growth->last.blocks;
     leak->per_second += growth->per_second;
-    leak->since_ns = MIN(leak->since_ns, growth->since_ns);
-    leak->until_ns = MAX(leak->until_ns, growth->until_ns);
-    leak->site_count++;
+    array_push(&leak->sites, *growth);
 }
 
 static struct leaks gather(const struct space *space, const struct growths *growths)
@@ -86,23 +84,17 @@ static struct leaks gather(const struct space *space, const struct growths *grow
             add_use(&uses, space, site, false);
 
     struct leaks leaks = {0};
-    SCOPED size_t *numbers = allocate(growths->count, sizeof *numbers);
     array_for_each (growth, growths) {
         SCOPED struct trail trail = statement_trail(space, growth->site);
-        struct leak *leak = array_keyed(&leaks, &places, leak_key(&uses, &trail),
-                                        {space, growth->site->stack, trail_line(&trail),
-                                         .since_ns = INT64_MAX, .was_freed = growth->was_freed});
-        add_to_leak(leak, growth);
-        numbers[growth - growths->items] = leak - leaks.items;
+        add_to_leak(array_keyed(&leaks, &places, leak_key(&uses, &trail),
+                                {space, growth->site->stack, trail_line(&trail),
+                                 .was_freed = growth->was_freed}),
+                    growth);
     }
     array_for_each (leak, &leaks) {
-        leak->sites =
-            arena_allocate(&space->process->run->arena, leak->site_count * sizeof *leak->sites);
-        leak->site_count = 0;
-    }
-    array_for_each (growth, growths) {
-        struct leak *leak = &leaks.items[numbers[growth - growths->items]];
-        leak->sites[leak->site_count++] = *growth;
+        SCOPED struct growth *items = leak->sites.items;
+        leak->sites.items =
+            arena_copy(&space->process->run->arena, items, leak->sites.count * sizeof *items);
     }
     free(uses.all.items);
     free(uses.places.slots);
@@ -123,7 +115,7 @@ static bool comes_with(const struct leak *leak, const struct leak *other)
     bool is_minor = leak->held.bytes < other->held.bytes / MINOR_SHARE;
     if (leak->space == other->space)
         return is_minor && categories_are_inferred(leak->space) &&
-               site_category(other->space, other->sites->site) == TAG_ACTIVATION;
+               site_category(other->space, other->sites.items->site) == TAG_ACTIVATION;
     if (leak->space->kind == other->space->kind)
         return false;
     bool has_its_line =

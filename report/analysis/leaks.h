@@ -9,10 +9,9 @@ struct leak {
     /* The user's line under which all of it is allocated; NULL if the stacks have none. */
     struct symbol *line;
     struct holding held; /* at the end; at its highest, if it was freed at shutdown */
-    int64_t per_second, since_ns, until_ns;
+    int64_t per_second;
     bool was_freed;
-    struct growth *sites; /* largest first; they belong to the run */
-    size_t site_count;
+    struct growths sites; /* largest first; they belong to the run */
 };
 
 /* Largest first. Declare it SCOPED. */

@@ -107,7 +107,7 @@ static bool is_of_header_library(const struct symbol *symbol, const char *name)
         return false;
     SCOPED char *folder = string_printf("/%.*s/", (int)(colons - name), name);
     const char *found = strcasestr(file, folder);
-    return found && strncmp(symbol->location->module->path, file, found - file + strlen(folder));
+    return found && strncmp(symbol->location->module->path, file, found - file + strlen(folder)) != 0;
 }
 
 static enum role decide_native(const struct symbol *symbol)

@@ -6,11 +6,11 @@
 #include "report/analysis/stack_quality.h"
 
 /* A smaller leak is a finding only if it is this share of its space. */
-enum { LEAST_BYTES = 1 << 20, LEAST_SHARE = 10, LARGEST_ROWS = 2 };
+enum { LEAST_BYTES = 1 << 20, LEAST_SHARE = 10, LARGEST_ROWS = 2, BRIEF_NS = 100000000 };
 
 static const char *next_step(const struct leak *leak)
 {
-    if (site_sums_callers(leak->sites->site))
+    if (site_sums_callers(leak->sites.items->site))
         return "This stack was shortened; GPUMEMTRACE_HOST=exact shows who calls it.";
     if (categories_are_inferred(leak->space))
         return "Look for a list, sum or cache that keeps these tensors. A result keeps its whole "
@@ -31,12 +31,23 @@ static struct phrase place_phrase(const struct leak *leak)
     return phrase_of("%s", "");
 }
 
+/* A rate for each second would mislead about a loop that took a millisecond. */
+static struct phrase rate_phrase(const struct leak *leak)
+{
+    int64_t lasted_ns = leak->sites.items->until_ns - leak->sites.items->since_ns, bytes = 0;
+    if (lasted_ns >= BRIEF_NS)
+        return phrase_of("%s a second", size_words(leak->per_second).text);
+    array_for_each (growth, &leak->sites)
+        bytes += growth->bytes;
+    return phrase_of("%s in %s", size_words(bytes).text, time_words(lasted_ns).text);
+}
+
 static void add_lines(struct finding *finding, const struct leak *leak)
 {
     const struct space *space = leak->space;
     SCOPED struct reading held = {.sites = allocate(space->sites.count, sizeof *held.sites)};
-    for (size_t i = 0; i < leak->site_count; i++)
-        held.sites[leak->sites[i].site - space->sites.items] = leak->sites[i].last;
+    array_for_each (growth, &leak->sites)
+        held.sites[growth->site - space->sites.items] = growth->last;
     SCOPED struct ranking rows = reading_rows(space, &held);
     if (rows.count < 2 || !leak->line)
         return add_line(finding, "allocated at", space, leak->stack);
@@ -47,18 +58,18 @@ static void add_lines(struct finding *finding, const struct leak *leak)
 struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *leak)
 {
     const struct space *space = leak->space;
-    for (size_t i = 0; i < leak->site_count; i++)
-        table_add(&inquiry->explained, (uintptr_t)leak->sites[i].site);
+    array_for_each (growth, &leak->sites)
+        table_add(&inquiry->explained, (uintptr_t)growth->site);
     struct finding *finding =
         add_finding(inquiry, FINDING_LEAK, space->name, leak->held.bytes, leak->stack);
     finding->title = categories_are_inferred(space) ? sentence(inquiry, "A leak of tensors")
                      : space->pool ? sentence(inquiry, "A leak in the pool %s", space->pool)
                                    : sentence(inquiry, "A leak of %s", memory_words(space->kind));
     finding->evidence =
-        sentence(inquiry, "%s in %s%s %s by %s a second%s%s%s.", size_words(leak->held.bytes).text,
+        sentence(inquiry, "%s in %s%s %s by %s%s%s%s.", size_words(leak->held.bytes).text,
                  counted_words(leak->held.blocks, "block").text, place_phrase(leak).text,
                  inquiry->process->ended == ENDED_RUNNING ? "is growing" : "was still growing",
-                 size_words(leak->per_second).text, sampled_remark(space->is_sampled),
+                 rate_phrase(leak).text, sampled_remark(space->is_sampled),
                  leak->was_freed ? ", until the program shut down" : "",
                  stale_remark(process_may_be_stale(space->process)));
     add_lines(finding, leak);
@@ -84,7 +95,7 @@ void find_leaks(struct inquiry *inquiry)
 {
     SCOPED struct leaks leaks = process_leaks(inquiry->process, false);
     array_for_each (leak, &leaks)
-        if (!*table_place_of(&inquiry->explained, (uintptr_t)leak->sites->site) &&
+        if (!*table_place_of(&inquiry->explained, (uintptr_t)leak->sites.items->site) &&
             (leak->held.bytes >= LEAST_BYTES ||
              leak->held.bytes >= space_peak(leak->space) / LEAST_SHARE))
             add_leak_finding(inquiry, leak);

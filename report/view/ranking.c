@@ -8,58 +8,44 @@
 /* Past its first few rows, a table drops those below this share of the whole. */
 enum { LEAST_ROWS = 3, SMALL_SHARE = 200 };
 
-void ranking_add(struct ranking *ranking, const struct space *space, const struct reading *reading,
-                 size_t columns)
+ORDER(by_bytes, struct ranked, FALLING(held.bytes) ?: strcmp(x->summary, y->summary));
+
+static struct ranking list_sites(const struct space *space, const struct reading *reading)
 {
     SCOPED struct weighed_stacks stacks = {0};
-    size_t first = ranking->count;
+    struct ranking sites = {0};
     for (size_t i = 0; reading->sites && i < space->sites.count; i++) {
         const struct site *site = &space->sites.items[i];
         if (!reading->sites[i].bytes || site->is_ignored)
             continue;
         array_push(&stacks, {.stack = site->stack, .weight = reading->sites[i].bytes});
-        array_push(ranking, {.held = reading->sites[i],
-                             .is_estimated = site->tag == TAG_ESTIMATED,
-                             .stack = site->stack});
+        array_push(&sites, {NULL, reading->sites[i], site->tag == TAG_ESTIMATED, site->stack});
     }
-    stacks_summarise(space->process->run, &stacks, columns, NULL);
-    for (size_t i = 0; i < stacks.count; i++)
-        ranking->items[first + i].summary = stacks.items[i].summary;
-}
-
-ORDER(by_bytes, struct ranked, FALLING(held.bytes) ?: strcmp(x->summary, y->summary));
-
-void ranking_finish(struct ranking *ranking)
-{
-    SCOPED struct table merged = {0};
-    size_t kept = 0;
-    array_sort(ranking, by_bytes);
-    array_for_each (row, ranking) {
-        void **place = table_place_of(&merged, (uintptr_t)row->summary);
-        struct ranked *same = *place;
-        if (!same) {
-            ranking->items[kept] = *row;
-            *place = &ranking->items[kept++];
-            continue;
-        }
-        bool is_counted = same->held.blocks != UNKNOWN && row->held.blocks != UNKNOWN;
-        same->held.blocks = is_counted ? same->held.blocks + row->held.blocks : UNKNOWN;
-        same->held.bytes += row->held.bytes;
-        same->is_estimated |= row->is_estimated;
-    }
-    ranking->count = 0;
-    for (size_t i = 0; i < kept; i++)
-        if (ranking->items[i].held.bytes)
-            ranking->items[ranking->count++] = ranking->items[i];
-    array_sort(ranking, by_bytes);
+    stacks_summarise(space->process->run, &stacks, ROW_COLUMNS, NULL);
+    array_for_each (site, &sites)
+        site->summary = stacks.items[site - sites.items].summary;
+    array_sort(&sites, by_bytes);
+    return sites;
 }
 
 struct ranking reading_rows(const struct space *space, const struct reading *reading)
 {
-    struct ranking ranking = {0};
-    ranking_add(&ranking, space, reading, ROW_COLUMNS);
-    ranking_finish(&ranking);
-    return ranking;
+    SCOPED struct ranking sites = list_sites(space, reading), merged = {0};
+    SCOPED struct table places = {0};
+    array_for_each (site, &sites) {
+        struct ranked *row = array_keyed(&merged, &places, (uintptr_t)site->summary,
+                                         {.summary = site->summary, .stack = site->stack});
+        bool is_counted = row->held.blocks != UNKNOWN && site->held.blocks != UNKNOWN;
+        row->held.blocks = is_counted ? row->held.blocks + site->held.blocks : UNKNOWN;
+        row->held.bytes += site->held.bytes;
+        row->is_estimated |= site->is_estimated;
+    }
+    struct ranking rows = {0};
+    array_for_each (row, &merged)
+        if (row->held.bytes)
+            array_push(&rows, *row);
+    array_sort(&rows, by_bytes);
+    return rows;
 }
 
 ORDER(by_blocks, struct ranked, FALLING(held.blocks) ?: by_bytes(x, y));

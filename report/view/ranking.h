@@ -15,20 +15,13 @@ struct ranked {
 /* Declare it SCOPED. */
 NAMED_ARRAY(ranking, struct ranked);
 
-/* Adds a space's sites that hold something and are not ignored. Several spaces, even of several
- * processes, can go into one ranking. */
-void ranking_add(struct ranking *ranking, const struct space *space, const struct reading *reading,
-                 size_t columns);
-/* Merges and sorts what was added. */
-void ranking_finish(struct ranking *ranking);
-/* Sorts a finished one by its blocks, if that is the order asked for. */
+/* Of the sites that hold something and are not ignored. */
+struct ranking reading_rows(const struct space *space, const struct reading *reading);
+/* Sorts it by its blocks, if that is the order asked for. */
 void ranking_order(struct ranking *ranking, enum site_order order);
 
 /* The summaries of a table fill what its figures leave of a line of 100 columns. */
 enum { ROW_COLUMNS = 68 };
-
-/* The finished ranking of one reading. */
-struct ranking reading_rows(const struct space *space, const struct reading *reading);
 
 enum table_form { TABLE_OF_LEVELS, TABLE_OF_CHANGES };
 
@@ -41,7 +34,7 @@ struct site_table {
     int64_t whole_bytes, ignored_bytes, omitted_bytes; /* of the reading */
 };
 
-/* Keeps --top rows at each end of a finished ranking, or else about `usual`. */
+/* Keeps --top rows at each end of a ranking, or else about `usual`. */
 struct site_table ranking_table(struct run *run, const struct ranking *ranking,
                                 enum table_form form, int64_t whole_bytes,
                                 const struct filters *filters, size_t usual);

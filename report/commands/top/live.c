@@ -13,8 +13,6 @@
 #define USUAL_GROWTH_NS INT64_C(10000000000)
 enum { LONG_RUN_PARTS = 16 };
 
-enum { SITE_COLUMNS = 100 };
-
 bool live_view_open(struct live_view *view, const char *path, const struct filters *filters)
 {
     *view = (struct live_view){0};
@@ -49,18 +47,10 @@ void live_view_deinit(struct live_view *view)
     free(view->growing.items);
 }
 
-static void rank(struct ranking *ranking, const struct space *space, const struct reading *reading)
-{
-    ranking->count = 0;
-    ranking_add(ranking, space, reading, SITE_COLUMNS);
-    ranking_finish(ranking);
-}
-
 static void list_gains(struct live_view *view, const struct space *space,
                        const struct reading *change)
 {
-    SCOPED struct ranking changes = {0};
-    rank(&changes, space, change);
+    SCOPED struct ranking changes = reading_rows(space, change);
     SCOPED struct growths growths = space_growth(space);
     SCOPED struct table steady = {0};
     array_for_each (growth, &growths)
@@ -95,7 +85,8 @@ void live_view_follow(struct live_view *view, const struct phrase *choice,
     const struct process *process = space->process;
     SCOPED struct reading held =
         filters->order == BY_HELD ? space_read(space, AT_END) : space_read_totals(space);
-    rank(&view->largest, space, &held);
+    free(view->largest.items);
+    view->largest = reading_rows(space, &held);
     ranking_order(&view->largest, filters->order);
 
     int64_t lasted_ns = process->last_ns - process->start_ns;
