@@ -17,6 +17,8 @@
 FROM_LIBC(void *, memchr, (const void *bytes, int byte, size_t count), bytes, byte, count)
 FROM_LIBC(int, memcmp, (const void *a, const void *b, size_t count), a, b, count)
 FROM_LIBC(void *, memcpy, (void *to, const void *from, size_t count), to, from, count)
+FROM_LIBC(void *, memmem, (const void *bytes, size_t count, const void *part, size_t part_count),
+          bytes, count, part, part_count)
 FROM_LIBC(void *, memmove, (void *to, const void *from, size_t count), to, from, count)
 FROM_LIBC(void *, memset, (void *bytes, int byte, size_t count), bytes, byte, count)
 FROM_LIBC(char *, strchr, (const char *string, int character), string, character)

@@ -11,7 +11,7 @@
 /* Both do nothing by default. The first names the sender. With the second it is an announcement,
  * which has been answered once the second is gone; alone it is a confirmation. */
 enum { MESSAGE = SIGURG, RECEIPT = SIGWINCH };
-enum { LOOK_NS = 500000, LONGEST_WAIT_NS = 2000000000, MAX_GENERATIONS = 8 };
+enum { LOOK_NS = 500000, NOTICE_NS = 250000000, LONGEST_WAIT_NS = 2000000000, MAX_GENERATIONS = 8 };
 
 struct announcement {
     int pid, collector;
@@ -29,12 +29,14 @@ static bool is_descendant(int pid)
     return false;
 }
 
-/* A thread that is stopped will not answer. */
-static bool is_awaited(int thread)
+/* A thread that is stopped will not answer, nor one that has long left the message lying: it may be
+ * another run's root, or unable to read /proc. */
+static bool is_awaited(int thread, uint64_t waited_ns)
 {
     struct process_status status;
     return system_process_status(thread, &status) == 0 && status.state != 'T' &&
-           status.state != 't' && status.pending_signals & signal_bit(RECEIPT);
+           status.state != 't' && status.pending_signals & signal_bit(RECEIPT) &&
+           waited_ns < (status.pending_signals & signal_bit(MESSAGE) ? NOTICE_NS : LONGEST_WAIT_NS);
 }
 
 static void announce(void *argument)
@@ -44,8 +46,8 @@ static void announce(void *argument)
     if (!thread || SYS(tgkill, to->pid, thread, RECEIPT) || SYS(tgkill, to->pid, thread, MESSAGE))
         return;
     to->collector = thread;
-    uint64_t deadline_ns = system_clock_ns(CLOCK_MONOTONIC) + LONGEST_WAIT_NS;
-    while (is_awaited(thread) && system_clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+    uint64_t start_ns = system_clock_ns(CLOCK_MONOTONIC);
+    while (is_awaited(thread, system_clock_ns(CLOCK_MONOTONIC) - start_ns))
         SYS(nanosleep, &(struct timespec){.tv_nsec = LOOK_NS}, NULL);
 }
 

@@ -26,12 +26,15 @@ static size_t moment_at(const struct course *course, int64_t time_ns)
     return index;
 }
 
+/* Among many samples the lowest is left out, as it may lie inside a realloc. */
 int64_t course_floor(const struct course *course, const struct rise *rise, int quarter)
 {
-    int64_t least = INT64_MAX;
-    for (size_t i = rise->bounds[quarter]; i <= rise->bounds[quarter + 1]; i++)
+    int64_t least = INT64_MAX, next = INT64_MAX;
+    for (size_t i = rise->bounds[quarter]; i <= rise->bounds[quarter + 1]; i++) {
+        next = MIN(next, MAX(least, course_level(course, i)));
         least = MIN(least, course_level(course, i));
-    return least;
+    }
+    return rise->bounds[quarter + 1] - rise->bounds[quarter] >= LEAST_SAMPLES ? next : least;
 }
 
 /* Noise can rise four times running, but its floor stays below what it held before: below the mean
@@ -125,9 +128,10 @@ bool course_rises(const struct course *course, int64_t last_bytes, struct rise *
         return false;
     for (size_t i = first; i < count; i++)
         top = course->held[i].bytes >= course->held[top].bytes ? i : top;
-    *rise = (struct rise){.top = top,
-                          .until_ns = moment_of(course, top)->time_ns,
-                          .has_fallen = last_bytes < course->held[top].bytes / 10 * 9};
+    /* A block that is replaced by a larger one is briefly held twice. */
+    int64_t kept = course->held[top].bytes / 10 * (course->held[top].blocks == 2 ? 4 : 9);
+    *rise = (struct rise){
+        .top = top, .until_ns = moment_of(course, top)->time_ns, .has_fallen = last_bytes < kept};
     return (rises_by_the_clock(course, first, rise) || rises_by_activity(course, first, rise)) &&
            rise->until_ns > rise->since_ns;
 }

@@ -7,21 +7,25 @@
 #include "report/analysis/course.h"
 #include "report/analysis/fold.h"
 #include "report/analysis/ooms.h"
+#include "report/analysis/roles.h"
 #include "report/analysis/stack_quality.h"
 #include "report/analysis/trail.h"
+#include "report/base/words.h"
 
 #include <string.h>
 #include <sys/param.h>
 
 enum {
-    MOST_STRETCHES = 256,
+    MOST_STRETCHES = 1024,
     LEAST_BYTES = 64 << 10,
     LEAST_SHARED_BYTES = 16 << 20, /* for sites that sum many callers */
     LEAST_SAMPLES = 8,
     DRIFT_SHARE = 32,
 };
-/* A shorter rise needs other evidence, which the host's snapshots are too far apart to give. */
+/* A shorter rise needs other evidence. */
 #define LASTING_NS INT64_C(125000000)
+/* For a compiler or the like that came with the system, and did its job. */
+#define TOOL_LASTING_NS INT64_C(30000000000)
 
 struct step {
     size_t moment;
@@ -113,24 +117,55 @@ static int64_t blocks_of_one_pass(const struct space *space, const struct site *
     return blocks;
 }
 
+static bool is_installed(const struct frame *stack)
+{
+    stack_for_each (frame, stack)
+        if (frame->location->module && frame->location->module->is_program)
+            return starts_with(frame->location->module->path, "/usr/");
+    return false;
+}
+
+/* Many programs gather data for a while, so the host asks for more. */
+static bool is_repeated_on_host(const struct search *search, const struct site *site,
+                                const struct rise *rise)
+{
+    const struct process *process = search->record.space->process;
+    SCOPED struct trail trail = stack_trail(process->run, site->stack);
+    struct symbol *line = trail_line(&trail);
+    bool has_python = site->stack && site->stack->has_python;
+    bool has_source = line && symbol_role(line) == ROLE_USER;
+    bool has_ended_well = process->ended == ENDED_EXIT && process->exit_status <= 0;
+    if (has_source && !has_python && has_ended_well && !rise->has_fallen)
+        return search->course.held[rise->top].blocks >= LEAST_REPEATS ||
+               rise->until_ns - rise->since_ns >= LASTING_NS;
+    bool is_system_tool = has_ended_well && !has_source && !has_python && is_installed(site->stack);
+    return rise->until_ns - rise->since_ns >= (is_system_tool ? TOOL_LASTING_NS : LASTING_NS);
+}
+
 static bool is_repeated(const struct search *search, struct group group, const struct rise *rise)
 {
     const struct space *space = search->record.space;
     const struct site *site = group.first->site;
+    if (is_on_host(space))
+        return is_repeated_on_host(search, site, rise);
     bool has_lasted = rise->until_ns - rise->since_ns >= LASTING_NS, is_cut = search->record.is_cut;
-    if (is_on_host(space) || (has_lasted && (!is_young(space) || (!space->pool && !is_cut))))
-        return has_lasted;
+    if (has_lasted && (!is_young(space) || (!space->pool && !is_cut)))
+        return true;
     struct holding top = search->course.held[rise->top];
+    /* One block that is made anew, ever larger, is also what a cache of keys and values looks like.
+     */
+    if (top.blocks < LEAST_REPEATS)
+        return space->process->ooms.count && site->allocations >= top.blocks + LEAST_REPEATS;
     /* An interpreter frees even a leak as it exits. */
-    bool was_tidied = rise->has_fallen && !(site->stack && site->stack->has_python);
-    if (top.blocks < LEAST_REPEATS || (was_tidied && !has_lasted))
+    if (rise->has_fallen && !has_lasted && !(site->stack && site->stack->has_python))
         return false;
     if (is_among_cycles(search, group, rise))
         return true;
     int64_t pass = blocks_of_one_pass(space, site);
     if (pass)
         return top.blocks / (group.end - group.first) > pass;
-    return (has_lasted || is_cut) && has_one_size(group, top);
+    bool has_worked = is_cut && space->process->probe.kernels_total >= top.blocks;
+    return (has_lasted || has_worked) && has_one_size(group, top);
 }
 
 static int64_t imports_gain(const struct search *search, const struct rise *rise)
@@ -173,7 +208,9 @@ static struct growth member_growth(struct search *search, struct candidate *memb
     struct holding top = course->held[rise->top];
     bool has_risen = top.blocks == member->site->allocations ||
                      course_floor(course, rise, QUARTERS - 1) > course_floor(course, rise, 0);
-    int64_t bytes = has_risen ? MAX(top.bytes - course_level(course, rise->bounds[0]), 0) : 0;
+    int64_t start = MIN(course_level(course, rise->bounds[0]), course_floor(course, rise, 0));
+    int64_t reached = rise->has_fallen ? top.bytes : MIN(top.bytes, MAX(member->last.bytes, course_floor(course, rise, QUARTERS - 1)));
+    int64_t bytes = has_risen ? MAX(reached - start, 0) : 0;
     return (struct growth){member->site,
                            rise->since_ns,
                            rise->until_ns,
@@ -265,9 +302,8 @@ ORDER(by_bytes, struct growth, FALLING(bytes) ?: RISING(site));
 
 static struct growths find_growth(const struct space *space, struct moment end)
 {
-    const struct process *process = space->process;
     SCOPED struct reading last = space_read(space, end);
-    if (!last.sites || (is_on_host(space) && last.time_ns - process->start_ns < LASTING_NS))
+    if (!last.sites)
         return (struct growths){0};
     struct search search = {.record = {space, .end_ns = last.time_ns, end.kind == MOMENT_OOM}};
     struct record *record = &search.record;

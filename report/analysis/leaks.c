@@ -108,6 +108,26 @@ static bool passes_through(const struct frame *stack, const struct frame *caller
     return stack;
 }
 
+static bool have_one_line(const struct leak *a, const struct leak *b)
+{
+    return a->line && b->line && symbol_label(a->line) == symbol_label(b->line);
+}
+
+/* Python takes small objects from mappings and large ones from malloc, so one leak can be in both.
+ * The larger part stands for the sum. */
+static bool join_on_host(struct leak *known, const struct leak *leak)
+{
+    if (known->space->kind != KIND_HOST || leak->space->kind != KIND_MMAP ||
+        !have_one_line(known, leak))
+        return false;
+    struct leak sum = known->held.bytes > leak->held.bytes ? *known : *leak;
+    sum.held = (struct holding){known->held.bytes + leak->held.bytes,
+                                known->held.blocks + leak->held.blocks};
+    sum.per_second = known->per_second + leak->per_second;
+    *known = sum;
+    return true;
+}
+
 /* Whether a leak is only what comes with another: the pool beneath it, the host's records of its
  * blocks, or the inputs that its autograd graph keeps. */
 static bool comes_with(const struct leak *leak, const struct leak *other)
@@ -118,13 +138,13 @@ static bool comes_with(const struct leak *leak, const struct leak *other)
                site_category(other->space, other->sites.items->site) == TAG_ACTIVATION;
     if (leak->space->kind == other->space->kind)
         return false;
-    bool has_its_line =
-        leak->line && other->line && symbol_label(leak->line) == symbol_label(other->line);
+    bool has_its_line = have_one_line(leak, other);
     if (space_is_gpu(leak->space) || leak->space->kind == KIND_PINNED)
         return other->space->pool && leak->held.bytes / 2 <= other->held.bytes &&
                (has_its_line ||
                 (other->stack && passes_through(leak->stack, other->stack->caller)));
-    return has_its_line || (is_minor && categories_are_inferred(other->space));
+    return (has_its_line && leak->held.bytes <= other->held.bytes) ||
+           (is_minor && categories_are_inferred(other->space));
 }
 
 /* PyTorch's cache grows under whichever tensor asks next, and is given back on demand. */
@@ -149,7 +169,7 @@ static void add_space(struct leaks *all, const struct space *space, bool is_befo
     array_for_each (leak, &leaks) {
         bool is_known = is_cache(leak);
         array_for_each (other, all)
-            is_known |= comes_with(leak, other);
+            is_known = is_known || join_on_host(other, leak) || comes_with(leak, other);
         if (!is_known)
             array_push(all, *leak);
     }

@@ -87,27 +87,48 @@ enum role module_role(struct module *module)
     return module->role;
 }
 
-static enum role decide_python(const char *file)
+static enum role decide_python(const struct symbol *symbol)
 {
-    /* pip writes a package's commands into bin/. */
-    bool is_launcher = strstr(file, "/bin/") && !ends_with(file, ".py");
-    if (is_launcher || starts_with(file, "<frozen ") || ends_with(file, "/runpy.py"))
+    const char *file = symbol->file ?: "";
+    if (starts_with(file, "<frozen ") || ends_with(file, "/runpy.py"))
         return ROLE_PLUMBING;
-    if (strcmp(file, "<string>") == 0)
+    /* pip writes a package's commands into bin/. They define no function. */
+    bool is_launcher = strstr(file, "/bin/") && !ends_with(file, ".py") && symbol->function &&
+                       strcmp(symbol->function, "<module>") == 0;
+    if (is_launcher || strcmp(file, "<string>") == 0)
         return ROLE_GENERATED;
     return contains_any(file, python_directories) ? ROLE_LIBRARY : ROLE_USER;
 }
 
-/* A library of headers keeps them in a folder that is named after its namespace. So may a program,
- * but then it is built inside that folder. */
+/* Whether a symbol's file lies under a folder of this name, such as "/Eigen/". If the program is
+ * built there too, or beside the include/ or src/ that holds it, that is its own source tree. */
+static bool is_in_foreign_folder(const struct symbol *symbol, const char *name)
+{
+    const struct module *module = symbol->location->module;
+    if (!symbol->file || !module || !strcasestr(symbol->file, name))
+        return false;
+    /* Such as build/../include. The file need not exist here. */
+    SCOPED char *file = string_printf("%s", symbol->file);
+    for (char *up, *parent; (up = strstr(file, "/../")) && (parent = memrchr(file, '/', up - file));)
+        memmove(parent, up + strlen("/.."), strlen(up + strlen("/..")) + 1);
+    const char *found = strcasestr(file, name);
+    if (!found)
+        return false;
+    SCOPED char *tree = string_printf("%.*s", (int)(found - file), file);
+    size_t length = ends_with(tree, "/include") || ends_with(tree, "/src")
+                        ? (size_t)(path_name(tree) - tree)
+                        : strlen(tree) + strlen(name);
+    return strncmp(module->path, file, length) != 0;
+}
+
+/* A library of headers keeps them in a folder that is named after its namespace. */
 static bool is_of_header_library(const struct symbol *symbol, const char *name)
 {
-    const char *file = symbol->file, *colons = strstr(name, "::"), *suffix = strrchr(file, '.');
-    if (!colons || !symbol->location->module || (suffix && equals_any(suffix, source_suffixes)))
+    const char *colons = strstr(name, "::"), *suffix = strrchr(symbol->file, '.');
+    if (!colons || (suffix && equals_any(suffix, source_suffixes)))
         return false;
     SCOPED char *folder = string_printf("/%.*s/", (int)(colons - name), name);
-    const char *found = strcasestr(file, folder);
-    return found && strncmp(symbol->location->module->path, file, found - file + strlen(folder)) != 0;
+    return is_in_foreign_folder(symbol, folder);
 }
 
 static enum role decide_native(const struct symbol *symbol)
@@ -116,8 +137,8 @@ static enum role decide_native(const struct symbol *symbol)
     enum role role = module ? module_role(module) : ROLE_LIBRARY;
     if (symbol->file && contains_any(symbol->file, plumbing_files))
         return ROLE_PLUMBING;
-    if (symbol->file && contains_any(symbol->file, library_files))
-        role = MIN(role, ROLE_LIBRARY);
+    for (const char *const *folder = library_files; *folder; folder++)
+        role = is_in_foreign_folder(symbol, *folder) ? MIN(role, ROLE_LIBRARY) : role;
     if (!symbol->function)
         return role;
     const char *name = short_name(symbol->location->run, symbol->function);
@@ -140,7 +161,7 @@ static enum role decide_symbol(const struct symbol *symbol)
     if (filters && patterns_match(&filters->mine, symbol))
         return ROLE_USER;
     if (symbol->location->kind == LOCATION_PYTHON)
-        return decide_python(symbol->file ? symbol->file : "");
+        return decide_python(symbol);
     enum role role = decide_native(symbol);
     return role == ROLE_USER && !symbol->file ? ROLE_SOURCELESS : role;
 }

@@ -8,7 +8,7 @@ enum role {
     ROLE_UNDECIDED,
     ROLE_PLUMBING, /* allocators, start-up, the CUDA runtime, C++'s library, the interpreter */
     ROLE_LIBRARY,
-    ROLE_GENERATED,  /* Python's <string>: a launch stub, a dataclass, or `python -c` */
+    ROLE_GENERATED,  /* a console script, or <string>: a stub, a dataclass, or `python -c` */
     ROLE_SOURCELESS, /* native code that may be the user's, but has no lines */
     ROLE_USER,
 };

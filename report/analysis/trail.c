@@ -60,7 +60,7 @@ static void add_step(struct trail *trail, size_t first, struct symbol *symbol, b
 }
 
 /* A framework's own functions are alike under every model, so the work is that of the innermost
- * line of another package, if there is one. Private functions mean nothing to a user. */
+ * line of another package, if there is one. Private functions and hooks mean nothing to a user. */
 static void add_python_library(struct trail *trail, const struct frame *stack,
                                const struct location *line)
 {
@@ -71,7 +71,7 @@ static void add_python_library(struct trail *trail, const struct frame *stack,
             struct symbol *symbol = frame->location->symbols.items;
             trail->is_import |= location_is_import(frame->location);
             if (frame->location->kind != LOCATION_PYTHON || symbol_role(symbol) != ROLE_LIBRARY ||
-                *symbol_name(symbol) == '_')
+                *symbol_name(symbol) == '_' || ends_with(symbol_name(symbol), "__torch_function__"))
                 continue;
             first = first ?: symbol;
             if (takes_any || (symbol_package(symbol) && symbol_package(symbol) != framework))

@@ -4,7 +4,9 @@
 #include "common/units.h"
 #include "report/commands/options.h"
 #include "report/formats/text/page.h"
+#include "report/model/family.h"
 #include "report/view/budget.h"
+#include "report/view/standing.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -101,7 +103,7 @@ static void print_audit(struct page *page, const struct audit *audit)
 static enum exit_status check_findings(struct page *page, unsigned kinds)
 {
     struct run *run = page->run;
-    SCOPED struct findings findings = run_findings(run);
+    SCOPED struct findings findings = run_findings_of(run, kinds);
     enum exit_status status = STATUS_FINE;
     array_for_each (finding, &findings) {
         if (!(kinds & 1U << finding->kind))
@@ -119,12 +121,25 @@ static enum exit_status check_findings(struct page *page, unsigned kinds)
     run_for_each_process (process, run) {
         const char *obstacle =
             budget_obstacle(&(struct budget){.pattern.kind = KIND_DEVICE}, process);
+        if (!obstacle && kinds & 1U << FINDING_UNFREED && process->devices.count &&
+            process_has_failed(process))
+            obstacle = "it failed, and so had no chance to free its blocks";
         if (obstacle) {
             run_warn(run, "cannot check for findings in %s: %s", process_label(process), obstacle);
             return STATUS_ERROR;
         }
     }
-    page_heading(page, PLAIN, "No findings of those kinds");
+    bool has_spaces = false, has_host = true;
+    run_for_each_process (process, run) {
+        has_spaces |= process->spaces.count;
+        has_host &= process->host_mode != HOST_OFF;
+    }
+    if (!has_spaces && !has_host) {
+        run_warn(run, "cannot check for findings: no memory was tracked");
+        return STATUS_ERROR;
+    }
+    page_heading(page, PLAIN, "No findings of those kinds%s",
+                 has_host ? "" : "; host memory was not tracked");
     return STATUS_FINE;
 }
 
@@ -164,6 +179,12 @@ static enum exit_status check_run(const char *path, const struct request *reques
         print_audit(&page, &audit);
         status = MAX(status, audit.status);
     }
+    int64_t dismissed = 0;
+    run_for_each_process (process, &run)
+        dismissed += process_was_dismissed(process);
+    if (dismissed && status == STATUS_FINE)
+        page_line(&page, "A parent ended %s with SIGTERM; any work that was left is not counted.",
+                  counted_words(dismissed, "process").text);
     fflush(stdout);
     return status;
 }

@@ -19,7 +19,7 @@ const char *finding_kind_name(enum finding_kind kind)
 const char *memory_words(enum space_kind kind)
 {
     static const char *const words[KIND_COUNT] = {
-        [KIND_HOST] = "host memory",     [KIND_MMAP] = "mapped memory",
+        [KIND_HOST] = "host memory",     [KIND_MMAP] = "host memory",
         [KIND_DEVICE] = "GPU memory",    [KIND_MANAGED] = "managed memory",
         [KIND_PINNED] = "pinned memory", [KIND_POOL] = "GPU memory"};
     return words[kind];
@@ -62,12 +62,13 @@ void add_rows(struct finding *finding, const struct ranking *rows, size_t most)
                     row->summary);
 }
 
-static void examine(struct findings *findings, const struct process *process)
+static void examine(struct findings *findings, const struct process *process, unsigned kinds)
 {
     struct inquiry inquiry = {process->run, process, findings, {0}};
     find_oom_cause(&inquiry);
     find_errors(&inquiry);
-    find_leaks(&inquiry);
+    if (kinds & 1U << FINDING_LEAK)
+        find_leaks(&inquiry);
     find_stray_contexts(&inquiry);
     find_unfreed(&inquiry);
     find_churn(&inquiry);
@@ -106,14 +107,19 @@ static void rank(struct findings *findings)
 
 struct findings run_findings(struct run *run)
 {
+    return run_findings_of(run, ~0U);
+}
+
+struct findings run_findings_of(struct run *run, unsigned kinds)
+{
     struct findings findings = {0};
     SCOPED struct standing standing = run_standing(run);
     array_for_each (process, &standing.major)
-        examine(&findings, *process);
+        examine(&findings, *process, kinds);
     run_for_each_process (process, run)
         if (!standing_is_major(&standing, process) &&
             process_peak(process, KIND_HOST) >= LEAST_HELPER_BYTES)
-            examine(&findings, process);
+            examine(&findings, process, kinds);
     rank(&findings);
     return findings;
 }

@@ -47,6 +47,8 @@ NAMED_ARRAY(findings, struct finding);
 
 /* Of the selected processes and spaces, without the ignored sites. */
 struct findings run_findings(struct run *run);
+/* For a gate on some kinds, bit 1 << kind: none of those is left out for being part of a leak. */
+struct findings run_findings_of(struct run *run, unsigned kinds);
 const char *finding_kind_name(enum finding_kind kind);
 /* The title, with the process if the run has several. Interned. */
 const char *finding_heading(const struct finding *finding);

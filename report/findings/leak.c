@@ -15,8 +15,8 @@ static const char *next_step(const struct leak *leak)
     if (categories_are_inferred(leak->space))
         return "Look for a list, sum or cache that keeps these tensors. A result keeps its whole "
                "graph too, so keep only its .item() or .detach().cpu().";
-    if (leak->stack && leak->stack->has_python)
-        return "Look for a list, dict or cache that keeps what this line makes, and bound it.";
+    if (leak->was_freed || (leak->stack && leak->stack->has_python))
+        return "Look for a list, map or cache that keeps what this line makes, and bound it.";
     return "Free each block after its use, or reuse one. If all are needed, bound their number.";
 }
 
@@ -62,18 +62,23 @@ struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *lea
         table_add(&inquiry->explained, (uintptr_t)growth->site);
     struct finding *finding =
         add_finding(inquiry, FINDING_LEAK, space->name, leak->held.bytes, leak->stack);
-    finding->title = categories_are_inferred(space) ? sentence(inquiry, "A leak of tensors")
-                     : space->pool ? sentence(inquiry, "A leak in the pool %s", space->pool)
-                                   : sentence(inquiry, "A leak of %s", memory_words(space->kind));
+    /* A program that gathers its results and then lets go of them looks just the same. */
+    const char *leak_words = leak->was_freed ? "A possible leak" : "A leak";
+    finding->title = categories_are_inferred(space) ? sentence(inquiry, "%s of tensors", leak_words)
+                     : space->pool
+                         ? sentence(inquiry, "%s in the pool %s", leak_words, space->pool)
+                         : sentence(inquiry, "%s of %s", leak_words, memory_words(space->kind));
     finding->evidence =
         sentence(inquiry, "%s in %s%s %s by %s%s%s%s.", size_words(leak->held.bytes).text,
                  counted_words(leak->held.blocks, "block").text, place_phrase(leak).text,
                  inquiry->process->ended == ENDED_RUNNING ? "is growing" : "was still growing",
                  rate_phrase(leak).text, sampled_remark(space->is_sampled),
-                 leak->was_freed ? ", until the program shut down" : "",
+                 leak->was_freed ? ", and was freed only as the program ended" : "",
                  stale_remark(process_may_be_stale(space->process)));
     add_lines(finding, leak);
-    finding->next_step = next_step(leak);
+    finding->next_step = sentence(
+        inquiry, "%s%s", next_step(leak),
+        leak->was_freed ? " If the program is meant to gather it all, nothing is wrong." : "");
     return finding;
 }
 

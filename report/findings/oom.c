@@ -177,17 +177,19 @@ static const char *shrinking_step(const struct scene *scene, const struct readin
         return "Freeing other blocks would not do. Check how that size is computed, or do the work "
                "in smaller batches.";
     if (!scene->space || !reading_by_category(scene->space, held, bytes))
-        return "Make the largest of these smaller, or free it before this request.";
+        return "Make the largest of these smaller, or first free those that are no longer needed.";
     int64_t state = bytes[TAG_PARAMETER] + bytes[TAG_OPTIMIZER];
     /* Beyond the parameters' size, what the backward pass holds are its temporaries. */
     state += MIN(bytes[TAG_GRADIENT], bytes[TAG_PARAMETER]);
     int64_t step = held->bytes - state - bytes[TAG_OTHER];
     if (bytes[TAG_OTHER] > MAX(state, step))
-        return "Make the largest of these smaller, or free it before this request.";
+        return "Make the largest of these smaller, or first free those that are no longer needed.";
     phrase_add(evidence, ", %s of it %s", share_words(MAX(state, step), held->bytes).text,
                step > state ? "activations" : "parameters, gradients and optimizer state");
-    return step > state ? "Use a smaller batch or shorter inputs, or activation checkpointing."
-                        : "Use a smaller model or data type, or shard it over more GPUs.";
+    return step > state
+               ? "Use a smaller batch, shorter inputs or checkpointing; to evaluate, "
+                 "torch.no_grad()."
+               : "Delete models that are done with, use a smaller data type, or shard over GPUs.";
 }
 
 static struct finding *blame_size(const struct scene *scene)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from sim.simulator import SIM, simulate
 from support.answers import HEALTHY, check_answer, findings
-from support.harness import cuda_headers, program, succeed
+from support.harness import cuda_headers, gpumemtrace, program, succeed
 
 PROGRAMS = Path(__file__).parent / "programs"
 CARD = {"profile": "realistic", "capacity": "8G"}
@@ -33,6 +33,12 @@ FOUND = {
     "doubling_buffer.cpp": HEALTHY,
     "retries_smaller.c": HEALTHY,
     "parse_then_serve.py": HEALTHY,
+    "layers_do_not_fit.c": "too_large",
+    "appended_history.c": "leak",
+    "shared_cycle.cpp": "leak",
+    "reads_then_exits.c": HEALTHY,
+    "ring_of_frames.c": HEALTHY,
+    "sorted_words.py": HEALTHY,
 }
 MACHINES = {"beside_a_neighbour.c": {"other_bytes": "6G"}, "under_a_limit.c": {"mps_limit": "2G"}}
 
@@ -63,6 +69,16 @@ def fails(name):
 def test_the_answer(tmp_path, name, kind):
     run = run_program(tmp_path, name, status=int(fails(name)), **MACHINES.get(name, {}))
     check_answer(run, PROGRAMS / name, kind)
+
+
+def test_a_leak_does_not_hide_its_unfreed_blocks_from_a_gate(tmp_path):
+    run = run_program(tmp_path, "forgotten_results.c")
+    assert gpumemtrace("check", run.directory, "--fail-on", "unfreed").returncode == 1
+
+
+def test_a_tool_of_the_system_that_gathers_data_is_healthy(profile):
+    count = "BEGIN { for (i = 0; i < 2000000; i++) seen[i] = i }"
+    assert findings(profile("/usr/bin/awk", count)) == []
 
 
 @pytest.mark.parametrize("name", [name for name, kind in FOUND.items() if kind])

@@ -3,9 +3,10 @@
 
 struct Mesh {
     void *vertices;
-    explicit Mesh(size_t count) : vertices(device_block(12 * count))
+    explicit Mesh(size_t count)
     {
-    } // cause
+        vertices = device_block(12 * count); // cause
+    }
 };
 
 MAIN

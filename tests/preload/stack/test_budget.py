@@ -92,7 +92,8 @@ def test_reports_say_where_stacks_are_short(profile):
         assert "main" not in names
     text = text_report(run.directory)
     assert "outer (many_stacks.c" in text and "[short stack]" in text
-    assert "% of the peak of host is in rows marked [short stack]" in text
+    share = sum(site["bytes_at_peak"] for site in short) / find_space(process, "host")["peak_bytes"]
+    assert ("is in rows marked [short stack]" in text) == (share > 0.1)
     assert ["[short stack]", "outer", "inner", "innermost"] in [s[-4:] for s, _ in folded(run)]
 
 

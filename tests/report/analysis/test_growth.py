@@ -30,6 +30,7 @@ SHAPES = {
     "leak_in_batches": lambda step: step // 10 * 8,
     "leak_freed_at_shutdown": lambda step: step if step < 97 else 0,
     "leak_under_a_sawtooth": lambda step: step + step % 3 * 20,
+    "leak_caught_inside_a_realloc": lambda step: step * (step != 80),
     "warm_up": lambda step: min(step, 30) * 10,
     "long_warm_up": lambda step: min(step, 65),
     "filling_cache": lambda step: int(1000 * (1 - 0.9**step)),

@@ -1,11 +1,12 @@
 """Which frames a row shows, and the filters that steer that."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from support.captures import MS, SECOND, Capture
-from support.harness import MIB, gpumemtrace, program, read_report, text_report
+from support.harness import MIB, gpumemtrace, program, read_report, succeed, text_report
 from support.reports import section
 
 GRIDS = Path(__file__).parent / "programs" / "two_grids.cpp"
@@ -94,6 +95,22 @@ def test_generated_code_gives_way_to_the_user_but_not_to_nothing(tmp_path):
     assert rows(tmp_path) == {"main (app.py:1)": 2, "<module> (<string>:1)": 1}
 
 
+def test_a_script_in_bin_keeps_its_functions(tmp_path):
+    write(tmp_path, {(("step", "/project/bin/train", 5), ("<module>", "/project/bin/train", 9)): 2})
+    assert rows(tmp_path) == {"step (train:5)": 2}
+
+
+def test_a_programs_own_headers_are_not_a_library(profile, tmp_path):
+    shutil.copytree(GRIDS.parent / "gridlib", tmp_path / "include" / "gridlib")
+    (tmp_path / "build").mkdir()
+    source, app = shutil.copy(GRIDS, tmp_path), tmp_path / "build" / "app"
+    succeed("g++", "-g", f"-I{tmp_path / 'build/../include'}", source, "-o", app)
+    assert (
+        rows(profile(app).directory)["gridlib::Grid::Grid (grid.h:10) < main (two_grids.cpp:9)"]
+        == 8
+    )
+
+
 def test_files_of_one_name_are_told_apart(tmp_path):
     write(tmp_path, {(("load", "/a/io.py", 1),): 2, (("load", "/b/io.py", 1),): 1})
     assert rows(tmp_path) == {"load (/a/io.py:1)": 2, "load (/b/io.py:1)": 1}
@@ -102,7 +119,7 @@ def test_files_of_one_name_are_told_apart(tmp_path):
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_a_library_of_headers_is_folded_anywhere(profile, level):
     run = profile(program(GRIDS, level))
-    via = "via gridlib::Grid::Grid (grid.h:9)"
+    via = "via gridlib::Grid::Grid (grid.h:10)"
     assert rows(run.directory) == {
         f"main (two_grids.cpp:9) {via}": 8,
         f"main (two_grids.cpp:10) {via}": 4,

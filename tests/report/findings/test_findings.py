@@ -81,6 +81,27 @@ def test_two_leaks_through_one_wrapper_stay_two(tmp_path):
     assert found == [("large", 297 * MIB), ("small", 99 * MIB)]
 
 
+def test_a_leak_in_malloc_and_in_mappings_is_their_sum(tmp_path):
+    capture = Capture()
+    spaces = {capture.space("host"): MIB, capture.space("mmap"): 4 * MIB}
+    for step in range(1, 100):
+        for space, size in spaces.items():
+            space.change(step * 100 * MS, capture.line("keep"), size)
+    capture.write(tmp_path)
+    (finding,) = read_report(tmp_path)["findings"]
+    assert (finding["space"], finding["bytes"]) == ("mmap", 99 * 5 * MIB)
+    assert "by 50.0 MiB a second" in finding["text"]
+
+
+def test_a_gate_on_findings_needs_something_to_go_by(tmp_path):
+    Capture(host_mode=2).write(tmp_path / "untracked")
+    failed = Capture()
+    failed.gpu().change(SECOND, failed.line("load"), MIB)
+    failed.write(tmp_path / "failed", status=1)
+    assert gpumemtrace("check", tmp_path / "untracked", "--fail-on", "leak").returncode == 2
+    assert gpumemtrace("check", tmp_path / "failed", "--fail-on", "unfreed").returncode == 2
+
+
 def test_a_pool_that_a_leak_grows_is_no_second_finding(tmp_path):
     capture = Capture()
     device, pool, main = capture.gpu(), capture.space("pool", 0, "arena"), ("main", "/p/a.py", 9)

@@ -187,6 +187,17 @@ def test_estimates_and_cut_stacks_are_labelled(tmp_path):
     assert "GPUMEMTRACE_UNWIND=libunwind" in notes
 
 
+def test_short_stacks_that_hold_much_get_a_note(tmp_path):
+    capture = Capture(host_mode=3)
+    host = capture.space("host")
+    host.change(SECOND, capture.stack(("parse", "a.py", 1), "short"), MIB)
+    host.change(SECOND, capture.line("whole"), 3 * MIB)
+    capture.write(tmp_path)
+    notes = section(text_report(tmp_path), "Notes")
+    assert "25% of the peak of host is in rows marked [short stack]" in notes
+    assert "GPUMEMTRACE_HOST=exact" in notes
+
+
 def test_stacks_start_at_the_users_code(profile):
     run = profile(program(TESTS / "report/programs/sites.cpp", "-O2"), report="stderr")
     host = section(run.stderr, "Host:")

@@ -34,7 +34,7 @@ START_TEST(notes_begin_with_the_leader_and_are_said_once)
     leader->host_mode = HOST_OFF;
     SCOPED struct remarks notes = run_notes(leader);
     ck_assert_uint_eq(notes.count, 3);
-    ck_assert(strstr(notes.items[0].text, "HOST=off"));
+    ck_assert(strstr(notes.items[0].text, "Host memory was not tracked"));
     ck_assert_str_eq(notes.items[1].text, "of both");
     ck_assert_str_eq(notes.items[2].text, "of the other");
 }
