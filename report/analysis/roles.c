@@ -109,7 +109,8 @@ static bool is_in_foreign_folder(const struct symbol *symbol, const char *name)
         return false;
     /* Such as build/../include. The file need not exist here. */
     SCOPED char *file = string_printf("%s", symbol->file);
-    for (char *up, *parent; (up = strstr(file, "/../")) && (parent = memrchr(file, '/', up - file));)
+    for (char *up, *parent;
+         (up = strstr(file, "/../")) && (parent = memrchr(file, '/', up - file));)
         memmove(parent, up + strlen("/.."), strlen(up + strlen("/..")) + 1);
     const char *found = strcasestr(file, name);
     if (!found)
