@@ -4,6 +4,7 @@
 
 #include "common/invariant.h"
 #include "report/analysis/fold.h"
+#include "report/analysis/moment.h"
 #include "report/analysis/ooms.h"
 #include "report/analysis/repetition.h"
 #include "report/analysis/stack_quality.h"
