@@ -14,6 +14,7 @@ from applications import (
 from scenarios.compare import device_of, shares
 from sim.simulator import SIM
 from support.harness import CACHE, MIB, execute, total
+from support.reports import section
 from torch.pytorch import PYTHON
 
 OWNERS = ["libggml-cuda"]
@@ -73,12 +74,19 @@ def test_completion(tmp_path, model, devices, planted):
     run.check_copies()
     assert run.process["graph_launches"] == run.ledger["graph_launches"] > 0
     assert run.ledger["unsupported"] == []
+    assert run.report["findings"] == []
 
     check_buffers(run.stderr, "CUDA_Host", run.space("pinned"), ["compute", "output"])
     for ordinal in range(devices):
         space = run.space("device", ordinal)
         check_buffers(run.stderr, f"CUDA{ordinal}", space, ["model", "KV", "compute"])
         check_unaccounted(run.stderr, device_of(run.process, ordinal), space)
+
+
+def test_the_weights_and_the_cache_are_two_rows(tmp_path, model):
+    held = section(complete(tmp_path, model, "--ctx-size", 16384).stderr, "Held at the peak")
+    for buffer in ("model", "KV"):
+        assert ALLOCATORS[buffer] in held
 
 
 def test_rows_split_between_two_devices(tmp_path, model):
@@ -99,5 +107,6 @@ def test_a_context_too_long_for_the_device(tmp_path, model):
     assert oom["requested_bytes"] == int(logged)
     assert oom["free_bytes"] == truth["free_bytes"]
     assert any((frame["function"] or "").startswith(ALLOCATORS["KV"]) for frame in oom["stack"])
+    assert ALLOCATORS["KV"] in section(run.stderr, "Out of GPU memory, because what is needed")
     # Only the model had been loaded, so this was also the peak.
     check_moment(oom, run.ledger["devices"][0]["usage_at_peak"], OWNERS)

@@ -2,7 +2,7 @@
 
 import pytest
 from applications import PROGRAMS, check_by_the_ledger, run_application, with_and_without_a_plant
-from support.harness import BUILD, sites_in, total
+from support.harness import BUILD, sites_in, text_report, total
 from support.reports import section
 
 HELD_AT_THE_PEAK = ("make_counts", "make_keys", "make_room", "sort_with_cub")
@@ -35,5 +35,6 @@ def test_histogram(tmp_path, runtime, planted):
         for number, text in enumerate(SOURCE.read_text().splitlines(), 1)
         if "cudaMalloc(" in text
     )
-    held = section(run.stderr, "Still held at exit, GPU 0")
+    held = section(text_report(run.directory), "Still held at exit, GPU 0")
     assert f"{batches} blocks count_and_forget (histogram.cu:{line})" in held
+    assert f"count_and_forget (histogram.cu:{line})" in section(run.stderr, "Unfreed GPU memory")
