@@ -2,7 +2,7 @@
 
 import torch
 
-from common import batch, layers
+from common import batch, layers, let_autograd_finish
 
 model = layers(4)
 optimizer = torch.optim.AdamW(model.parameters())
@@ -11,3 +11,4 @@ for _ in range(6):
     total.backward()
     optimizer.step()
     optimizer.zero_grad()
+let_autograd_finish()

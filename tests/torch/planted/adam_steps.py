@@ -2,7 +2,7 @@
 
 import torch
 
-from common import batch, layers
+from common import batch, layers, let_autograd_finish
 
 model = layers(24)
 optimizer = torch.optim.Adam(model.parameters())
@@ -10,3 +10,4 @@ for _ in range(3):
     model(batch(8192)).mean().backward()  # cause
     optimizer.step()
     optimizer.zero_grad()
+let_autograd_finish()

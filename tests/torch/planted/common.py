@@ -1,6 +1,7 @@
 """What the programs with a planted cause share."""
 
 import sys
+import time
 
 import torch
 from torch import nn
@@ -16,3 +17,8 @@ def layers(count=8, width=1024):
 
 def batch(rows, width=1024):
     return torch.ones(rows, width, device="cuda")
+
+
+def let_autograd_finish():
+    """PyTorch aborts if its backward thread still waits for the GIL when the interpreter ends."""
+    time.sleep(0.2)

@@ -2,7 +2,7 @@
 
 import torch
 
-from common import IS_MENDED, batch, layers
+from common import IS_MENDED, batch, layers, let_autograd_finish
 
 model, seen = layers(4), []
 
@@ -17,3 +17,4 @@ for _ in range(120):
     model(batch(16384)).mean().backward()
     optimizer.step()
     optimizer.zero_grad()
+let_autograd_finish()

@@ -10,7 +10,7 @@ def evaluate(model, batches):
     predictions = []
     for number in range(batches):
         output = model(batch(256 + number))  # cause
-        predictions.append(output.detach().cpu() if IS_MENDED else output)
+        predictions.append(output.mean().item() if IS_MENDED else output)
     return predictions
 
 
