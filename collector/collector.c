@@ -15,9 +15,11 @@ enum ends_attempt { NEVER, OWN /* only that of its own thread */, ALWAYS };
     X(HOST_ALLOC, void, NEVER, host_blocks_allocate(host, action)) \
     X(HOST_FREE, void, NEVER, host_blocks_free(host, action, &producer->freed)) \
     X(HOST_RESTORE, void, NEVER, host_blocks_restore(host, address, producer->freed)) \
-    X(MMAP_MAP, void, NEVER, mappings_map(mappings, action, true)) \
-    X(MMAP_RESERVE, void, NEVER, mappings_map(mappings, action, false)) \
+    X(MMAP_MAP, void, NEVER, mappings_map(mappings, action, KIND_MMAP)) \
+    X(MMAP_SHARE, void, NEVER, mappings_map(mappings, action, KIND_SHARED)) \
+    X(MMAP_RESERVE, void, NEVER, mappings_reserve(mappings, action)) \
     X(MMAP_UNMAP, void, NEVER, mappings_unmap(mappings, action, &producer->unmapped)) \
+    X(MMAP_DETACH, void, NEVER, mappings_detach(mappings, address, &producer->unmapped)) \
     X(MMAP_RESTORE, void, NEVER, mappings_restore(mappings, &producer->unmapped)) \
     X(MMAP_REMAP, void, NEVER, mappings_remap(mappings, action, &producer->unmapped)) \
     X(MMAP_PROTECT, bool, NEVER, mappings_protect(mappings, action, *payload)) \
@@ -73,6 +75,8 @@ void collector_init(struct collector *collector, const struct settings *settings
     collector->host.core = collector->mappings.core = collector->gpu.core = core;
     collector->gpu.kernels.core = core;
     collector->pools.gpu = &collector->gpu;
+    collector->resident.surveyor.books =
+        (struct books){core, &collector->host, &collector->mappings, &collector->gpu};
     scopes_init(&collector->scopes, core);
     sessions_init(&collector->sessions, &collector->gpu);
 }

@@ -8,6 +8,7 @@
 #include "collector/intervals/scopes.h"
 #include "collector/intervals/sessions.h"
 #include "collector/pools/pools.h"
+#include "collector/resident/resident.h"
 
 /* The thread that fills a ring, and its latest releases, which it may yet take back. */
 struct producer {
@@ -25,6 +26,7 @@ struct collector {
     struct pools pools;
     struct scopes scopes;
     struct sessions sessions;
+    struct resident resident;
     VECTOR(struct producer) producers; /* by ring */
     struct producer *producer;         /* of the event being applied */
 };

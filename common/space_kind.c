@@ -8,6 +8,7 @@
 static const char *const kind_names[KIND_COUNT] = {
     [KIND_HOST] = "host",       [KIND_MMAP] = "mmap",     [KIND_DEVICE] = "device",
     [KIND_MANAGED] = "managed", [KIND_PINNED] = "pinned", [KIND_POOL] = "pool",
+    [KIND_SHARED] = "shared",
 };
 
 const char *space_kind_name(enum space_kind kind)

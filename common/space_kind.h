@@ -5,8 +5,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum space_kind { KIND_HOST, KIND_MMAP, KIND_DEVICE, KIND_MANAGED, KIND_PINNED, KIND_POOL };
-enum { KIND_COUNT = KIND_POOL + 1, NO_DEVICE = -1 };
+enum space_kind {
+    KIND_HOST,
+    KIND_MMAP,
+    KIND_DEVICE,
+    KIND_MANAGED,
+    KIND_PINNED,
+    KIND_POOL,
+    KIND_SHARED
+};
+enum { KIND_COUNT = KIND_SHARED + 1, NO_DEVICE = -1 };
 
 /* Blocks with one stack but different tags are different sites. */
 enum site_tag {
@@ -27,6 +35,12 @@ struct space_pattern {
     int device;       /* NO_DEVICE: every device */
     const char *pool; /* points into the parsed text; NULL: every pool */
 };
+
+/* The kinds that the setting HOST is about. */
+static inline bool kind_is_of_host(enum space_kind kind)
+{
+    return kind == KIND_HOST || kind == KIND_MMAP || kind == KIND_SHARED;
+}
 
 const char *space_kind_name(enum space_kind kind);
 /* NULL for a tag that is no category. */

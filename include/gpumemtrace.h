@@ -9,7 +9,8 @@
  *   -ENOMEM   the profiler ran out of memory    -E2BIG   options that this library does not know
  *
  * Set the `size` of every struct to its sizeof. Members that the library does not know read as 0.
- * A space is "host", "mmap", "device", "device:0", "managed", "pinned" or "pool:NAME". */
+ * A space is "host", "mmap", "shared", "device", "device:0", "managed", "pinned" or
+ * "pool:NAME". */
 #ifndef GPUMEMTRACE_H
 #define GPUMEMTRACE_H
 

@@ -5,6 +5,7 @@
 #include "collector/inlet/control.h"
 #include "preload/host/allocator.h"
 #include "preload/loader/symbols.h"
+#include "preload/process/bequest.h"
 #include "preload/process/finish.h"
 #include "preload/process/thread_count.h"
 #include "preload/runtime/describe.h"
@@ -101,6 +102,7 @@ __attribute__((constructor)) static void construct(void)
     int saved_errno = errno;
     if (run_is_new)
         export_run();
+    pthread_atfork(bequest_prepare, bequest_drop, bequest_accept);
     pthread_atfork(NULL, thread_count_after_fork, process_notice_fork);
     finish_install();
     stack_init_late();

@@ -23,6 +23,7 @@ static void put_features(struct update *update, const struct process_state *stat
     written->cells = state->core->cells.count;
     put_scopes(update, state->scopes, written);
     put_gpu(update, state->gpu, written);
+    put_resident(update, state->resident);
 }
 
 static void end_state(struct update *update, const struct process_state *state,

@@ -12,6 +12,7 @@ struct process_state {
     struct core *core;
     struct gpu *gpu;
     struct scopes *scopes;
+    struct resident *resident;
 };
 
 /* Adds a state chunk with what changed. Returns how far that brings the capture. */

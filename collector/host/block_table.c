@@ -29,6 +29,17 @@ static void count_spill(struct block_group *group, uint64_t tag, int step)
         *count += step;
 }
 
+uint64_t block_table_get(const struct block_table *table, uint64_t address)
+{
+    struct block_hash hash = block_hash(table, address);
+    for (size_t index = hash.group;; index = next_group(table, index, hash.tag)) {
+        const struct block_group *group = &table->groups[index];
+        for (unsigned i = 0; i < GROUP_ENTRIES; i++)
+            if ((uint8_t)(group->tags >> 8 * i) && group->entries[i].address == address)
+                return group->entries[i].value;
+    }
+}
+
 bool block_table_take_far(struct block_table *table, uint64_t address, uint64_t *value)
 {
     struct block_hash hash = block_hash(table, address);

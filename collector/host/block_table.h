@@ -39,6 +39,8 @@ struct block_hash {
 
 void block_table_deinit(struct block_table *table);
 __attribute__((noinline)) void block_table_grow(struct block_table *table);
+/* The address must be there. */
+uint64_t block_table_get(const struct block_table *table, uint64_t address);
 /* The paths for a home group that has spilled or is full. */
 __attribute__((noinline)) bool block_table_take_far(struct block_table *table, uint64_t address,
                                                     uint64_t *value);

@@ -2,7 +2,7 @@
 
 #include "collector/inlet/sampling.h"
 
-#define SIZE_ELSEWHERE UINT32_MAX
+#include <sys/param.h>
 
 void host_blocks_check(const struct host_blocks *host)
 {
@@ -12,9 +12,9 @@ void host_blocks_check(const struct host_blocks *host)
 
 static inline uint64_t pack(struct host_blocks *host, struct host_block block)
 {
-    if (block.bytes >= SIZE_ELSEWHERE) {
+    if (block.bytes >= LARGE_BLOCK_BYTES) {
         map_insert(&host->sizes, block.address)->value = block.bytes;
-        block.bytes = SIZE_ELSEWHERE;
+        block.bytes = LARGE_BLOCK_BYTES;
     }
     return (uint64_t)block.site << 32 | block.bytes;
 }
@@ -22,7 +22,7 @@ static inline uint64_t pack(struct host_blocks *host, struct host_block block)
 static inline struct host_block unpack(struct host_blocks *host, uint64_t address, uint64_t value)
 {
     struct host_block block = {address, (uint32_t)value, value >> 32};
-    if (block.bytes == SIZE_ELSEWHERE) {
+    if (block.bytes == LARGE_BLOCK_BYTES) {
         struct map_entry *size = map_probe(&host->sizes, block.address);
         block.bytes = size->value;
         map_remove(&host->sizes, size);
@@ -41,12 +41,20 @@ static __attribute__((noinline)) struct holding sample_weight(uint64_t mean_byte
     return (struct holding){mean_bytes, (mean_bytes + dither) / bytes};
 }
 
+/* What glibc adds to a block. Other allocators waste about as much, in other ways. */
+static inline uint64_t padding_of(uint64_t bytes)
+{
+    return MAX((bytes + 23) & ~15UL, 32) - bytes;
+}
+
 static inline void charge(struct host_blocks *host, enum change_type type, struct host_block block,
                           uint32_t stack, bool may_fail)
 {
     struct change change = {type, may_fail, block.address, {block.bytes, 1}, block.site, stack};
     if (host->space->is_sampled)
         change.amount = sample_weight(host->core->settings->sample, block.address, block.bytes);
+    uint64_t padding = padding_of(block.bytes) * change.amount.blocks;
+    host->padding_bytes += type == CHANGE_FREE ? -padding : padding;
     space_change(host->core, host->space, &change);
 }
 
@@ -103,5 +111,30 @@ void host_blocks_restore(struct host_blocks *host, uint64_t address, struct host
         charge(host, CHANGE_RESTORE, freed, 0, false);
     } else if (host->core->settings->host == HOST_SAMPLED) {
         sample_filter_add(address, -1);
+    }
+}
+
+void host_blocks_list_large(const struct host_blocks *host, struct host_ranges *ranges)
+{
+    map_for_each (size, &host->sizes)
+        vector_push(ranges, (struct host_range){size->key, size->value,
+                                                block_table_get(&host->blocks, size->key) >> 32,
+                                                KIND_HOST});
+}
+
+/* Addresses are hashed by their page, so every nth group is a fair sample. */
+void host_blocks_sample_small(const struct host_blocks *host, size_t groups,
+                              struct host_ranges *ranges)
+{
+    const struct block_table *table = &host->blocks;
+    size_t step = table->mask / groups | 1;
+    for (size_t index = 0; table->count && index <= table->mask; index += step) {
+        const struct block_group *group = &table->groups[index];
+        for (uint64_t used = group->tags & GROUP_HIGH_BITS; used; used &= used - 1) {
+            struct block_entry entry = group->entries[__builtin_ctzl(used) / 8];
+            if ((uint32_t)entry.value < LARGE_BLOCK_BYTES)
+                vector_push(ranges, (struct host_range){entry.address, (uint32_t)entry.value,
+                                                        entry.value >> 32, KIND_HOST});
+        }
     }
 }

@@ -1,6 +1,7 @@
 #include "collector/host/mappings.h"
 
 struct mapping {
+    struct space *space;
     uint32_t site;
     uint64_t live_pieces, all_pieces; /* the latter includes released ones */
 };
@@ -60,7 +61,7 @@ static void charge(struct mappings *mappings, enum change_type type, const struc
                    bool is_whole_block, uint32_t stack)
 {
     struct holding amount = {piece->end - piece->node.key, is_whole_block};
-    space_change(mappings->core, mappings->space,
+    space_change(mappings->core, piece->owner->space,
                  &(struct change){type, true, piece->node.key, amount, piece->owner->site, stack});
 }
 
@@ -105,27 +106,35 @@ static void add_reserved(struct mappings *mappings, uint64_t start, uint64_t end
 
 /* Adds a piece to *block, which is made on first use. */
 static void add_accessible(struct mappings *mappings, uint64_t start, uint64_t end, uint32_t stack,
-                           struct mapping **block)
+                           enum space_kind kind, struct mapping **block)
 {
-    if (!mappings->space)
-        mappings->space = host_space_create(mappings->core, KIND_MMAP);
     bool is_new = !*block;
     if (is_new) {
         *block = heap_alloc(sizeof **block);
-        (*block)->site = ledger_site(&mappings->space->ledger, stack, TAG_NONE);
+        (*block)->space = host_space_create(mappings->core, kind);
+        (*block)->site = ledger_site(&(*block)->space->ledger, stack, TAG_NONE);
     }
     struct piece *piece = piece_add(mappings, start, end, *block);
     charge(mappings, CHANGE_ALLOC, piece, is_new, stack);
 }
 
-void mappings_map(struct mappings *mappings, const struct memory_action *action, bool is_accessible)
+void mappings_map(struct mappings *mappings, const struct memory_action *action,
+                  enum space_kind kind)
 {
     uint64_t start = action->address, end = start + action->bytes;
     clear_range(mappings, start, end);
-    if (is_accessible)
-        add_accessible(mappings, start, end, action->stack, &(struct mapping *){NULL});
-    else
-        add_reserved(mappings, start, end);
+    add_accessible(mappings, start, end, action->stack, kind, &(struct mapping *){NULL});
+}
+
+void mappings_reserve(struct mappings *mappings, const struct memory_action *action)
+{
+    clear_range(mappings, action->address, action->address + action->bytes);
+    add_reserved(mappings, action->address, action->address + action->bytes);
+}
+
+static bool is_shared(const struct piece *piece)
+{
+    return piece && piece->owner && piece->owner->space->kind == KIND_SHARED;
 }
 
 void mappings_protect(struct mappings *mappings, const struct memory_action *action,
@@ -139,11 +148,12 @@ void mappings_protect(struct mappings *mappings, const struct memory_action *act
     for (; piece && next < end; piece = first_in(mappings, next, end)) {
         uint64_t start = piece->node.key > next ? piece->node.key : next;
         next = piece->end < end ? piece->end : end;
-        if ((piece->owner != NULL) == is_accessible)
+        /* Shared memory is there whether or not this process can reach it. */
+        if ((piece->owner != NULL) == is_accessible || is_shared(piece))
             continue;
         clear_range(mappings, start, next);
         if (is_accessible)
-            add_accessible(mappings, start, next, action->stack, &block);
+            add_accessible(mappings, start, next, action->stack, KIND_MMAP, &block);
         else
             add_reserved(mappings, start, next);
     }
@@ -167,11 +177,33 @@ void mappings_unmap(struct mappings *mappings, const struct memory_action *actio
     release_range(mappings, action->address, action->address + action->bytes, released);
 }
 
+void mappings_detach(struct mappings *mappings, uint64_t start, struct released_pieces *released)
+{
+    released_pieces_deinit(released);
+    struct piece *piece = first_in(mappings, start, start + 1);
+    const struct mapping *segment = is_shared(piece) ? piece->owner : NULL;
+    for (; piece && segment && segment->live_pieces;
+         piece = first_in(mappings, piece->end, UINT64_MAX))
+        if (piece->owner == segment)
+            release_range(mappings, piece->node.key, piece->end, released);
+}
+
 void mappings_remap(struct mappings *mappings, const struct memory_action *action,
                     const struct released_pieces *released)
 {
-    if (released->first)
-        mappings_map(mappings, action, released->first->owner != NULL);
-    else
+    if (!released->first)
         clear_range(mappings, action->address, action->address + action->bytes);
+    else if (released->first->owner)
+        mappings_map(mappings, action, released->first->owner->space->kind);
+    else
+        mappings_reserve(mappings, action);
+}
+
+void mappings_list(const struct mappings *mappings, struct host_ranges *ranges)
+{
+    for (const struct piece *piece = first_in(mappings, 0, UINT64_MAX); piece;
+         piece = first_in(mappings, piece->end, UINT64_MAX))
+        if (piece->owner)
+            vector_push(ranges, (struct host_range){piece->node.key, piece->end - piece->node.key,
+                                                    piece->owner->site, piece->owner->space->kind});
 }

@@ -17,3 +17,9 @@ int collector_update_capture(struct capture_end end, bool always);
 /* Keeps a descriptor by which to go on once the capture's path may no longer be opened. Only on a
  * thread whose descriptors the program cannot see. */
 void collector_hold_capture(void);
+
+/* Around a fork, on any thread: what the process holds, or NULL. The parent then drops it, and the
+ * child inherits it, before or after its collector starts. */
+struct estate *collector_make_estate(void);
+void collector_drop_estate(struct estate *estate);
+void collector_inherit(const struct estate *estate);

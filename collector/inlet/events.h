@@ -19,7 +19,9 @@ enum action_type {
     /* Each is about the range of `bytes` at `address`. */
     MMAP_MAP,
     MMAP_RESERVE, /* it is anonymous, and not accessible yet */
+    MMAP_SHARE,   /* it is shared memory that has a name or a descriptor */
     MMAP_UNMAP,
+    MMAP_DETACH,  /* an unmap of the whole segment that begins at `address` */
     MMAP_RESTORE, /* this thread's last unmap failed */
     MMAP_REMAP,   /* what this thread last unmapped now lies here */
     MMAP_PROTECT, /* the payload is a bool, "accessible" */

@@ -79,7 +79,9 @@ static struct survivor *find_survivor(const struct window *window, uint64_t addr
     if (!survivor || survivor->node.key == address)
         return survivor;
     bool is_inside = address - survivor->node.key < survivor->amount.bytes;
-    return window->space.kind == KIND_MMAP && is_inside ? survivor : NULL;
+    return (window->space.kind == KIND_MMAP || window->space.kind == KIND_SHARED) && is_inside
+               ? survivor
+               : NULL;
 }
 
 static void cut_out(struct window *window, struct survivor *survivor, const struct change *change)

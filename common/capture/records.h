@@ -57,7 +57,8 @@
     INT(exit_status)        /* may be unknown */ \
     INT(signal)             /* may be unknown */ \
     INT(is_complete)        /* the process wrote this itself, after its last update */ \
-    INT(sender_pid)         /* the ancestor that sent the SIGTERM; else 0 or unknown */
+    INT(sender_pid)         /* the ancestor that sent the SIGTERM; else 0 or unknown */ \
+    INT(kills)              /* see HOST_LIMIT_FIELDS: 1 + the count just after a SIGKILL, if known */
 
 /* Something that the reader of a report must know. */
 #define NOTE_FIELDS(INT, TEXT) \

@@ -26,8 +26,7 @@ int api_check_kind(enum space_kind kind)
     /* This also settles the settings, if the call comes before our constructor. */
     if (!gpumemtrace_active())
         return -ENOSYS;
-    bool is_host = kind == KIND_HOST || kind == KIND_MMAP;
-    if (is_host && settings.host == HOST_OFF)
+    if (kind_is_of_host(kind) && settings.host == HOST_OFF)
         return -ENODATA;
     return kind == KIND_HOST && symbol_first("malloc").module != symbol_own_module() ? -ENODATA : 0;
 }

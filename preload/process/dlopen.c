@@ -17,7 +17,7 @@ static void note_unseen(const char *path, int flags, const char *how)
     struct thread *thread = path && !(flags & RTLD_NOLOAD) ? thread_enter() : NULL;
     if (!thread)
         return;
-    process_note(1 << KIND_HOST | 1 << KIND_MMAP,
+    process_note(1 << KIND_HOST | 1 << KIND_MMAP | 1 << KIND_SHARED,
                  "%q was opened %s, so its own calls of malloc, mmap and CUDA can pass us by. What "
                  "it allocates may be missing, and what it frees may show as still held.",
                  path, how);

@@ -1,5 +1,6 @@
-/* What the other hooks of this folder do, for programs that call the kernel through syscall(). */
+/* What the other hooks do, for programs that call the kernel through syscall(). */
 #include "common/system.h"
+#include "preload/host/mmap.h"
 #include "preload/loader/symbols.h"
 #include "preload/process/credentials.h"
 #include "preload/process/fatal_signals.h"
@@ -44,6 +45,7 @@ EXPORT long syscall(long number, ...)
         list[i] = va_arg(rest, long);
     va_end(rest);
 
+    void *address = (void *)list[0];
     switch (number) {
     case SYS_unshare:
     case SYS_setns:
@@ -67,6 +69,21 @@ EXPORT long syscall(long number, ...)
                                   number, list);
     case SYS_mlockall:
         return lock_programs_memory((int)list[0]);
+    case SYS_mmap:
+        return (long)traced_mmap(MAPPING_CALLER(true), address, list[1], (int)list[2], (int)list[3],
+                                 (int)list[4], list[5]);
+    case SYS_munmap:
+        return traced_munmap(MAPPING_CALLER(true), address, list[1]);
+    case SYS_mremap:
+        return (long)traced_mremap(MAPPING_CALLER(true), address, list[1], list[2], (int)list[3],
+                                   (void *)list[4]);
+    case SYS_mprotect:
+        return traced_mprotect(MAPPING_CALLER(true), address, list[1], (int)list[2]);
+    case SYS_shmat:
+        return (long)traced_shmat(MAPPING_CALLER(true), (int)list[0], (void *)list[1],
+                                  (int)list[2]);
+    case SYS_shmdt:
+        return traced_shmdt(MAPPING_CALLER(true), address);
     case SYS_exit_group:
         finish_exit((int)list[0]);
         break;

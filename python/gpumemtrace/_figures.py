@@ -106,7 +106,8 @@ def read_stats(space: str) -> MemoryStats:
     result = call("memory_stats", encode(space), ctypes.byref(struct))
     if result == -errno.EINVAL:
         raise ValueError(
-            f"{space!r} is not a space; use host, mmap, device, device:N, managed, pinned or "
+            f"{space!r} is not a space; use host, mmap, shared, device, device:N, managed, "
+            "pinned or "
             "pool:NAME"
         )
     check(result)

@@ -177,8 +177,8 @@ static void add_space(struct leaks *all, const struct space *space, bool is_befo
 
 struct leaks process_leaks(const struct process *process, bool is_before_oom)
 {
-    static const enum space_kind nearest_first[] = {KIND_POOL,   KIND_DEVICE, KIND_MANAGED,
-                                                    KIND_PINNED, KIND_HOST,   KIND_MMAP};
+    static const enum space_kind nearest_first[] = {
+        KIND_POOL, KIND_DEVICE, KIND_MANAGED, KIND_PINNED, KIND_HOST, KIND_MMAP, KIND_SHARED};
     struct leaks leaks = {0};
     for (size_t i = 0; i < COUNT_OF(nearest_first); i++)
         array_for_each (space, &process->spaces)

@@ -36,7 +36,7 @@ struct group {
 
 static inline bool is_on_host(const struct space *space)
 {
-    return space->kind == KIND_HOST || space->kind == KIND_MMAP;
+    return kind_is_of_host(space->kind);
 }
 
 /* Past this, a process is long out of its start-up, and its log is slow to read. */

@@ -42,14 +42,15 @@ static const char *parse_max_peak(const char *text, void *argument)
     struct budget *budget = array_push(&request->budgets, {.is_on_peak = true});
     return budget_parse(text, &request->strings, budget)
                ? NULL
-               : "SPACE=SIZE, such as gpu=24GiB, device=20GiB, pool:torch=16GiB or host=512MiB";
+               : "SPACE=SIZE, such as gpu=24GiB, device=20GiB, pool:torch=16GiB or resident=8GiB";
 }
 
 static const char *parse_max_live(const char *text, void *argument)
 {
     struct request *request = argument;
     struct budget *budget = array_push(&request->budgets, {.is_on_peak = false});
-    return budget_parse(text, &request->strings, budget) && !budget->is_on_footprint
+    return budget_parse(text, &request->strings, budget) && !budget->is_on_footprint &&
+                   !budget->is_on_resident
                ? NULL
                : "SPACE=SIZE, such as device=0, pool:torch=16GiB or host=512MiB";
 }
@@ -61,7 +62,7 @@ static const struct usage usage = {
            "if the run is incomplete or never used a budget's space.",
     .runs = 1,
     .options = {{"max-peak", 0, "SPACE=SIZE",
-                 "a budget for the peak; gpu=SIZE includes the context", parse_max_peak},
+                 "a budget for a peak; also gpu=SIZE and resident=SIZE", parse_max_peak},
                 {"max-live", 0, "SPACE=SIZE", "a budget for what is still held at the end",
                  parse_max_live},
                 {"fail-on", 0, "KIND,...", "fail on these kinds of finding, such as leak,unfreed",
@@ -74,12 +75,14 @@ static void print_audit(struct page *page, const struct audit *audit)
     array_for_each (breach, &audit->breaches) {
         const struct process *process = breach->process;
         int64_t bytes = breach->figure.low_bytes;
-        page_heading(page, ALARM, "Over budget: %s is %s%s, %s over %s, in %s (%s)%s",
+        struct phrase place = breach->host ? phrase_of("%s", breach->host)
+                                           : phrase_of("%s (%s)", command_phrase(process, 24).text,
+                                                       process_phrase(process).text);
+        page_heading(page, ALARM, "Over budget: %s is %s%s, %s over %s, in %s%s",
                      audited_phrase(audit, breach->name).text,
                      bytes < breach->figure.high_bytes ? "at least " : "", size_words(bytes).text,
                      size_words(bytes - budget_bytes).text, size_words(budget_bytes).text,
-                     command_phrase(process, 24).text, process_phrase(process).text,
-                     process_may_be_stale(process) ? "; " POSSIBLY_STALE : "");
+                     place.text, process_may_be_stale(process) ? "; " POSSIBLY_STALE : "");
         if (breach->is_of_scope)
             page_line(page, "Allocated in the scope:");
         if (breach->is_of_reset)
@@ -124,6 +127,8 @@ static enum exit_status check_findings(struct page *page, unsigned kinds)
         if (!obstacle && kinds & 1U << FINDING_UNFREED && process->devices.count &&
             process_has_failed(process))
             obstacle = "it failed, and so had no chance to free its blocks";
+        if (!obstacle && kinds & (1U << FINDING_RETAINED_HEAP | 1U << FINDING_COPY_ON_WRITE))
+            obstacle = budget_obstacle(&(struct budget){.is_on_resident = true}, process);
         if (obstacle) {
             run_warn(run, "cannot check for findings in %s: %s", process_label(process), obstacle);
             return STATUS_ERROR;
@@ -160,6 +165,9 @@ static const char *misuse(const struct request *request, const struct filters *f
             return "--at and --since go with --max-live only; --max-peak covers the whole run";
         if (budget->is_on_footprint && (filters->scope || filters->ignored.count))
             return "gpu= covers all that a process costs a GPU: it cannot go with --scope or "
+                   "--ignore";
+        if (budget->is_on_resident && (filters->scope || filters->ignored.count))
+            return "resident= covers all that a job has resident: it cannot go with --scope or "
                    "--ignore";
     }
     return NULL;

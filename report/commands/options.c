@@ -14,7 +14,7 @@ static const char *parse_space(const char *text, void *context)
     struct filters *filters = context;
     return space_pattern_parse(text, array_push(&filters->spaces, {0}))
                ? NULL
-               : "host, mmap, device, device:N, managed, pinned, pool or pool:NAME";
+               : "host, mmap, shared, device, device:N, managed, pinned, pool or pool:NAME";
 }
 
 static const char *parse_number(const char *text, int64_t *number)

@@ -21,7 +21,8 @@ const char *memory_words(enum space_kind kind)
     static const char *const words[KIND_COUNT] = {
         [KIND_HOST] = "host memory",     [KIND_MMAP] = "host memory",
         [KIND_DEVICE] = "GPU memory",    [KIND_MANAGED] = "managed memory",
-        [KIND_PINNED] = "pinned memory", [KIND_POOL] = "GPU memory"};
+        [KIND_PINNED] = "pinned memory", [KIND_POOL] = "GPU memory",
+        [KIND_SHARED] = "shared memory"};
     return words[kind];
 }
 
@@ -72,7 +73,25 @@ static void examine(struct findings *findings, const struct process *process, un
     find_stray_contexts(&inquiry);
     find_unfreed(&inquiry);
     find_churn(&inquiry);
+    find_retained_heap(&inquiry);
     free(inquiry.explained.slots);
+}
+
+static void examine_hosts(struct findings *findings, struct run *run)
+{
+    SCOPED_HOSTS struct hosts hosts = run_hosts(run);
+    SCOPED struct table parents = {0};
+    array_for_each (host, &hosts) {
+        array_for_each (place, &host->processes) {
+            const struct process *process = *place;
+            find_memory_kill(&(struct inquiry){run, process, findings, {0}}, host);
+            if (process->parent &&
+                process->resident.peak.owners[OWNER_COPIED] +
+                    process->resident.latest.owners[OWNER_COPIED] &&
+                table_add(&parents, (uintptr_t)process->parent))
+                find_copies(&(struct inquiry){run, process->parent, findings, {0}}, host);
+        }
+    }
 }
 
 struct placed {
@@ -120,6 +139,8 @@ struct findings run_findings_of(struct run *run, unsigned kinds)
         if (!standing_is_major(&standing, process) &&
             process_peak(process, KIND_HOST) >= LEAST_HELPER_BYTES)
             examine(&findings, process, kinds);
+    if (!run->filters->spaces.count)
+        examine_hosts(&findings, run);
     rank(&findings);
     return findings;
 }

@@ -7,8 +7,9 @@
 /* In the order of their rank, after the causes of an out-of-memory. */
 // clang-format off
 #define FINDING_KINDS(X) \
-    X(TOO_LARGE, too_large) X(FRAGMENTATION, fragmentation) X(LIMIT, limit) \
-    X(NEIGHBOUR, neighbour) X(ERROR, error) X(LEAK, leak) X(STRAY_CONTEXT, stray_context) \
+    X(HOST_OOM, host_oom) X(TOO_LARGE, too_large) X(FRAGMENTATION, fragmentation) X(LIMIT, limit) \
+    X(NEIGHBOUR, neighbour) X(ERROR, error) X(LEAK, leak) \
+    X(COPY_ON_WRITE, copy_on_write) X(RETAINED_HEAP, retained_heap) X(STRAY_CONTEXT, stray_context) \
     X(UNFREED, unfreed) X(CHURN, churn)
 // clang-format on
 

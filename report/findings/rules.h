@@ -1,6 +1,7 @@
 /* The rules that make findings, and what they share. Private to this folder. One thread. */
 #pragma once
 
+#include "report/analysis/hosts.h"
 #include "report/analysis/leaks.h"
 #include "report/analysis/ooms.h"
 #include "report/findings/findings.h"
@@ -22,6 +23,10 @@ void find_leaks(struct inquiry *inquiry);
 void find_stray_contexts(struct inquiry *inquiry);
 void find_unfreed(struct inquiry *inquiry);
 void find_churn(struct inquiry *inquiry);
+void find_retained_heap(struct inquiry *inquiry);
+/* These two are about a process among the others of its host. */
+void find_memory_kill(struct inquiry *inquiry, const struct host *host);
+void find_copies(struct inquiry *inquiry, const struct host *host);
 
 /* Its title names the leak; change it if that is a cause. */
 struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *leak);

@@ -4,7 +4,7 @@
 
 #include "report/base/unicode.h"
 #include "report/view/phrases.h"
-#include "report/view/rows.h"
+#include "report/view/resident.h"
 
 #include <inttypes.h>
 
@@ -14,6 +14,7 @@ struct series {
     const char *kind;
     int device;
     const char *pool, *owner;
+    bool is_of_job; /* on the process's host, and so without its pid and rank */
 };
 
 struct sample {
@@ -61,6 +62,52 @@ static void add_spaces(struct exposition *exposition, const struct process *proc
     }
 }
 
+static void add_owners(struct exposition *exposition, struct series series,
+                       const struct account *account, struct cell cell)
+{
+    for (int owner = 0; owner < OWNER_COUNT; owner++) {
+        series.owner = owner_name(owner);
+        cell.number = account->owners[owner];
+        add_cell(exposition, series, cell);
+    }
+}
+
+static void add_resident(struct exposition *exposition, const struct process *process)
+{
+    const struct resident *resident = &process->resident;
+    struct series series = {process, .device = NO_DEVICE};
+    if (!resident->peak.bytes)
+        return;
+    add_row(
+        exposition, series,
+        ROW(GAUGE("resident_bytes", resident->latest.bytes, "Bytes that a process has resident."),
+            GAUGE("resident_peak_bytes", resident->peak.bytes,
+                  "The most that a process had resident."),
+            GAUGE("killed_for_memory", resident->kill == KILL_FOR_MEMORY,
+                  "1 if the kernel killed the process for memory.")));
+    add_owners(
+        exposition, series, &resident->latest,
+        GAUGE("resident_breakdown_bytes", 0, "Bytes that a process has resident, by owner."));
+}
+
+static void add_host(struct exposition *exposition, const struct host *host)
+{
+    struct series series = {*host->processes.items, .device = NO_DEVICE, .is_of_job = true};
+    SCOPED_TENANCY struct tenancy peak = host_peak(host);
+    struct account now = host_at(host, host_last_ns(host)).account;
+    add_row(
+        exposition, series,
+        ROW(GAUGE("host_resident_bytes", now.bytes,
+                  "Bytes that the job has resident on a host, each page counted once."),
+            GAUGE("host_peak_bytes", peak.account.bytes,
+                  "The most that the job had resident on a host."),
+            GAUGE("host_charge_bytes", now.charge_bytes, "Bytes charged to the job's cgroup."),
+            GAUGE("host_limit_bytes", host->limit_bytes, "The memory limit of the job's cgroup.")));
+    add_owners(
+        exposition, series, &now,
+        GAUGE("host_breakdown_bytes", 0, "Bytes that the job has resident on a host, by owner."));
+}
+
 static void add_process(struct exposition *exposition, const struct process *process)
 {
     struct series series = {process, .device = NO_DEVICE};
@@ -71,6 +118,7 @@ static void add_process(struct exposition *exposition, const struct process *pro
     add_cell(exposition, series,
              GAUGE("may_be_stale", process_may_be_stale(process),
                    "1 if the figures stop before the process did, as when it was killed."));
+    add_resident(exposition, process);
     array_for_each (device, &process->devices) {
         if (!device->is_selected)
             continue;
@@ -92,11 +140,12 @@ static const char *escape(char character)
     return character == '"' ? "\\\"" : character == '\\' ? "\\\\" : NULL;
 }
 
+/* `name` begins with the comma that it may need. */
 static void write_label(FILE *out, struct run *run, const char *name, const char *value)
 {
     if (!value)
         return;
-    fprintf(out, ",%s=\"", name);
+    fprintf(out, "%s=\"", name);
     write_escaped(out, printable(run, value), escape);
     fputc('"', out);
 }
@@ -114,15 +163,17 @@ static void write_heading(FILE *out, const struct cell *cell)
 static void write_sample(FILE *out, struct series series, const struct cell *cell)
 {
     const struct process *process = series.process;
-    fprintf(out, "gpumemtrace_%s{pid=\"%" PRId64 "\"", cell->key, process->pid);
-    if (process->rank != UNKNOWN)
-        fprintf(out, ",rank=\"%" PRId64 "\"", process->rank);
+    fprintf(out, "gpumemtrace_%s{", cell->key);
+    if (!series.is_of_job)
+        fprintf(out, "pid=\"%" PRId64 "\",", process->pid);
+    if (!series.is_of_job && process->rank != UNKNOWN)
+        fprintf(out, "rank=\"%" PRId64 "\",", process->rank);
     write_label(out, process->run, "host", process->host);
-    write_label(out, process->run, "kind", series.kind);
+    write_label(out, process->run, ",kind", series.kind);
     if (series.device != NO_DEVICE)
         fprintf(out, ",device=\"%d\"", series.device);
-    write_label(out, process->run, "pool", series.pool);
-    write_label(out, process->run, "owner", series.owner);
+    write_label(out, process->run, ",pool", series.pool);
+    write_label(out, process->run, ",owner", series.owner);
     fprintf(out, "} %" PRId64 "\n", cell->number);
 }
 
@@ -146,6 +197,9 @@ void write_prometheus(FILE *out, struct run *run, const struct filters *filters)
     run_for_each_process (process, run)
         if (*place_of_labels(&latest, process) == process)
             add_process(&exposition, process);
+    SCOPED_HOSTS struct hosts hosts = run_hosts(run);
+    array_for_each (host, &hosts)
+        add_host(&exposition, host);
     array_sort(&exposition.samples, by_metric);
     array_for_each (sample, &exposition.samples) {
         if (sample == exposition.samples.items || sample->metric != sample[-1].metric)

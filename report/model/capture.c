@@ -46,7 +46,7 @@ bool capture_identify(struct process *process)
     return !*reader.fault || refuse(process, reader.fault);
 }
 
-static bool is_visible_here(const struct process *process)
+bool capture_is_of_this_system(const struct process *process)
 {
     char boot_id[64];
     struct stat namespace;
@@ -61,7 +61,7 @@ static bool is_visible_here(const struct process *process)
 /* For a capture with no end record. */
 static bool is_running(const struct process *process)
 {
-    if (is_visible_here(process)) {
+    if (capture_is_of_this_system(process)) {
         struct process_status status;
         /* A main thread that has called pthread_exit shows as a zombie while the others run. */
         return system_process_status((int)process->pid, &status) == 0 &&

@@ -10,3 +10,5 @@
 bool capture_identify(struct process *process);
 /* Reads the rest, once start_ns is set. */
 bool capture_load(struct process *process, bool with_events);
+/* It ran since this machine started, and in our pid namespace. */
+bool capture_is_of_this_system(const struct process *process);

@@ -72,7 +72,7 @@ bool events_visit(const struct process *process, event_visitor *visit, void *con
 
 bool events_are_logged(const struct space *space)
 {
-    bool is_host = space->kind == KIND_HOST || space->kind == KIND_MMAP;
+    bool is_host = kind_is_of_host(space->kind);
     return !is_host || space->process->events_mode == EVENTS_ALL;
 }
 

@@ -5,6 +5,7 @@
 #include "report/model/capture.h"
 #include "report/model/cells.h"
 #include "report/model/family.h"
+#include "report/model/kills.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -199,6 +200,7 @@ bool run_load(struct run *run, const char *path, const struct load_options *opti
     if (!run->processes.count)
         run_warn(run, "%s holds no readable capture", path);
     run_link_family(run);
+    run_find_memory_kills(run);
     name_cells(run);
     run_for_each_process (process, run)
         run->last_ns = MAX(run->last_ns, process->last_ns);

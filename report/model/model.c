@@ -15,6 +15,7 @@ void process_deinit(struct process *process)
         free(space->snapshots.items);
         free(space->snapshot_sites.items);
     }
+    resident_deinit(&process->resident);
     array_for_each (device, &process->devices)
         free(device->footprint.items);
     array_for_each (oom, &process->ooms)

@@ -1,7 +1,7 @@
 /* The model: one run, as loaded from its captures by load.h. One thread.
  *
  *   run -> processes -> spaces -> sites -> stack
- *                    -> devices, contexts, ooms, errors, kernels, scopes
+ *                    -> resident, devices, contexts, ooms, errors, kernels, scopes
  *
  * Times are nanoseconds from the run's start. A figure that was not measured is UNKNOWN. Strings
  * belong to the run, are interned, and hold whatever bytes the program gave: escape them. */
@@ -10,6 +10,7 @@
 #include "common/capture/format.h"
 #include "common/error_kind.h"
 #include "common/space_kind.h"
+#include "report/model/resident.h"
 #include "report/model/stacks.h"
 
 #define UNKNOWN CAPTURE_UNKNOWN
@@ -193,6 +194,7 @@ struct process {
     ARRAY(const char *) notes;
 
     ARRAY(struct space) spaces;
+    struct resident resident;
     struct capture_probe probe;
     ARRAY(struct device) devices; /* by ordinal; one for each device that has a space */
     ARRAY(struct context) contexts;

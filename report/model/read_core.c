@@ -36,6 +36,9 @@ void reader_identify(struct reader *reader, const struct capture_process *record
     process->sample_bytes = record->sample_bytes;
     process->probe.vram_free_bytes = process->probe.vram_total_bytes = UNKNOWN;
     process->exit_status = process->signal = process->sender_pid = UNKNOWN;
+    struct resident *resident = &process->resident;
+    resident->limit_bytes = resident->machine_bytes = UNKNOWN;
+    resident->kills = resident->kills_at_death = UNKNOWN;
 
     struct capture_text command = record->command, settings = record->settings;
     if (!reader_has_room(reader, command.length + settings.length, MAX_COMMAND_BYTES,
@@ -92,6 +95,7 @@ void read_end(struct reader *reader, const struct capture_end *record)
     process->exit_status = record->exit_status;
     process->signal = record->signal;
     process->sender_pid = record->sender_pid > 0 ? record->sender_pid : UNKNOWN;
+    process->resident.kills_at_death = record->kills > 0 ? record->kills - 1 : UNKNOWN;
     reader->has_end = process->ended != ENDED_RUNNING;
     process->is_complete = reader->has_end && record->is_complete > 0;
 }

@@ -42,6 +42,7 @@ struct reader {
     /* What later records belong to. Each is cleared when the next of its kind arrives. */
     struct site_epoch *site;
     struct space *snapshot_space;
+    struct account *account;
     struct device *device;
     struct oom *oom;
     struct scope *scope;

@@ -5,6 +5,7 @@
 #include "report/analysis/stack_quality.h"
 #include "report/model/events.h"
 #include "report/model/family.h"
+#include "report/view/resident.h"
 #include "report/view/standing.h"
 
 #include <string.h>
@@ -21,7 +22,8 @@ bool budget_parse(const char *text, struct strings *strings, struct budget *budg
     budget->is_on_footprint = strcmp(space, "gpu") == 0 || starts_with(space, "gpu:");
     if (budget->is_on_footprint)
         space = intern(strings, phrase_of("device%s", space + strlen("gpu")).text);
-    return equals && space_pattern_parse(space, &budget->pattern) &&
+    budget->is_on_resident = word_is(word_trim(space, strlen(space)), "resident");
+    return equals && (budget->is_on_resident || space_pattern_parse(space, &budget->pattern)) &&
            parse_size(equals + 1, (uint64_t *)&budget->bytes);
 }
 
@@ -144,9 +146,11 @@ const char *budget_obstacle(const struct budget *budget, const struct process *p
                                       "are " POSSIBLY_STALE;
     if (!process->is_complete)
         return "its capture is incomplete";
+    if (budget->is_on_resident)
+        return process->resident.peak.bytes ? NULL : "its resident memory is not on record";
     if (process->unmeasured_kinds & 1U << budget->pattern.kind)
         return "some of that memory went unobserved; its report's notes say why";
-    if (is_host && process->host_mode == HOST_OFF)
+    if (kind_is_of_host(budget->pattern.kind) && process->host_mode == HOST_OFF)
         return "host memory was not tracked";
     if (is_host && process->host_mode == HOST_SAMPLED &&
         budget->bytes / LEAST_SAMPLES < process->sample_bytes)
@@ -219,7 +223,7 @@ static void judge_figure(struct audit *audit, struct breach breach, const char *
 static void judge(struct audit *audit, const struct space *space, struct bounds figure,
                   const char *doubt)
 {
-    struct breach breach = {.process = space->process, space->name, space, figure};
+    struct breach breach = {.process = space->process, .name = space->name, space, figure};
     judge_figure(audit, breach, doubt);
 }
 
@@ -242,6 +246,25 @@ static void audit_footprints(struct audit *audit, const struct process *process)
                      is_measured ? "some of the GPU's memory may be this process's or another's"
                                  : "the cost of its context was not measured, which takes NVML and "
                                    "GPUMEMTRACE_POLL=on");
+    }
+}
+
+static void audit_hosts(struct audit *audit, struct run *run)
+{
+    SCOPED_HOSTS struct hosts hosts = run_hosts(run);
+    array_for_each (host, &hosts) {
+        SCOPED_TENANCY struct tenancy peak = host_peak(host);
+        struct breach breach = {
+            .sites = account_table(run, &peak.account, audit->filters, USUAL_SITES),
+            .process = *host->processes.items,
+            .host = intern(
+                &run->strings,
+                phrase_of("%s on %s", counted_words(peak.processes, "process").text, host->name)
+                    .text),
+            .name = audit->budget->space,
+            .figure = {peak.account.bytes, peak.account.bytes},
+        };
+        judge_figure(audit, breach, NULL);
     }
 }
 
@@ -289,6 +312,8 @@ static bool is_budgeted(const struct budget *budget, const struct space *space)
 static struct phrase absence_phrase(const struct audit *audit, struct run *run)
 {
     const struct budget *budget = audit->budget;
+    if (budget->is_on_resident)
+        return phrase_of("resident memory was not measured in this run");
     bool is_seen = false, is_selected = false;
     run_for_each_process (process, run) {
         array_for_each (space, &process->spaces) {
@@ -316,11 +341,13 @@ struct audit audit_budget(struct run *run, const struct budget *budget,
             report_unmeasured(&audit, process, obstacle);
         if (budget->is_on_footprint)
             audit_footprints(&audit, process);
-        else
+        else if (!budget->is_on_resident)
             array_for_each (space, &process->spaces)
                 if (space->is_selected && is_budgeted(budget, space))
                     audit_space(&audit, space);
     }
+    if (budget->is_on_resident)
+        audit_hosts(&audit, run);
     bool is_whole = !run->has_unreadable_capture && !run->has_missing_updates;
     if (!audit.measured || !is_whole) {
         run_warn(run, "cannot check %s: %s", audited_phrase(&audit, budget->space).text,

@@ -10,6 +10,7 @@ struct budget {
     struct space_pattern pattern;
     bool is_on_peak;      /* else on what is still held */
     bool is_on_footprint; /* gpu=: on all that a process costs the devices of `pattern` */
+    bool is_on_resident;  /* resident=: on what the job has resident on each host */
     int64_t bytes;
 };
 
@@ -35,6 +36,7 @@ struct breach {
     bool is_of_scope;        /* they are what the scope allocated */
     bool is_of_reset;        /* they include what a closing reset took */
     const struct process *process;
+    const char *host;          /* for resident=, in place of a process */
     const char *name;          /* of the space, or gpu:0 */
     const struct space *space; /* NULL for a GPU on which the process had no blocks */
     struct bounds figure;

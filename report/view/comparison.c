@@ -90,7 +90,7 @@ static void compare_kind(struct comparisons *all, struct run runs[SIDES], enum s
             }
         }
     }
-    if (names.count && (kind == KIND_HOST || kind == KIND_MMAP) &&
+    if (names.count && kind_is_of_host(kind) &&
         !(tracks_host(&runs[BEFORE]) && tracks_host(&runs[AFTER])))
         return run_warn(&runs[AFTER], "host memory is not compared, as one run did not track it");
     array_for_each (name, &names)

@@ -59,6 +59,7 @@ struct phrase space_phrase(const struct space *space)
     static const char *const titles[KIND_COUNT] = {
         [KIND_HOST] = "Host",       [KIND_MMAP] = "Host mmap", [KIND_DEVICE] = "GPU",
         [KIND_MANAGED] = "Managed", [KIND_PINNED] = "Pinned",  [KIND_POOL] = "Pool",
+        [KIND_SHARED] = "Shared",
     };
     struct phrase phrase = phrase_of("%s", titles[space->kind]);
     if (space->pool)

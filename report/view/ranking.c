@@ -24,13 +24,13 @@ static struct ranking list_sites(const struct space *space, const struct reading
     stacks_summarise(space->process->run, &stacks, ROW_COLUMNS, NULL);
     array_for_each (site, &sites)
         site->summary = stacks.items[site - sites.items].summary;
-    array_sort(&sites, by_bytes);
     return sites;
 }
 
-struct ranking reading_rows(const struct space *space, const struct reading *reading)
+struct ranking ranking_merge(struct ranking taken)
 {
-    SCOPED struct ranking sites = list_sites(space, reading), merged = {0};
+    SCOPED struct ranking sites = taken, merged = {0};
+    array_sort(&sites, by_bytes);
     SCOPED struct table places = {0};
     array_for_each (site, &sites) {
         struct ranked *row = array_keyed(&merged, &places, (uintptr_t)site->summary,
@@ -46,6 +46,11 @@ struct ranking reading_rows(const struct space *space, const struct reading *rea
             array_push(&rows, *row);
     array_sort(&rows, by_bytes);
     return rows;
+}
+
+struct ranking reading_rows(const struct space *space, const struct reading *reading)
+{
+    return ranking_merge(list_sites(space, reading));
 }
 
 ORDER(by_blocks, struct ranked, FALLING(held.blocks) ?: by_bytes(x, y));

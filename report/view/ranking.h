@@ -15,6 +15,8 @@ struct ranked {
 /* Declare it SCOPED. */
 NAMED_ARRAY(ranking, struct ranked);
 
+/* Takes a row for each site, and merges and sorts them. */
+struct ranking ranking_merge(struct ranking taken);
 /* Of the sites that hold something and are not ignored. */
 struct ranking reading_rows(const struct space *space, const struct reading *reading);
 /* Sorts it by its blocks, if that is the order asked for. */

@@ -47,12 +47,21 @@ static struct phrase find_missing_end(const struct subject *subject)
                      "read its peaks as lower bounds.");
 }
 
+static struct phrase find_unwitnessed_kill(const struct subject *subject)
+{
+    if (subject->process->resident.kill != KILL_UNWITNESSED)
+        return nothing;
+    return phrase_of(
+        "It was near its memory limit, so the kernel probably killed it for memory. Nothing was "
+        "left to confirm that; the kernel's log or the job's scheduler can.");
+}
+
 /* Where it would leave the report empty. */
 static struct phrase find_untracked_host(const struct subject *subject)
 {
     if (subject->process->host_mode != HOST_OFF || subject->process->spaces.count)
         return nothing;
-    return phrase_of("Host memory was not tracked; GPUMEMTRACE_HOST=auto tracks it.");
+    return phrase_of("Host memory was not tracked by line; GPUMEMTRACE_HOST=auto tracks it.");
 }
 
 typedef bool stack_flaw(const struct frame *stack, const struct trail *trail);
@@ -151,6 +160,7 @@ static const struct rule {
     {ABOUT_BREAKDOWN, .find = find_spill, .is_alarming = true},
     {ABOUT_DEVICE, .find = find_limit},
     {ABOUT_DEVICE, .find = find_imports},
+    {ABOUT_PROCESS, .find = find_unwitnessed_kill, .is_alarming = true},
     {ABOUT_PROCESS, .find = find_missing_end},
     {ABOUT_PROCESS, .find = find_untracked_host},
     {ABOUT_PROCESS, .find = find_cut_stacks},

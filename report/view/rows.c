@@ -3,6 +3,7 @@
 #include "report/analysis/category.h"
 #include "report/model/family.h"
 #include "report/symbols/symbols.h"
+#include "report/view/resident.h"
 
 struct row gpu_row(const struct gpu *gpu)
 {
@@ -248,6 +249,8 @@ struct row site_row(const struct space *space, size_t id, const struct site_read
         NUMBER("blocks_at_peak", site->at_peak.blocks),
         NUMBER("live_bytes", site->live.bytes),
         NUMBER("live_blocks", site->live.blocks),
+        ONLY_IF(kind_is_of_host(space->kind),
+                NUMBER("resident_bytes", site_resident_bytes(space, site))),
         ONLY_IF(is_of_cuda, NUMBER("bytes_at_reset", site->at_reset.bytes)),
         ONLY_IF(is_of_cuda, NUMBER("blocks_at_reset", site->at_reset.blocks)),
         ONLY_IF(at, NUMBER("bytes_at", holding_if_known(at[id], readings->at.omitted_bytes).bytes)),

@@ -5,11 +5,12 @@
 #include "report/analysis/ooms.h"
 #include "report/view/standing.h"
 
-const enum space_kind kinds_by_interest[KIND_COUNT] = {KIND_POOL,   KIND_DEVICE, KIND_MANAGED,
-                                                       KIND_PINNED, KIND_HOST,   KIND_MMAP};
+const enum space_kind kinds_by_interest[KIND_COUNT] = {
+    KIND_POOL, KIND_DEVICE, KIND_MANAGED, KIND_PINNED, KIND_HOST, KIND_MMAP, KIND_SHARED};
 
-static const int menu_places[KIND_COUNT] = {[KIND_DEVICE] = 0, [KIND_POOL] = 1, [KIND_MANAGED] = 2,
-                                            [KIND_PINNED] = 3, [KIND_HOST] = 4, [KIND_MMAP] = 5};
+static const int menu_places[KIND_COUNT] = {
+    [KIND_DEVICE] = 0, [KIND_POOL] = 1, [KIND_MANAGED] = 2, [KIND_PINNED] = 3,
+    [KIND_HOST] = 4,   [KIND_MMAP] = 5, [KIND_SHARED] = 6};
 
 #define BY_KIND COMPARE(menu_places[(*x)->kind], menu_places[(*y)->kind])
 ORDER(by_first_use, const struct space *, BY_KIND ?: COMPARE(*x, *y));
@@ -93,8 +94,8 @@ enum leftover space_leftover(const struct space *space)
 
 bool host_space_is_main(const struct space *space)
 {
-    bool is_minor =
-        space->kind == KIND_MMAP && space_peak(space) < process_peak(space->process, KIND_HOST);
+    bool is_minor = (space->kind == KIND_MMAP || space->kind == KIND_SHARED) &&
+                    space_peak(space) < process_peak(space->process, KIND_HOST);
     return !is_minor && !process_gpu_peak(space->process);
 }
 

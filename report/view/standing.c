@@ -29,10 +29,20 @@ int64_t process_gpu_peak(const struct process *process)
     return peak;
 }
 
-static int64_t host_peak(const struct process *process)
+static int64_t allocated_peak(const struct process *process)
 {
     return process_peak(process, KIND_HOST) + process_peak(process, KIND_MMAP) +
-           process_peak(process, KIND_PINNED);
+           process_peak(process, KIND_PINNED) + process_peak(process, KIND_SHARED);
+}
+
+/* What was touched counts, where it is known and large: a worker's copies, but not a buffer that
+ * was never used. */
+static int64_t host_peak(const struct process *process)
+{
+    enum { LARGE_BYTES = 16 << 20 };
+    int64_t own_bytes = account_own_bytes(&process->resident.peak);
+    bool is_narrowed = process->run->filters->spaces.count;
+    return own_bytes >= LARGE_BYTES && !is_narrowed ? own_bytes : allocated_peak(process);
 }
 
 bool process_has_failed(const struct process *process)
@@ -70,7 +80,7 @@ struct phrase process_outcome(const struct process *process)
         phrase = phrase_of("signal %" PRId64, process->signal);
     else if (process->ended == ENDED_EXIT && process->exit_status != UNKNOWN)
         phrase_add(&phrase, " %" PRId64, process->exit_status);
-    if (process_fatal_oom(process))
+    if (process_fatal_oom(process) || process->resident.kill == KILL_FOR_MEMORY)
         phrase_list(&phrase, "out of memory");
     if (process->errors.count)
         phrase_list(&phrase, "errors");
@@ -98,7 +108,10 @@ static bool fails_before(const struct process *a, const struct process *b)
     int64_t classes[2], times[2];
     for (int i = 0; i < 2; i++) {
         const struct oom *oom = process_fatal_oom(both[i]);
-        classes[i] = !process_has_died(both[i]) ? 3 : oom ? 0 : both[i]->sender ? 2 : 1;
+        classes[i] = !process_has_died(both[i])                         ? 3
+                     : oom || both[i]->resident.kill == KILL_FOR_MEMORY ? 0
+                     : both[i]->sender                                  ? 2
+                                                                        : 1;
         times[i] = oom ? oom->time_ns : both[i]->last_ns;
     }
     return classes[0] != classes[1] ? classes[0] < classes[1] : times[0] < times[1];

@@ -21,6 +21,7 @@ bool live_view_open(struct live_view *view, const char *path, const struct filte
     SCOPED struct standing standing = run_standing(&view->run);
     view->findings = run_findings(&view->run);
     view->gpus = run_gpus(&view->run, false);
+    view->hosts = run_hosts(&view->run);
     /* In order of start, so that rows keep their places. */
     run_for_each_process (process, &view->run) {
         view->is_running |= process->ended == ENDED_RUNNING;
@@ -42,6 +43,7 @@ void live_view_deinit(struct live_view *view)
     run_discard(&view->run);
     free(view->findings.items);
     free(view->gpus.items);
+    hosts_deinit(&view->hosts);
     free((void *)view->spaces.items);
     free(view->largest.items);
     free(view->growing.items);

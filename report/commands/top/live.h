@@ -4,7 +4,7 @@
 #include "report/analysis/gpus.h"
 #include "report/findings/findings.h"
 #include "report/view/phrases.h"
-#include "report/view/ranking.h"
+#include "report/view/resident.h"
 #include "report/view/spaces.h"
 
 struct gain {
@@ -18,6 +18,7 @@ struct live_view {
     bool is_running;
     struct findings findings;
     struct gpus gpus;
+    struct hosts hosts;
     struct space_menu spaces; /* those of helper processes are left out */
     size_t chosen;            /* among `spaces`, if there are any */
     /* Of the chosen space. */

@@ -40,18 +40,47 @@ static void blank(struct screen *screen)
     line(screen, NULL, "%s", "");
 }
 
-static void show_gpu(struct screen *screen, const struct gpu *gpu, bool names_host)
+/* A bar, and then the figures. The capacity may be unknown. */
+static void show_gauge(struct screen *screen, const char *name, int64_t bytes, int64_t capacity,
+                       const char *rest)
 {
-    int64_t capacity = gpu->capacity_bytes;
-    double share = capacity > 0 ? (double)gpu->held_bytes / (double)capacity : 0;
+    double share = capacity > 0 ? (double)bytes / (double)capacity : 0;
     char bar[BAR_COLUMNS + 1] = "";
     for (int column = 0; column < BAR_COLUMNS; column++)
         bar[column] = column + 0.5 < share * BAR_COLUMNS ? '#' : '.';
-    line(screen, share * 100 >= NEARLY_FULL_PERCENT ? RED : NULL,
-         "GPU %-2d [%s] %4s %10s of %s  %s%s%s", gpu->ordinal, bar,
-         capacity > 0 ? share_words(gpu->held_bytes, capacity).text : "",
-         size_words(gpu->held_bytes).text, size_words(capacity).text, gpu->name ? gpu->name : "",
-         names_host ? " on " : "", names_host ? gpu->host : "");
+    line(screen, share * 100 >= NEARLY_FULL_PERCENT ? RED : NULL, "%-6s [%s] %4s %10s of %s  %s",
+         name, bar, capacity > 0 ? share_words(bytes, capacity).text : "", size_words(bytes).text,
+         size_words(capacity).text, rest);
+}
+
+static void show_gpu(struct screen *screen, const struct gpu *gpu, bool names_host)
+{
+    show_gauge(screen, phrase_of("GPU %d", gpu->ordinal).text, gpu->held_bytes, gpu->capacity_bytes,
+               phrase_of("%s%s%s", gpu->name ? gpu->name : "", names_host ? " on " : "",
+                         names_host ? gpu->host : "")
+                   .text);
+}
+
+/* The job's resident memory on the chosen process's host, and its largest owners. */
+static void show_host(struct screen *screen, const struct live_view *view,
+                      const struct process *process)
+{
+    enum { OWNERS_SHOWN = 3 };
+    const struct host *host = hosts_find(&view->hosts, process);
+    if (!host)
+        return;
+    struct tenancy now = host_at(host, host_last_ns(host));
+    SCOPED_TENANCY struct tenancy peak = host_peak(host);
+    show_gauge(screen, "Host", now.account.bytes,
+               host->limit_bytes > 0 ? host->limit_bytes : host->machine_bytes,
+               phrase_of("resident; peak %s", size_words(peak.account.bytes).text).text);
+    SCOPED struct owner_list owners = account_owners(&now.account);
+    struct phrase list = {""};
+    for (size_t i = 0; i < MIN(owners.count, OWNERS_SHOWN) && owners.items[i].bytes; i++)
+        phrase_list(&list, phrase_of("%s %s", size_words(owners.items[i].bytes).text,
+                                     owner_name(owners.items[i].owner))
+                               .text);
+    line(screen, NULL, "       %s", list.text);
 }
 
 static void show_gpus(struct screen *screen, const struct live_view *view, size_t rows)
@@ -172,6 +201,7 @@ static void show_view(struct screen *screen, const struct live_view *view)
 
     if (view->is_running)
         show_gpus(screen, view, quarter);
+    show_host(screen, view, process);
     show_probe(screen, process);
     blank(screen);
     if (space) {

@@ -79,6 +79,8 @@ static size_t useful_detail(const struct run *run)
     size_t detail = LEAST_DETAIL;
     run_for_each_process (process, run) {
         detail = MAX(detail, MAX(process->scope_spans.count, longest_table(process)));
+        detail =
+            MAX(detail, MAX(process->resident.history.count, process->resident.peak.sites.count));
         array_for_each (space, &process->spaces)
             detail = MAX(MAX(detail, space->sites.count),
                          MAX(space->timeline.count, space->snapshots.count));

@@ -25,6 +25,9 @@ size_t longest_table(const struct process *process);
 /* page.c. The whole page, around its gzipped parts. */
 void write_page(FILE *out, const struct bytes *parts, size_t count);
 
+/* The member "resident" of a process, and "hosts" of the run. */
+void write_resident(struct part *part, const struct resident *resident);
+void write_hosts(struct part *part);
 /* The members "timeline" and "history" of a space. Sites are numbered by their place in `sites`. */
 void write_history(struct part *part, const struct space *space, const struct listed_sites *sites);
 

@@ -106,6 +106,7 @@ void write_process_part(struct part *part, const struct process *process)
                  write_device(part, process, device));
     part_rows(part, "contexts", context, KEPT(&process->contexts, part), true, context_row(context),
               DEVICE(context->device));
+    write_resident(part, &process->resident);
     write_ooms(part, process);
     part_rows(part, "errors", error, KEPT(&process->errors, part), true, error_row(error));
     part_rows(part, "kernels", kernel, KEPT(&process->kernels, part), true,

@@ -31,6 +31,7 @@ static void write_process(struct part *part, const struct process *process, int6
     part_text(part, "host", process->host);
     json_string(json, "ending", ending_phrase(process).text);
     json_bool(json, "leads", leads);
+    json_int(json, "resident_peak_bytes", process->resident.peak.bytes ?: UNKNOWN);
     SCOPED struct space_menu menu = process_space_menu(process, true);
     const struct space *leading = process_leading_space(process);
     json_objects(json, "spaces", space, &menu, true,
@@ -71,6 +72,7 @@ void write_run_part(struct part *part)
                  write_finding(part, finding));
     SCOPED struct gpus gpus = run_gpus(run, true);
     part_rows(part, "gpus", gpu, &gpus, true, gpu_row(gpu), DEVICE(gpu->ordinal));
+    write_hosts(part);
     json_objects(json, "processes", process, &run->processes, true,
                  write_process(part, *process, &number, *process == standing.major.items[0]));
     json_begin_array(json, "warnings");

@@ -89,6 +89,7 @@ static void write_process(struct json *json, const struct process *process,
     json_cells(json, process_row(process));
     write_caveats(json, process);
     json_gpu_members(json, process, filters);
+    json_resident(json, process);
     json_session(json, process);
     json_objects(json, "scopes", scope, &process->scopes, scope->is_selected,
                  write_scope(json, scope));
@@ -125,6 +126,7 @@ void write_json(FILE *out, struct run *run, const struct filters *filters)
     json_rows(&json, "findings", finding, &findings, true, finding_row(finding));
     SCOPED struct gpus gpus = run_gpus(run, true);
     json_rows(&json, "devices", gpu, &gpus, true, gpu_row(gpu));
+    json_hosts(&json, run);
     write_ranks(&json, run);
     json_objects(&json, "processes", process, &run->processes, true,
                  write_process(&json, *process, filters));

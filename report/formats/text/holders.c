@@ -137,10 +137,10 @@ static void print_host_space(struct page *page, const struct space *space)
     print_sites(page, space, &left, rows > SIDE_ROWS ? LEFTOVER_ROWS : SIDE_ROWS);
 }
 
-void print_host_holders(struct page *page, const struct process *process)
+void print_host_holders(struct page *page, const struct process *process, bool of_all)
 {
     for_each_shown_space (space, process)
-        if (!space_is_gpu(space))
+        if (space->kind == KIND_PINNED || (of_all && kind_is_of_host(space->kind)))
             print_host_space(page, space);
 }
 

@@ -11,8 +11,9 @@ enum { MAX_LINE_COLUMNS = 6 * PAGE_COLUMNS, BLOCKS_COLUMNS = 12, SITE_COLUMN = 3
 
 struct page page_begin(FILE *out, struct run *run, const struct filters *filters)
 {
-    return (struct page){
-        out, run, filters, stream_takes_colour(out), false, {false, SIZE_MAX, SIZE_MAX, SIZE_MAX}};
+    return (struct page){out,     run,
+                         filters, stream_takes_colour(out),
+                         false,   {false, SIZE_MAX, SIZE_MAX, SIZE_MAX, false}};
 }
 
 size_t page_rows(const struct page *page, size_t usual)

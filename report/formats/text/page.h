@@ -16,6 +16,7 @@ struct room {
     bool is_brief;         /* it leaves out whatever is not needed first */
     size_t findings, rows; /* the most of each, in any one list */
     size_t side_rows;      /* for all but the leading GPU and space */
+    bool is_exit;          /* the host has one section */
 };
 
 struct page {

@@ -40,16 +40,21 @@ static void print_table(struct page *page, const struct standing *standing)
         has_ranks |= standing->major.items[i]->rank != UNKNOWN;
     }
     int rank_width = has_ranks ? 6 : 0, gpu_width = standing->by_gpu ? 12 : 0;
-    page_print(page, PLAIN, 0, "%10s%*.*s%*.*s%12s  %-*s  command", "pid", rank_width, rank_width,
-               "rank", gpu_width, gpu_width, "GPU peak", "host peak", (int)width, "ended");
+    int resident_width = standing->major.items[0]->resident.peak.bytes ? 12 : 0;
+    page_print(page, PLAIN, 0, "%10s%*.*s%*.*s%*.*s%12s  %-*s  command", "pid", rank_width,
+               rank_width, "rank", gpu_width, gpu_width, "GPU peak", resident_width, resident_width,
+               "resident", "host peak", (int)width, "ended");
     for (size_t i = 0; i < rows; i++) {
         const struct process *process = standing->major.items[i];
-        size_t left = PAGE_COLUMNS - (10 + rank_width + gpu_width + 12 + 4) - width;
-        page_print(
-            page, PLAIN, 0, "%10" PRId64 "%*.*s%*.*s%12s  %-*s  %s", process->pid, rank_width,
-            rank_width, process->rank == UNKNOWN ? "-" : count_words(process->rank).text, gpu_width,
-            gpu_width, size_words(process_gpu_peak(process)).text, host_peak_phrase(process).text,
-            (int)width, outcomes[i].text, command_phrase(process, left).text);
+        size_t left =
+            PAGE_COLUMNS - (10 + rank_width + gpu_width + resident_width + 12 + 4) - width;
+        page_print(page, PLAIN, 0, "%10" PRId64 "%*.*s%*.*s%*.*s%12s  %-*s  %s", process->pid,
+                   rank_width, rank_width,
+                   process->rank == UNKNOWN ? "-" : count_words(process->rank).text, gpu_width,
+                   gpu_width, size_words(process_gpu_peak(process)).text, resident_width,
+                   resident_width, size_words(process->resident.peak.bytes ?: UNKNOWN).text,
+                   host_peak_phrase(process).text, (int)width, outcomes[i].text,
+                   command_phrase(process, left).text);
     }
     size_t failed = 0;
     for (size_t i = rows; i < standing->major.count; i++)

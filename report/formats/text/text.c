@@ -70,7 +70,8 @@ static void print_whole(struct page *page, const struct process *process)
         print_growing(page, process);
     if (filters->at.kind == MOMENT_PEAK && !filters->has_at && page->room.side_rows > 1)
         print_gpu_leftovers(page, process);
-    print_host_holders(page, process);
+    bool tells_host = print_resident(page, process);
+    print_host_holders(page, process, !tells_host || !page->room.is_exit);
     if (page->room.side_rows > 1)
         print_scopes(page, process);
     if (!filters->spaces.count && !filters->has_at && !is_brief)
@@ -154,14 +155,15 @@ static void cut_to_fit(char *text, size_t most)
 struct exit_texts exit_texts(struct run *run, const struct filters *filters, bool has_colour)
 {
     static const struct room rooms[] = {
-        {true, 3, 8, 3}, {true, 3, 5, 1}, {true, 2, 4, 0}, {true, 1, 2, 0}};
+        {true, 3, 8, 3, true}, {true, 3, 5, 1, true}, {true, 2, 4, 0, true}, {true, 1, 2, 0, true}};
     SCOPED struct findings findings = run_findings(run);
     struct page page = page_begin(stderr, run, filters);
     page.has_colour = false;
     struct exit_texts texts = {.whole = render(page, &findings)};
     size_t most = EXIT_LINES - MIN(run->warnings.count, EXIT_WARNINGS);
     page.has_colour = has_colour;
-    texts.brief = has_colour ? render(page, &findings) : string_printf("%s", texts.whole);
+    page.room.is_exit = true;
+    texts.brief = render(page, &findings);
 
     /* After an out-of-memory, that is the one moment to show. */
     SCOPED struct standing standing = run_standing(run);

@@ -8,12 +8,36 @@ const HATCHING = "repeating-linear-gradient(135deg, var(--band-rest) 0 2px, var(
 
 /** Blues for what the program holds and greys for the rest, to stay apart from the bands' colours. */
 function shareColour(share, shares) {
-  if (share.owner === "unexplained") return HATCHING;
   const place = shares.filter((each) => each.held === share.held).indexOf(share);
   const strength = Math.max(100 * 0.62 ** place, 16);
   return `color-mix(in srgb, var(${
     share.held ? "--accent" : "--quiet"
   }) ${strength}%, var(--card))`;
+}
+
+/** A gauge and a list of the owners, and then `totals`, each [label, bytes, class]. */
+export function sharesElements(shares, capacityBytes, colourOf, totals) {
+  const colour = (share) => share.owner === "unexplained" ? HATCHING : colourOf(share);
+  const known = shares.filter((share) => share.bytes > 0);
+  const whole = Math.max(capacityBytes, known.reduce((sum, { bytes }) => sum + bytes, 0));
+  const piece = (share) =>
+    html("span", {
+      title: share.owner,
+      style: `width: ${100 * share.bytes / whole}%; background: ${colour(share)}`,
+    });
+  const line = (label, bytes, kind) => html("li", { class: kind }, pair(label, sizeWords(bytes)));
+  const owner = (
+    share,
+  ) => [swatch(colour(share)), share.owner, share.measured && quiet(" (measured)")];
+  return [
+    html("div", { class: "gauge", "aria-hidden": true }, known.map(piece)),
+    html(
+      "ul",
+      { class: "owners" },
+      shares.map((share) => line(owner(share), share.bytes)),
+      totals.map((total) => line(...total)),
+    ),
+  ];
 }
 
 export class Breakdown {
@@ -50,30 +74,14 @@ export class Breakdown {
     const source = device.breakdowns[name].used_estimated
       ? "estimated from an earlier count"
       : "as the driver counts it";
-    const colour = (share) => shareColour(share, shares);
-    const known = shares.filter((share) => share.bytes > 0);
-    const whole = Math.max(device.capacity_bytes, known.reduce((sum, { bytes }) => sum + bytes, 0));
-    const piece = (share) =>
-      html("span", {
-        title: share.owner,
-        style: `width: ${100 * share.bytes / whole}%; background: ${colour(share)}`,
-      });
-    const line = (label, bytes, kind) => html("li", { class: kind }, pair(label, sizeWords(bytes)));
-    const owner = (
-      share,
-    ) => [swatch(colour(share)), share.owner, share.measured && quiet(" (measured)")];
     const hint = (text) => html("p", { class: "hint" }, text);
     setChildren(
       this.body,
-      html("div", { class: "gauge", "aria-hidden": true }, known.map(piece)),
-      html(
-        "ul",
-        {},
-        shares.map((share) => line(owner(share), share.bytes)),
-        line(`In use, ${source}`, usedBytes, "sum"),
-        line("Capacity", device.capacity_bytes, "quiet"),
-        device.limit_bytes > 0 && line("Limit of this process", device.limit_bytes, "quiet"),
-      ),
+      sharesElements(shares, device.capacity_bytes, (share) => shareColour(share, shares), [
+        [`In use, ${source}`, usedBytes, "sum"],
+        ["Capacity", device.capacity_bytes, "quiet"],
+        ...device.limit_bytes > 0 ? [["Limit of this process", device.limit_bytes, "quiet"]] : [],
+      ]),
       remarks.map(({ text }) => hint(text)),
       timeNs !== null &&
         hint(`At ${timeWords(timeNs)}${name === "peak" ? ", the GPU's own peak" : ""}.`),

@@ -1,6 +1,7 @@
 // The tables at the foot of the page. One with no rows is left out.
 
-import { byId, html, setChildren } from "dom.js";
+import { bandColour, byId, html, setChildren } from "dom.js";
+import { accountElements, siteTable } from "resident.js";
 import { summaryElements } from "sites.js";
 import { figureColumn, Table, textColumn } from "table.js";
 import {
@@ -144,6 +145,7 @@ function runCards({ processes, gpus }, open) {
       textColumn("Host", (process) => process.host),
       textColumn("Outcome", (process) => process.ending + staleWords(process)),
       peak("GPU peak", "device"),
+      size("Resident peak", "resident_peak_bytes"),
       peak("Host peak", "host"),
     ], "wide"),
     card("GPUs, over all processes", gpus, [
@@ -157,12 +159,29 @@ function runCards({ processes, gpus }, open) {
   ];
 }
 
+/** A lone process's own card says it all. */
+function hostCards({ hosts }) {
+  return hosts.filter((each) => each.processes > 1 || each.limit_bytes > 0).map((each) => {
+    const title = `The job on ${each.host}`;
+    const hint = `At ${timeWords(each.peak.time_ns)}, with each page counted once. ${each.charge}`;
+    return html(
+      "section",
+      { class: "card wide", "aria-label": title },
+      html("h2", {}, `${title}: peak ${each.heading}${staleWords(each)}`),
+      accountElements(each.peak, (share) => bandColour(each.peak.shares.indexOf(share))),
+      html("p", { class: "hint" }, hint),
+      siteTable(each.peak),
+    );
+  });
+}
+
 /** `space` is null for a process with none. `open(process)` goes to another. */
 export function showDetails(run, process, space, open) {
   setChildren(
     byId("details"),
     space && spaceCards(process, space),
     failureCards(process),
+    hostCards(run),
     runCards(run, open),
     activityCards(process),
   );

@@ -5,6 +5,7 @@ import { readPart } from "data.js";
 import { showDetails } from "details.js";
 import { byId, html, quiet, setChildren, setChoices } from "dom.js";
 import { Flame } from "flame.js";
+import { Resident } from "resident.js";
 import { readSelection, selectionBetween } from "selection.js";
 import { Sites } from "sites.js";
 import { Space } from "space.js";
@@ -55,7 +56,10 @@ class Report {
     menu.onchange = () => this.open(run.processes[menu.value]);
     const start = new Date(run.start_unix_ms).toLocaleString();
     byId("footer").textContent = `Run ${run.id}, started ${start}. gpumemtrace ${run.version}`;
-    addEventListener("resize", () => this.view?.timeline.draw());
+    addEventListener("resize", () => {
+      this.view?.timeline.draw();
+      this.resident?.draw();
+    });
   }
 
   /** Without `spaceEntry`, it stays on the same space if that process has one. */
@@ -83,6 +87,8 @@ class Report {
     });
     byId("space").hidden = !space;
     this.view = space && new View(run, process, space);
+    byId(space ? "sites-card" : "details").before(byId("resident"));
+    this.resident = new Resident(process, run.at);
     byId("report").ariaBusy = false;
   }
 

@@ -11,9 +11,14 @@ const COLUMN_WIDTH = 2;
 const LEAST_SHARE_OF_CAPACITY = 0.4;
 
 export class Plot {
-  /** `view` is {space, process, capacityBytes, ooms, stacking}, shown from `startNs` to `endNs`. */
+  /** `view` is {space, process, capacityBytes, ooms, stacking}, shown from `startNs` to `endNs`.
+   * A second plot on the page also needs an `id`. */
   constructor(view, width, [startNs, endNs]) {
-    Object.assign(this, view, { width, startNs, endNs: Math.max(endNs, startNs + 1) });
+    Object.assign(this, { id: "", capacityName: "capacity" }, view, {
+      width,
+      startNs,
+      endNs: Math.max(endNs, startNs + 1),
+    });
     const peak = Math.max(view.space.peak_bytes, 1);
     this.showsCapacity = view.capacityBytes > 0 &&
       peak >= view.capacityBytes * LEAST_SHARE_OF_CAPACITY;
@@ -59,15 +64,15 @@ export class Plot {
     const level = this.#levelPath();
     const frame = { x: LEFT, y: 0, width: this.right - LEFT, height: this.height };
     return [
-      svg("clipPath", { id: "frame" }, svg("rect", frame)),
-      svg("clipPath", { id: "level" }, svg("path", { d: level })),
+      svg("clipPath", { id: `${this.id}frame` }, svg("rect", frame)),
+      svg("clipPath", { id: `${this.id}level` }, svg("path", { d: level })),
       ...this.#sizeAxis(),
       ...this.#timeAxis(),
       svg(
         "g",
-        { "clip-path": "url(#frame)" },
+        { "clip-path": `url(#${this.id}frame)` },
         svg("path", { class: "level", d: level }),
-        svg("g", { "clip-path": "url(#level)" }, this.#bands()),
+        svg("g", { "clip-path": `url(#${this.id}level)` }, this.#bands()),
         this.#scopes(),
       ),
       ...this.#capacity(),
@@ -205,7 +210,9 @@ export class Plot {
 
   #capacity() {
     if (!(this.capacityBytes > 0)) return [];
-    const label = `capacity ${sizeWords(this.capacityBytes)}${this.showsCapacity ? "" : " ↑"}`;
+    const label = `${this.capacityName} ${sizeWords(this.capacityBytes)}${
+      this.showsCapacity ? "" : " ↑"
+    }`;
     const y = this.showsCapacity ? this.y(this.capacityBytes) - 5 : TOP - 8;
     return [
       this.showsCapacity && this.#horizontal(this.capacityBytes, "capacity"),

@@ -52,7 +52,8 @@ export function showAlerts(run, process) {
         further,
       ),
     remarks.length > 0 && alertBox("", remarks.map((remark) => html("p", {}, remark))),
-    !process.spaces.length && alertBox("", "This process has no memory on record."),
+    !process.spaces.length && !process.resident &&
+      alertBox("", "This process has no memory on record."),
   );
 }
 

@@ -1,0 +1,196 @@
+#include "collector/resident/account.h"
+
+#include <sys/param.h>
+
+/* A site is kept from this share of the whole, or of what is held. */
+enum { LEAST_SHARE = 500 };
+/* An account that differs from its survey by this share is an estimate. */
+enum { ESTIMATED_SHARE = 10 };
+
+static int64_t scaled(int64_t bytes, int64_t part, int64_t whole)
+{
+    return whole > 0 ? (int64_t)((__int128)bytes * part / whole) : 0;
+}
+
+/* Anonymous or shared memory, while it is being divided. */
+struct division {
+    const struct survey *survey;
+    struct holders *holders;
+    bool is_shared;
+    int64_t spare_bytes; /* below 0 if too much has been given out */
+};
+
+#define for_each_holder(holder, division)                \
+    vector_for_each (holder, &(division)->holders->list) \
+        if (holder->is_shared == (division)->is_shared)
+
+static const struct holder *surveyed(const struct survey *survey, const struct holder *holder)
+{
+    static const struct holder nothing;
+    return holders_find(&survey->holders, holder->kind, holder->site) ?: &nothing;
+}
+
+static int64_t room_in(const struct division *division, const struct holder *holder, bool is_new)
+{
+    int64_t room = holder->held_bytes - holder->resident_bytes;
+    int64_t gained = holder->held_bytes - surveyed(division->survey, holder)->held_bytes;
+    return MAX(is_new ? MIN(gained, room) : room, 0);
+}
+
+/* Gives spare bytes to the blocks made since the survey, or else to any untouched ones. If they
+ * have room for much more, a holder gets only what the others could not have taken. */
+static void give_out(struct division *division, bool is_new)
+{
+    int64_t spare = MAX(division->spare_bytes, 0), all_room = 0;
+    for_each_holder (holder, division)
+        all_room += room_in(division, holder, is_new);
+    for_each_holder (holder, division) {
+        int64_t room = room_in(division, holder, is_new);
+        int64_t given = all_room <= spare + spare / 4 ? scaled(room, MIN(spare, all_room), all_room)
+                                                      : MAX(room - (all_room - spare), 0);
+        holder->resident_bytes += given;
+        division->spare_bytes -= given;
+    }
+}
+
+/* More has gone than the ledgers can tell, as by madvise or swapping. */
+static void take_back(struct division *division, int64_t *owners, int64_t whole)
+{
+    int64_t given = whole - division->spare_bytes;
+    division->spare_bytes = whole;
+    for_each_holder (holder, division)
+        division->spare_bytes -= holder->resident_bytes =
+            scaled(holder->resident_bytes, whole, given);
+    for (int owner = 0; owners && owner < OWNER_COUNT; owner++)
+        division->spare_bytes -= owners[owner] = scaled(owners[owner], whole, given);
+}
+
+static struct division begin_division(const struct survey *survey, struct holders *holders,
+                                      bool is_shared, int64_t bytes)
+{
+    struct division division = {survey, holders, is_shared, bytes};
+    for_each_holder (holder, &division)
+        division.spare_bytes -= holder->resident_bytes;
+    return division;
+}
+
+/* Of the heap's blocks: their resident bytes, and their number. */
+static struct holding heap_of(const struct holders *holders)
+{
+    struct holding heap = {0};
+    vector_for_each (holder, &holders->list)
+        if (holder->kind == KIND_HOST)
+            holding_add(&heap, (struct holding){holder->resident_bytes, holder->blocks});
+    return heap;
+}
+
+static void divide_anonymous(int64_t *owners, const struct survey *survey, struct holders *holders,
+                             int64_t bytes)
+{
+    enum { USUAL_PADDING_BYTES = 16 };
+    struct holding then = heap_of(&survey->holders), now = heap_of(holders);
+    memcpy(owners, survey->owners, sizeof survey->owners);
+    if (now.blocks < then.blocks)
+        owners[OWNER_PADDING] =
+            scaled(owners[OWNER_PADDING], (int64_t)now.blocks, (int64_t)then.blocks);
+    int64_t freed = owners[OWNER_RETAINED] + (int64_t)(then.bytes - now.bytes) +
+                    survey->owners[OWNER_PADDING] - owners[OWNER_PADDING];
+    owners[OWNER_RETAINED] = 0;
+    struct division division = begin_division(survey, holders, false, bytes);
+    for (int owner = 0; owner < OWNER_COUNT; owner++)
+        division.spare_bytes -= owners[owner];
+    if (division.spare_bytes < 0)
+        take_back(&division, owners, bytes);
+
+    give_out(&division, true);
+    int64_t padding = MIN(MAX((int64_t)(now.blocks - then.blocks), 0) * USUAL_PADDING_BYTES,
+                          division.spare_bytes);
+    owners[OWNER_PADDING] += padding;
+    /* New blocks are the first to reuse freed ones. */
+    freed -= (int64_t)(heap_of(holders).bytes - now.bytes);
+    owners[OWNER_RETAINED] = MIN(MAX(freed, 0), division.spare_bytes - padding);
+    division.spare_bytes -= padding + owners[OWNER_RETAINED];
+    if (division.spare_bytes > bytes / ESTIMATED_SHARE / 4)
+        give_out(&division, false);
+    owners[OWNER_UNEXPLAINED] += division.spare_bytes;
+}
+
+static int64_t divide_shared(const struct survey *survey, struct holders *holders, int64_t bytes)
+{
+    struct division division = begin_division(survey, holders, true, bytes);
+    if (division.spare_bytes < 0)
+        take_back(&division, NULL, bytes);
+    give_out(&division, true);
+    if (bytes > survey->counters.shared_bytes)
+        give_out(&division, false);
+    return division.spare_bytes;
+}
+
+static enum resident_owner owner_of(const struct holder *holder)
+{
+    return holder->kind == KIND_PINNED ? OWNER_PINNED
+           : holder->is_shared         ? OWNER_SHARED
+           : holder->kind == KIND_HOST ? OWNER_HEAP
+                                       : OWNER_MAPPINGS;
+}
+
+static void add_site(struct detailed_account *made, enum resident_owner owner,
+                     const struct holder *holder)
+{
+    if (holder->stack)
+        vector_push(&made->sites, (struct capture_account_site){
+                                      owner, holder->kind, holder->stack, holder->resident_bytes,
+                                      holder->held_bytes, holder->blocks});
+}
+
+static void add_sites(struct detailed_account *made, const struct survey *survey,
+                      const struct holders *holders)
+{
+    int64_t held = 0, resident = made->account.owners[OWNER_COPIED];
+    vector_for_each (holder, &holders->list) {
+        held += holder->held_bytes;
+        resident += holder->resident_bytes;
+    }
+    made->sites.count = 0;
+    vector_for_each (holder, &holders->list)
+        if (holder->resident_bytes > resident / LEAST_SHARE ||
+            holder->held_bytes > held / LEAST_SHARE)
+            add_site(made, owner_of(holder), holder);
+    vector_for_each (found, &survey->copies) {
+        struct holder copy = *found;
+        copy.resident_bytes = scaled(copy.resident_bytes, made->account.owners[OWNER_COPIED],
+                                     survey->owners[OWNER_COPIED]);
+        if (copy.resident_bytes > resident / LEAST_SHARE)
+            add_site(made, OWNER_COPIED, &copy);
+    }
+}
+
+void account_make(struct detailed_account *made, const struct survey *survey,
+                  const struct counters *counters, struct holders *holders)
+{
+    struct account *account = &made->account;
+    vector_for_each (holder, &holders->list) {
+        const struct holder *then = surveyed(survey, holder);
+        holder->is_shared = then->held_bytes ? then->is_shared : holder->is_shared;
+        holder->resident_bytes = MIN(then->resident_bytes, holder->held_bytes);
+    }
+    divide_anonymous(account->owners, survey, holders, counters->anonymous_bytes);
+    account->owners[OWNER_SHARED] = divide_shared(survey, holders, counters->shared_bytes);
+    account->owners[OWNER_FILES] = counters->file_bytes;
+    int64_t moved = 0;
+    vector_for_each (holder, &holders->list) {
+        account->owners[owner_of(holder)] += holder->resident_bytes;
+        moved += MAX(holder->resident_bytes - surveyed(survey, holder)->resident_bytes, 0);
+    }
+    moved += MAX(account->owners[OWNER_UNEXPLAINED] - survey->owners[OWNER_UNEXPLAINED], 0);
+    account->objects = survey->objects;
+    account->figures = (struct capture_account){
+        .bytes = counters->bytes,
+        .anonymous_bytes = counters->anonymous_bytes,
+        .forked_bytes = MIN(survey->forked_bytes, counters->anonymous_bytes),
+        .surveyed_ns = survey->time_ns ? (int64_t)survey->time_ns : CAPTURE_UNKNOWN,
+        .is_estimated = moved > counters->bytes / ESTIMATED_SHARE,
+    };
+    add_sites(made, survey, holders);
+    made->is_changed = true;
+}

@@ -1,0 +1,35 @@
+/* The process's resident memory: its peak, its latest state and its history. The thread that writes
+ * the capture, which alone reads these; docs/resident.md has the method. */
+#pragma once
+
+#include "collector/resident/account.h"
+#include "collector/resident/limit.h"
+
+#include <stdatomic.h>
+
+struct resident {
+    struct surveyor surveyor;
+    struct survey surveys[2]; /* the latest, and the one before */
+    struct counters counters; /* as last read */
+    uint64_t read_ns, next_survey_ns, next_account_ns, survey_cost_ns;
+    bool has_begun;
+    atomic_bool has_forked;
+
+    struct holders holders;
+    struct detailed_account peak, latest, trial;
+    int64_t peak_made_bytes; /* the peak when its account was made */
+    int64_t latest_held_bytes;
+    VECTOR(struct account) history;
+    size_t written; /* of those, how many the capture has */
+    struct limit limit;
+};
+
+enum look {
+    LOOK_FIRST,   /* as the process starts: totals only */
+    LOOK_ROUTINE, /* what the budget allows */
+    LOOK_AT_EXEC, /* totals, and no survey for an image that is in a hurry */
+    LOOK_LAST,
+};
+
+/* Outside the drain lock. True if the capture has news to write. */
+bool resident_look(struct resident *resident, enum look look, bool is_root);
