@@ -75,8 +75,8 @@ void collector_init(struct collector *collector, const struct settings *settings
     collector->host.core = collector->mappings.core = collector->gpu.core = core;
     collector->gpu.kernels.core = core;
     collector->pools.gpu = &collector->gpu;
-    collector->resident.surveyor.books =
-        (struct books){core, &collector->host, &collector->mappings, &collector->gpu};
+    collector->resident.surveyor.tracked =
+        (struct tracked){core, &collector->host, &collector->mappings, &collector->gpu};
     scopes_init(&collector->scopes, core);
     sessions_init(&collector->sessions, &collector->gpu);
 }

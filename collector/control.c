@@ -69,7 +69,7 @@ struct estate *collector_make_estate(void)
 {
     struct estate *estate = NULL;
     the_collector.resident.has_forked = true;
-    DRAIN(estate = estate_make(&the_collector.resident.surveyor.books, inherited));
+    DRAIN(estate = estate_make(&the_collector.resident.surveyor.tracked, inherited));
     return estate;
 }
 

@@ -99,6 +99,9 @@ struct cgroup_charge cgroup_charge(const struct cgroup *cgroup)
         return charge;
     const struct version *version = &versions[cgroup->version];
     charge.bytes = kernel_figure(read_in(cgroup->folder, version->charge), "");
+    /* This one is slow to read, and matters only against a limit. */
+    if (cgroup->limit_bytes == CAPTURE_UNKNOWN)
+        return charge;
     const char *parts = read_in(cgroup->folder, "memory.stat");
     int64_t active = kernel_figure(parts, version->active_cache);
     int64_t inactive = kernel_figure(parts, version->inactive_cache);

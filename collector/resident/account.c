@@ -30,24 +30,31 @@ static const struct holder *surveyed(const struct survey *survey, const struct h
     return holders_find(&survey->holders, holder->kind, holder->site) ?: &nothing;
 }
 
-static int64_t room_in(const struct division *division, const struct holder *holder, bool is_new)
+/* Where memory that no survey has seen may have gone, the likeliest first. */
+enum room { NEW_SMALL_BLOCKS, NEW_BLOCKS, ANY_BLOCKS };
+
+static int64_t room_in(const struct division *division, const struct holder *holder, enum room which)
 {
+    const struct holder *then = surveyed(division->survey, holder);
     int64_t room = holder->held_bytes - holder->resident_bytes;
-    int64_t gained = holder->held_bytes - surveyed(division->survey, holder)->held_bytes;
-    return MAX(is_new ? MIN(gained, room) : room, 0);
+    int64_t gained = holder->held_bytes - then->held_bytes;
+    int64_t given = holder->resident_bytes - MIN(then->resident_bytes, holder->held_bytes);
+    if (which == NEW_SMALL_BLOCKS && (holder->kind != KIND_HOST || gained / LARGE_BLOCK_BYTES >= holder->blocks - then->blocks))
+        return 0;
+    return MAX(which == ANY_BLOCKS ? room : MIN(gained - given, room), 0);
 }
 
-/* Gives spare bytes to the blocks made since the survey, or else to any untouched ones. If they
- * have room for much more, a holder gets only what the others could not have taken. */
-static void give_out(struct division *division, bool is_new)
+/* If the blocks have room for much more than is spare, a holder gets only what the others could not
+ * have taken. */
+static void give_out(struct division *division, enum room which)
 {
     int64_t spare = MAX(division->spare_bytes, 0), all_room = 0;
     for_each_holder (holder, division)
-        all_room += room_in(division, holder, is_new);
+        all_room += room_in(division, holder, which);
+    bool is_full = which == NEW_SMALL_BLOCKS || all_room <= spare + spare / 4;
     for_each_holder (holder, division) {
-        int64_t room = room_in(division, holder, is_new);
-        int64_t given = all_room <= spare + spare / 4 ? scaled(room, MIN(spare, all_room), all_room)
-                                                      : MAX(room - (all_room - spare), 0);
+        int64_t room = room_in(division, holder, which);
+        int64_t given = is_full ? scaled(room, MIN(spare, all_room), all_room) : MAX(room - (all_room - spare), 0);
         holder->resident_bytes += given;
         division->spare_bytes -= given;
     }
@@ -85,9 +92,10 @@ static struct holding heap_of(const struct holders *holders)
 }
 
 static void divide_anonymous(int64_t *owners, const struct survey *survey, struct holders *holders,
-                             int64_t bytes)
+                             const struct counters *counters)
 {
     enum { USUAL_PADDING_BYTES = 16 };
+    int64_t bytes = counters->anonymous_bytes;
     struct holding then = heap_of(&survey->holders), now = heap_of(holders);
     memcpy(owners, survey->owners, sizeof survey->owners);
     if (now.blocks < then.blocks)
@@ -102,16 +110,22 @@ static void divide_anonymous(int64_t *owners, const struct survey *survey, struc
     if (division.spare_bytes < 0)
         take_back(&division, owners, bytes);
 
-    give_out(&division, true);
+    give_out(&division, NEW_SMALL_BLOCKS);
+    give_out(&division, NEW_BLOCKS);
     int64_t padding = MIN(MAX((int64_t)(now.blocks - then.blocks), 0) * USUAL_PADDING_BYTES,
                           division.spare_bytes);
     owners[OWNER_PADDING] += padding;
-    /* New blocks are the first to reuse freed ones. */
-    freed -= (int64_t)(heap_of(holders).bytes - now.bytes);
+    /* New blocks are the first to reuse freed ones, and to fill what the heap has grown by. */
+    if (survey->owners[OWNER_RETAINED] && survey->counters.heap_end)
+        freed += MAX(counters->heap_end - survey->counters.heap_end, 0);
+    freed -= padding;
+    vector_for_each (holder, &holders->list)
+        if (holder->kind == KIND_HOST)
+            freed -= MAX(holder->held_bytes - surveyed(survey, holder)->held_bytes, 0);
     owners[OWNER_RETAINED] = MIN(MAX(freed, 0), division.spare_bytes - padding);
     division.spare_bytes -= padding + owners[OWNER_RETAINED];
     if (division.spare_bytes > bytes / ESTIMATED_SHARE / 4)
-        give_out(&division, false);
+        give_out(&division, ANY_BLOCKS);
     owners[OWNER_UNEXPLAINED] += division.spare_bytes;
 }
 
@@ -120,9 +134,9 @@ static int64_t divide_shared(const struct survey *survey, struct holders *holder
     struct division division = begin_division(survey, holders, true, bytes);
     if (division.spare_bytes < 0)
         take_back(&division, NULL, bytes);
-    give_out(&division, true);
+    give_out(&division, NEW_BLOCKS);
     if (bytes > survey->counters.shared_bytes)
-        give_out(&division, false);
+        give_out(&division, ANY_BLOCKS);
     return division.spare_bytes;
 }
 
@@ -174,7 +188,7 @@ void account_make(struct detailed_account *made, const struct survey *survey,
         holder->is_shared = then->held_bytes ? then->is_shared : holder->is_shared;
         holder->resident_bytes = MIN(then->resident_bytes, holder->held_bytes);
     }
-    divide_anonymous(account->owners, survey, holders, counters->anonymous_bytes);
+    divide_anonymous(account->owners, survey, holders, counters);
     account->owners[OWNER_SHARED] = divide_shared(survey, holders, counters->shared_bytes);
     account->owners[OWNER_FILES] = counters->file_bytes;
     int64_t moved = 0;

@@ -7,6 +7,9 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
+/* libc's copy. Asking the kernel would take the mmap lock. */
+extern void *__curbrk;
+
 bool counters_read(struct counters *counters)
 {
     /* The figures follow the list of groups, which may be long. Once the first thread has ended,
@@ -26,6 +29,7 @@ bool counters_read(struct counters *counters)
         .shared_bytes = shared << 10,
         .file_bytes = file << 10,
         .faulted_bytes = (usage.ru_minflt + usage.ru_majflt) * (int64_t)page_bytes(),
+        .heap_end = (intptr_t)__curbrk,
     };
     return true;
 }

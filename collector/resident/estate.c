@@ -24,16 +24,16 @@ static void fill(struct estate *estate, const struct holders *holders,
     }
 }
 
-struct estate *estate_make(const struct books *books, const struct estate *older)
+struct estate *estate_make(const struct tracked *tracked, const struct estate *older)
 {
-    if (books_held_bytes(books) < LEAST_BYTES)
+    if (tracked_bytes(tracked) < LEAST_BYTES)
         return NULL;
     struct holders holders = {0};
     struct host_ranges ranges = {0};
-    holders_list(&holders, books, 0);
-    holders_place(&holders, books, &ranges);
+    holders_list(&holders, tracked, 0);
+    holders_place(&holders, tracked, &ranges);
     size_t range_count = ranges.count;
-    host_blocks_sample_small(books->host, SAMPLED_GROUPS, &ranges);
+    host_blocks_sample_small(tracked->host, SAMPLED_GROUPS, &ranges);
 
     size_t bytes = sizeof(struct estate) + ranges.count * sizeof(struct host_range) +
                    holders.list.count * sizeof(struct estate_site);
@@ -45,7 +45,7 @@ struct estate *estate_make(const struct books *books, const struct estate *older
                                   range_count,
                                   ranges.count - range_count,
                                   (struct estate_site *)(estate->ranges + ranges.count)};
-        fill(estate, &holders, &ranges, books->host);
+        fill(estate, &holders, &ranges, tracked->host);
     }
     vector_deinit(&ranges);
     holders_deinit(&holders);

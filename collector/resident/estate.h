@@ -23,5 +23,5 @@ struct estate {
 };
 
 /* Under the drain lock. NULL if the process holds little, or there is no memory. */
-struct estate *estate_make(const struct books *books, const struct estate *older);
+struct estate *estate_make(const struct tracked *tracked, const struct estate *older);
 void estate_destroy(struct estate *estate);

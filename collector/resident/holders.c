@@ -15,10 +15,10 @@ static uint64_t key_of(enum space_kind kind, uint32_t site)
     return (uint64_t)(kind + 1) << 32 | site;
 }
 
-int64_t books_held_bytes(const struct books *books)
+int64_t tracked_bytes(const struct tracked *tracked)
 {
     int64_t bytes = 0;
-    vector_for_each (space, &books->core->spaces)
+    vector_for_each (space, &tracked->core->spaces)
         bytes += can_be_resident(*space) ? (int64_t)(*space)->ledger.live.bytes : 0;
     return bytes;
 }
@@ -33,13 +33,13 @@ static void add(struct holders *holders, enum space_kind kind, uint32_t site, ui
                                 .held_bytes = held.bytes, .blocks = held.blocks});
 }
 
-void holders_list(struct holders *holders, const struct books *books, unsigned peak_kinds)
+void holders_list(struct holders *holders, const struct tracked *tracked, unsigned peak_kinds)
 {
     /* Memory that was never touched must not crowd out the sites that matter. */
     enum { HIGHEST_BAR_BYTES = 256 << 10 };
     holders->list.count = 0;
     map_deinit(&holders->places);
-    vector_for_each (place, &books->core->spaces) {
+    vector_for_each (place, &tracked->core->spaces) {
         const struct space *space = *place;
         const struct ledger *ledger = &space->ledger;
         if (!can_be_resident(space))
@@ -60,15 +60,15 @@ void holders_list(struct holders *holders, const struct books *books, unsigned p
     }
 }
 
-void holders_place(struct holders *holders, const struct books *books, struct host_ranges *ranges)
+void holders_place(struct holders *holders, const struct tracked *tracked, struct host_ranges *ranges)
 {
     ranges->count = 0;
-    blocks_for_each (block, &books->gpu->blocks, BY_ADDRESS)
+    blocks_for_each (block, &tracked->gpu->blocks, BY_ADDRESS)
         if (block->space && block->space->kind == KIND_PINNED)
             vector_push(ranges, (struct host_range){block->node.key, block->bytes, block->site,
                                                     KIND_PINNED});
-    host_blocks_list_large(books->host, ranges);
-    mappings_list(books->mappings, ranges);
+    host_blocks_list_large(tracked->host, ranges);
+    mappings_list(tracked->mappings, ranges);
     vector_for_each (range, ranges) {
         struct holder *holder = holders_of(holders, range);
         /* Among samples, a block stands for more than its size. */

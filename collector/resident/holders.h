@@ -7,7 +7,7 @@
 #include "collector/host/mappings.h"
 
 /* Where the blocks are on record. */
-struct books {
+struct tracked {
     struct core *core;
     const struct host_blocks *host;
     const struct mappings *mappings;
@@ -33,12 +33,12 @@ struct holders {
 };
 
 /* What the spaces hold in all. */
-int64_t books_held_bytes(const struct books *books);
+int64_t tracked_bytes(const struct tracked *tracked);
 /* Lists what each space holds now; or held at its peak, if its bit 1 << kind is in `peak_kinds`. */
-void holders_list(struct holders *holders, const struct books *books, unsigned peak_kinds);
+void holders_list(struct holders *holders, const struct tracked *tracked, unsigned peak_kinds);
 /* Lists the pinned blocks, then the large host blocks, then the mappings, and adds each to its
  * holder's placed_bytes. A block that is registered with CUDA is in two of those. */
-void holders_place(struct holders *holders, const struct books *books, struct host_ranges *ranges);
+void holders_place(struct holders *holders, const struct tracked *tracked, struct host_ranges *ranges);
 /* NULL if the site is not listed by itself. */
 struct holder *holders_find(const struct holders *holders, enum space_kind kind, uint32_t site);
 /* The holder that a range is part of. */

@@ -13,22 +13,34 @@ static const uint64_t LARGEST_REGION_BYTES = 1ULL << 40;
 
 static uint64_t entries[WINDOW_PAGES];
 
+/* One flag of 64 entries. Mostly they agree, as their OR and their AND tell. */
+static uint64_t gather(const uint64_t *entry, int flag, uint64_t some, uint64_t all)
+{
+    if (!((some ^ all) >> flag & 1))
+        return -(all >> flag & 1);
+    uint64_t flags = 0;
+    for (int bit = 63; bit >= 0; bit--)
+        flags = flags << 1 | (entry[bit] >> flag & 1);
+    return flags;
+}
+
 static bool add_chunk(struct page_map *map, uint64_t first_page, const uint64_t *entry)
 {
     struct page_chunk chunk = {.first_page = first_page};
     uint64_t any = 0;
     for (int word = 0; word < CHUNK_WORDS; word++, entry += 64) {
-        uint64_t present = 0, sole = 0, of_file = 0;
-        for (int bit = 63; bit >= 0; bit--) {
-            present = present << 1 | entry[bit] >> PRESENT_BIT;
-            sole = sole << 1 | (entry[bit] >> SOLE_BIT & 1);
-            of_file = of_file << 1 | (entry[bit] >> FILE_BIT & 1);
+        uint64_t some = 0, all = UINT64_MAX;
+        for (int bit = 0; bit < 64; bit++) {
+            some |= entry[bit];
+            all &= entry[bit];
         }
-        any |= chunk.unclaimed[word] = present;
-        chunk.sole[word] = sole;
-        chunk.of_file[word] = of_file;
+        any |= chunk.unclaimed[word] = gather(entry, PRESENT_BIT, some, all);
+        chunk.sole[word] = gather(entry, SOLE_BIT, some, all);
+        chunk.of_file[word] = gather(entry, FILE_BIT, some, all);
     }
-    return !any || vector_push(&map->chunks, chunk);
+    if (!any)
+        return true;
+    return vector_push(&map->chunks, chunk);
 }
 
 /* mincore passes over untouched memory many times faster. Returns the first chunk to be read. */

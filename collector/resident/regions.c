@@ -83,7 +83,9 @@ static bool add_line(struct regions *regions, const char *text, struct line *bef
     struct region region = {line.start, line.end, line.device << 32 ^ line.inode,
                             type_of(&line, before)};
     *before = line;
-    return !line.is_accessible || vector_push(regions, region);
+    if (!line.is_accessible)
+        return true;
+    return vector_push(regions, region);
 }
 
 bool regions_read(struct regions *regions)

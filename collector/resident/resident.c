@@ -7,10 +7,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* After each piece of work, the next waits this many times as long as it took. */
-enum { SURVEY_PAUSE = 200, ACCOUNT_PAUSE = 500 };
-/* The last survey may take this long, or its share of the run. */
-enum { LAST_SURVEY_NS = 3000000, LAST_SURVEY_SHARE = 400, BYTES_PER_NS = 200 };
+/* All this work is paid from a credit of processor time, which is a share of the time that passes. */
+enum { FIRST_CREDIT_NS = 3000000, MOST_CREDIT_NS = 1000000000, CREDIT_SHARE = 125 };
+/* A survey covers about this many resident bytes in a nanosecond. */
+enum { BYTES_PER_NS = 150 };
+/* A helper that ends with no more touched than this is not worth one. */
+enum { SMALL_HELPER_BYTES = 4 << 20 };
 /* Which pages a parent or child still shares can change with nothing to show for it here. */
 static const uint64_t FAMILY_SURVEY_NS = 5000000000;
 enum { NOTABLE_SHARE = 100, LEAST_NOTABLE_BYTES = 256 << 10, MAX_HISTORY = 512 };
@@ -36,25 +38,27 @@ static bool wants_survey(const struct resident *resident, const struct counters 
            (has_family && time_ns - last->time_ns > FAMILY_SURVEY_NS);
 }
 
-static bool may_survey(const struct resident *resident, enum look look, const struct counters *now,
-                       uint64_t time_ns)
+/* It leaves enough for one more, unless it is the last or much has become unexplained. */
+static bool may_survey(const struct resident *resident, enum look look, const struct counters *now, bool is_root)
 {
-    uint64_t cost_ns = MAX(resident->survey_cost_ns, (uint64_t)now->bytes / BYTES_PER_NS);
-    if (look == LOOK_LAST && cost_ns <= LAST_SURVEY_NS + time_ns / LAST_SURVEY_SHARE)
-        return true;
-    /* A young child of a large process would spend longer on this than on its work. */
-    return look == LOOK_ROUTINE && time_ns >= resident->next_survey_ns &&
-           (cost_ns <= LAST_SURVEY_NS || time_ns >= cost_ns * SURVEY_PAUSE / 4);
+    const struct survey *last = resident->surveys;
+    int64_t cost_ns = resident->survey_cost_ns + MAX(now->bytes - last->counters.bytes, 0) / BYTES_PER_NS;
+    int64_t unexplained = resident->latest.account.owners[OWNER_UNEXPLAINED] - last->owners[OWNER_UNEXPLAINED];
+    if (look == LOOK_LAST)
+        return resident->credit_ns >= cost_ns / 2 && (is_root || now->faulted_bytes > SMALL_HELPER_BYTES);
+    bool is_urgent = !last->time_ns || unexplained > now->bytes / 25;
+    return look == LOOK_ROUTINE && resident->credit_ns >= (is_urgent ? 1 : 2) * cost_ns;
 }
 
 static bool survey(struct resident *resident, uint64_t time_ns)
 {
     uint64_t start_ns = 0;
     struct survey *spare = &resident->surveys[1];
-    bool is_done = INLET_DRAIN(start_ns = used_ns(); survey_begin(spare, &resident->surveyor)) &&
-                   survey_finish(spare, &resident->surveyor);
-    resident->survey_cost_ns = used_ns() - start_ns;
-    resident->next_survey_ns = time_ns + SURVEY_PAUSE * resident->survey_cost_ns;
+    if (!INLET_DRAIN(start_ns = used_ns(); survey_begin(spare, &resident->surveyor)))
+        return false;
+    bool is_done = survey_finish(spare, &resident->surveyor);
+    resident->survey_cost_ns = (int64_t)(used_ns() - start_ns);
+    resident->credit_ns -= resident->survey_cost_ns;
     if (is_done) {
         static struct survey before;
         spare->time_ns = time_ns;
@@ -99,7 +103,7 @@ static unsigned kinds_at_peak(const struct resident *resident, const struct coun
     const struct counters *before = &resident->counters;
     int64_t gap = now->peak_bytes - now->bytes, fallen[KIND_COUNT] = {0}, most = 0;
     unsigned kinds = 0;
-    vector_for_each (place, &resident->surveyor.books.core->spaces) {
+    vector_for_each (place, &resident->surveyor.tracked.core->spaces) {
         const struct space *space = *place;
         const struct mark *peak = &space->ledger.marks[MARK_PEAK];
         bool is_recent = peak->time_ns > resident->read_ns;
@@ -145,7 +149,7 @@ static void account_for_peak(struct resident *resident, const struct counters *n
 {
     struct counters then;
     uint64_t peak_ns = time_ns;
-    holders_list(&resident->holders, &resident->surveyor.books,
+    holders_list(&resident->holders, &resident->surveyor.tracked,
                  kinds_at_peak(resident, now, &then, &peak_ns));
     account_make(&resident->peak, resident->surveys, &then, &resident->holders);
     bool is_over = is_notable(then.bytes - now->bytes, now->bytes);
@@ -191,14 +195,14 @@ static void keep_accounts(struct resident *resident, const struct counters *now,
     if (!resident->history.count ||
         is_notable(MAX(now->peak_bytes - resident->peak_made_bytes, 0), now->peak_bytes))
         account_for_peak(resident, now, time_ns, has_surveyed, charge);
-    holders_list(&resident->holders, &resident->surveyor.books, 0);
+    holders_list(&resident->holders, &resident->surveyor.tracked, 0);
     account_make(&resident->trial, resident->surveys, now, &resident->holders);
     stamp(&resident->trial.account, time_ns, charge);
     if (is_forced || differs(&resident->trial.account, &resident->latest.account)) {
         keep_trial(resident, &resident->latest);
         remember(resident, &resident->latest.account);
     }
-    resident->latest_held_bytes = books_held_bytes(&resident->surveyor.books);
+    resident->latest_held_bytes = tracked_bytes(&resident->surveyor.tracked);
     if (has_surveyed && improves_on_peak(resident)) {
         account_make(&resident->peak, resident->surveys, now, &resident->holders);
         stamp(&resident->peak.account, time_ns, charge);
@@ -222,42 +226,55 @@ static void begin(struct resident *resident, const struct counters *now)
         (struct capture_account_object){.owner = OWNER_FILES, .common_bytes = now->file_bytes};
 }
 
+static bool wants_account(const struct resident *resident, const struct counters *now, int64_t held_bytes)
+{
+    return is_notable(now->bytes - resident->latest.account.figures.bytes, now->bytes) ||
+           is_notable(now->peak_bytes - resident->peak.account.figures.bytes, now->bytes) ||
+           is_notable(held_bytes - resident->latest_held_bytes, now->bytes);
+}
+
+/* The events that a drain reads first are not this work, so they are not charged. */
+static void account(struct resident *resident, const struct counters *now, uint64_t time_ns, bool has_surveyed, bool is_forced)
+{
+    uint64_t start_ns = used_ns();
+    struct cgroup_charge charge = cgroup_charge(&resident->limit.cgroup);
+    resident->credit_ns -= (int64_t)(used_ns() - start_ns);
+    if (INLET_DRAIN(start_ns = used_ns(); keep_accounts(resident, now, time_ns, has_surveyed, is_forced, charge)))
+        resident->credit_ns -= (int64_t)(used_ns() - start_ns);
+}
+
+static void look_at_pages(struct resident *resident, enum look look, bool is_root, uint64_t time_ns, int64_t held_bytes)
+{
+    struct counters now;
+    if (!counters_read(&now))
+        return;
+    if (look == LOOK_FIRST)
+        begin(resident, &now);
+    bool has_surveyed = wants_survey(resident, &now, held_bytes, time_ns) &&
+                        may_survey(resident, look, &now, is_root) && survey(resident, time_ns);
+    now = has_surveyed ? resident->surveys->counters : now;
+    /* A program can reset the kernel's figure. */
+    now.peak_bytes = MAX(now.peak_bytes, resident->peak.account.figures.bytes);
+    /* Totals must not wait for a survey's debt, unless it is accounts that have run it up. */
+    if (look == LOOK_ROUTINE && !has_surveyed && resident->credit_ns < -resident->survey_cost_ns)
+        return;
+    if (look != LOOK_ROUTINE || has_surveyed || wants_account(resident, &now, held_bytes))
+        account(resident, &now, time_ns, has_surveyed, look != LOOK_ROUTINE);
+    resident->counters = now;
+    resident->read_ns = time_ns;
+}
+
 bool resident_look(struct resident *resident, enum look look, bool is_root)
 {
     uint64_t time_ns = 0;
     int64_t held_bytes = 0;
-    struct counters now;
     resident->has_begun = true;
-    if (!INLET_DRAIN(time_ns = inlet_time_ns();
-                     held_bytes = books_held_bytes(&resident->surveyor.books)))
+    if (!INLET_DRAIN(time_ns = inlet_time_ns(); held_bytes = tracked_bytes(&resident->surveyor.tracked)))
         return false;
-    limit_follow(&resident->limit, time_ns,
-                 look == LOOK_ROUTINE || (look == LOOK_FIRST && is_root));
-    if (!counters_read(&now))
-        return resident->limit.is_changed;
-    if (look == LOOK_FIRST)
-        begin(resident, &now);
-
-    bool has_surveyed = wants_survey(resident, &now, held_bytes, time_ns) &&
-                        may_survey(resident, look, &now, time_ns) && survey(resident, time_ns);
-    now = has_surveyed ? resident->surveys->counters : now;
-    /* A program can reset the kernel's figure. */
-    now.peak_bytes = MAX(now.peak_bytes, resident->peak.account.figures.bytes);
-    bool is_due = time_ns >= resident->next_account_ns &&
-                  (is_notable(now.bytes - resident->latest.account.figures.bytes, now.bytes) ||
-                   is_notable(now.peak_bytes - resident->peak.account.figures.bytes, now.bytes) ||
-                   is_notable(held_bytes - resident->latest_held_bytes, now.bytes));
-    if (has_surveyed || is_due || look != LOOK_ROUTINE) {
-        uint64_t start_ns = used_ns(), cost_ns = 0;
-        struct cgroup_charge charge = cgroup_charge(&resident->limit.cgroup);
-        cost_ns = used_ns() - start_ns;
-        INLET_DRAIN(start_ns = used_ns(); keep_accounts(resident, &now, time_ns, has_surveyed,
-                                                        look != LOOK_ROUTINE, charge));
-        resident->next_account_ns = time_ns + ACCOUNT_PAUSE * (cost_ns + used_ns() - start_ns);
-    } else if (time_ns < resident->next_account_ns) {
-        return resident->limit.is_changed;
-    }
-    resident->counters = now;
-    resident->read_ns = time_ns;
+    int64_t earned_ns = look == LOOK_FIRST ? FIRST_CREDIT_NS : (int64_t)(time_ns - resident->paid_ns) / CREDIT_SHARE;
+    resident->credit_ns = MIN(resident->credit_ns + earned_ns, MOST_CREDIT_NS);
+    resident->paid_ns = time_ns;
+    limit_follow(&resident->limit, time_ns, look == LOOK_ROUTINE || (look == LOOK_FIRST && is_root));
+    look_at_pages(resident, look, is_root, time_ns, held_bytes);
     return resident->limit.is_changed || resident->peak.is_changed || resident->latest.is_changed;
 }

@@ -11,7 +11,8 @@ struct resident {
     struct surveyor surveyor;
     struct survey surveys[2]; /* the latest, and the one before */
     struct counters counters; /* as last read */
-    uint64_t read_ns, next_survey_ns, next_account_ns, survey_cost_ns;
+    uint64_t read_ns, paid_ns;
+    int64_t credit_ns, survey_cost_ns;
     bool has_begun;
     atomic_bool has_forked;
 

@@ -10,15 +10,15 @@ enum { SAMPLED_GROUPS = 256 };
 
 void survey_begin(struct survey *survey, struct surveyor *surveyor)
 {
-    const struct books *books = &surveyor->books;
-    survey->held_bytes = books_held_bytes(books);
-    holders_list(&survey->holders, books, 0);
-    holders_place(&survey->holders, books, &surveyor->ranges);
+    const struct tracked *tracked = &surveyor->tracked;
+    survey->held_bytes = tracked_bytes(tracked);
+    holders_list(&survey->holders, tracked, 0);
+    holders_place(&survey->holders, tracked, &surveyor->ranges);
     surveyor->samples.count = 0;
-    host_blocks_sample_small(books->host, SAMPLED_GROUPS, &surveyor->samples);
-    surveyor->padding_bytes = (int64_t)books->host->padding_bytes;
-    surveyor->sees_heap = books->core->settings->host != HOST_OFF;
-    vector_for_each (note, &books->core->notes)
+    host_blocks_sample_small(tracked->host, SAMPLED_GROUPS, &surveyor->samples);
+    surveyor->padding_bytes = (int64_t)tracked->host->padding_bytes;
+    surveyor->sees_heap = tracked->core->settings->host != HOST_OFF;
+    vector_for_each (note, &tracked->core->notes)
         surveyor->sees_heap &= !(note->unmeasured_kinds & 1 << KIND_HOST);
 }
 

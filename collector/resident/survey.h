@@ -20,7 +20,7 @@ struct survey {
 
 /* What is known of the process, and room to work in. */
 struct surveyor {
-    struct books books;
+    struct tracked tracked;
     bool is_fork;
     int64_t inherited_bytes; /* anonymous and resident at the fork */
     const struct estate *_Atomic estate;

@@ -89,18 +89,15 @@ bool print_resident(struct page *page, const struct process *process)
     if (!account->bytes)
         return false;
 
-    page_heading(page, STRONG, "Host%s%s: %s%s at %s%s%s", hosts.count > 1 ? " " : "",
+    page_heading(page, STRONG, "Host%s%s: %s%s at %s%s%s%s", hosts.count > 1 ? " " : "",
                  hosts.count > 1 ? phrase_fit(host->name, 20, false).text : "",
                  moment.kind == MOMENT_PEAK ? "peak " : "", tenancy_phrase(&job).text,
                  time_words(account->time_ns).text, limit_phrase(host).text,
-                 stale_remark(host->may_be_stale));
+                 stale_remark(host->may_be_stale), account->is_estimated ? "; parts estimated" : "");
     bool is_main = !process_gpu_peak(process);
     size_t rows = is_main ? MIN(MAIN_ROWS, page->room.rows) : MIN(SIDE_ROWS, page->room.side_rows);
     if (rows)
         print_owners(page, &job, rows);
-    if (rows && account->is_estimated)
-        page_line(page,
-                  "The total is the kernel's; its parts are estimated, since memory changed fast.");
     if (rows && host->limit_bytes > 0 && *charge_phrase(account).text)
         page_line(page, "%s", charge_phrase(account).text);
     print_other_hosts(page, &hosts, host);

@@ -219,10 +219,10 @@ START_TEST(mmap_ledger_matches_the_model)
             mmap_step(f);
             note_peak(f);
             if (step % 97 == 0)
-                check_sites(f, &f->collector.mappings.space->ledger);
+                check_sites(f, &space_find(&f->collector.core, KIND_MMAP, NO_DEVICE, NULL)->ledger);
         }
         apply(f, MMAP_UNMAP, PAGE, SLOTS * PAGE, 0, NULL);
-        ck_assert_uint_eq(f->collector.mappings.space->ledger.live.blocks, 0);
+        ck_assert_uint_eq(space_find(&f->collector.core, KIND_MMAP, NO_DEVICE, NULL)->ledger.live.blocks, 0);
         ck_assert_ptr_null(f->collector.mappings.pieces.root);
         fixture_destroy(f);
     }
