@@ -33,13 +33,15 @@ static const struct holder *surveyed(const struct survey *survey, const struct h
 /* Where memory that no survey has seen may have gone, the likeliest first. */
 enum room { NEW_SMALL_BLOCKS, NEW_BLOCKS, ANY_BLOCKS };
 
-static int64_t room_in(const struct division *division, const struct holder *holder, enum room which)
+static int64_t room_in(const struct division *division, const struct holder *holder,
+                       enum room which)
 {
     const struct holder *then = surveyed(division->survey, holder);
     int64_t room = holder->held_bytes - holder->resident_bytes;
     int64_t gained = holder->held_bytes - then->held_bytes;
     int64_t given = holder->resident_bytes - MIN(then->resident_bytes, holder->held_bytes);
-    if (which == NEW_SMALL_BLOCKS && (holder->kind != KIND_HOST || gained / LARGE_BLOCK_BYTES >= holder->blocks - then->blocks))
+    if (which == NEW_SMALL_BLOCKS &&
+        (holder->kind != KIND_HOST || gained / LARGE_BLOCK_BYTES >= holder->blocks - then->blocks))
         return 0;
     return MAX(which == ANY_BLOCKS ? room : MIN(gained - given, room), 0);
 }
@@ -54,7 +56,8 @@ static void give_out(struct division *division, enum room which)
     bool is_full = which == NEW_SMALL_BLOCKS || all_room <= spare + spare / 4;
     for_each_holder (holder, division) {
         int64_t room = room_in(division, holder, which);
-        int64_t given = is_full ? scaled(room, MIN(spare, all_room), all_room) : MAX(room - (all_room - spare), 0);
+        int64_t given = is_full ? scaled(room, MIN(spare, all_room), all_room)
+                                : MAX(room - (all_room - spare), 0);
         holder->resident_bytes += given;
         division->spare_bytes -= given;
     }

@@ -9,7 +9,7 @@ struct counters {
     int64_t bytes, peak_bytes;
     int64_t anonymous_bytes, shared_bytes, file_bytes; /* they add up to `bytes` */
     int64_t faulted_bytes;                             /* a page for each fault since the fork */
-    int64_t heap_end;      /* the address up to which brk has grown the heap */
+    int64_t heap_end; /* the address up to which brk has grown the heap */
 };
 
 /* False where /proc cannot be read. */

@@ -60,7 +60,8 @@ void holders_list(struct holders *holders, const struct tracked *tracked, unsign
     }
 }
 
-void holders_place(struct holders *holders, const struct tracked *tracked, struct host_ranges *ranges)
+void holders_place(struct holders *holders, const struct tracked *tracked,
+                   struct host_ranges *ranges)
 {
     ranges->count = 0;
     blocks_for_each (block, &tracked->gpu->blocks, BY_ADDRESS)

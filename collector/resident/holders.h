@@ -38,7 +38,8 @@ int64_t tracked_bytes(const struct tracked *tracked);
 void holders_list(struct holders *holders, const struct tracked *tracked, unsigned peak_kinds);
 /* Lists the pinned blocks, then the large host blocks, then the mappings, and adds each to its
  * holder's placed_bytes. A block that is registered with CUDA is in two of those. */
-void holders_place(struct holders *holders, const struct tracked *tracked, struct host_ranges *ranges);
+void holders_place(struct holders *holders, const struct tracked *tracked,
+                   struct host_ranges *ranges);
 /* NULL if the site is not listed by itself. */
 struct holder *holders_find(const struct holders *holders, enum space_kind kind, uint32_t site);
 /* The holder that a range is part of. */

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* All this work is paid from a credit of processor time, which is a share of the time that passes. */
+/* All this work is paid from a credit of processor time, which is a share of the time that passes.
+ */
 enum { FIRST_CREDIT_NS = 3000000, MOST_CREDIT_NS = 1000000000, CREDIT_SHARE = 125 };
 /* A survey covers about this many resident bytes in a nanosecond. */
 enum { BYTES_PER_NS = 150 };
@@ -39,13 +40,17 @@ static bool wants_survey(const struct resident *resident, const struct counters 
 }
 
 /* It leaves enough for one more, unless it is the last or much has become unexplained. */
-static bool may_survey(const struct resident *resident, enum look look, const struct counters *now, bool is_root)
+static bool may_survey(const struct resident *resident, enum look look, const struct counters *now,
+                       bool is_root)
 {
     const struct survey *last = resident->surveys;
-    int64_t cost_ns = resident->survey_cost_ns + MAX(now->bytes - last->counters.bytes, 0) / BYTES_PER_NS;
-    int64_t unexplained = resident->latest.account.owners[OWNER_UNEXPLAINED] - last->owners[OWNER_UNEXPLAINED];
+    int64_t cost_ns =
+        resident->survey_cost_ns + MAX(now->bytes - last->counters.bytes, 0) / BYTES_PER_NS;
+    int64_t unexplained =
+        resident->latest.account.owners[OWNER_UNEXPLAINED] - last->owners[OWNER_UNEXPLAINED];
     if (look == LOOK_LAST)
-        return resident->credit_ns >= cost_ns / 2 && (is_root || now->faulted_bytes > SMALL_HELPER_BYTES);
+        return resident->credit_ns >= cost_ns / 2 &&
+               (is_root || now->faulted_bytes > SMALL_HELPER_BYTES);
     bool is_urgent = !last->time_ns || unexplained > now->bytes / 25;
     return look == LOOK_ROUTINE && resident->credit_ns >= (is_urgent ? 1 : 2) * cost_ns;
 }
@@ -159,10 +164,14 @@ static void account_for_peak(struct resident *resident, const struct counters *n
             keep_trial(resident, &resident->peak);
     }
     resident->peak_made_bytes = then.bytes;
-    if (is_over) {
+    if (is_over && resident->history.count) {
         charge = (struct cgroup_charge){CAPTURE_UNKNOWN, CAPTURE_UNKNOWN, CAPTURE_UNKNOWN};
-        stamp(&resident->peak.account, time_ns - 1, charge);
+        /* How long it lasted is not known, so in the history it is an instant. */
+        stamp(&resident->peak.account, MIN(peak_ns, time_ns - 2), charge);
         remember(resident, &resident->peak.account);
+        struct account before = resident->latest.account;
+        before.figures.time_ns = resident->peak.account.figures.time_ns + 1;
+        remember(resident, &before);
     }
     stamp(&resident->peak.account, peak_ns, charge);
 }
@@ -226,7 +235,8 @@ static void begin(struct resident *resident, const struct counters *now)
         (struct capture_account_object){.owner = OWNER_FILES, .common_bytes = now->file_bytes};
 }
 
-static bool wants_account(const struct resident *resident, const struct counters *now, int64_t held_bytes)
+static bool wants_account(const struct resident *resident, const struct counters *now,
+                          int64_t held_bytes)
 {
     return is_notable(now->bytes - resident->latest.account.figures.bytes, now->bytes) ||
            is_notable(now->peak_bytes - resident->peak.account.figures.bytes, now->bytes) ||
@@ -234,16 +244,19 @@ static bool wants_account(const struct resident *resident, const struct counters
 }
 
 /* The events that a drain reads first are not this work, so they are not charged. */
-static void account(struct resident *resident, const struct counters *now, uint64_t time_ns, bool has_surveyed, bool is_forced)
+static void account(struct resident *resident, const struct counters *now, uint64_t time_ns,
+                    bool has_surveyed, bool is_forced)
 {
     uint64_t start_ns = used_ns();
     struct cgroup_charge charge = cgroup_charge(&resident->limit.cgroup);
     resident->credit_ns -= (int64_t)(used_ns() - start_ns);
-    if (INLET_DRAIN(start_ns = used_ns(); keep_accounts(resident, now, time_ns, has_surveyed, is_forced, charge)))
+    if (INLET_DRAIN(start_ns = used_ns();
+                    keep_accounts(resident, now, time_ns, has_surveyed, is_forced, charge)))
         resident->credit_ns -= (int64_t)(used_ns() - start_ns);
 }
 
-static void look_at_pages(struct resident *resident, enum look look, bool is_root, uint64_t time_ns, int64_t held_bytes)
+static void look_at_pages(struct resident *resident, enum look look, bool is_root, uint64_t time_ns,
+                          int64_t held_bytes)
 {
     struct counters now;
     if (!counters_read(&now))
@@ -269,12 +282,15 @@ bool resident_look(struct resident *resident, enum look look, bool is_root)
     uint64_t time_ns = 0;
     int64_t held_bytes = 0;
     resident->has_begun = true;
-    if (!INLET_DRAIN(time_ns = inlet_time_ns(); held_bytes = tracked_bytes(&resident->surveyor.tracked)))
+    if (!INLET_DRAIN(time_ns = inlet_time_ns();
+                     held_bytes = tracked_bytes(&resident->surveyor.tracked)))
         return false;
-    int64_t earned_ns = look == LOOK_FIRST ? FIRST_CREDIT_NS : (int64_t)(time_ns - resident->paid_ns) / CREDIT_SHARE;
+    int64_t earned_ns = look == LOOK_FIRST ? FIRST_CREDIT_NS
+                                           : (int64_t)(time_ns - resident->paid_ns) / CREDIT_SHARE;
     resident->credit_ns = MIN(resident->credit_ns + earned_ns, MOST_CREDIT_NS);
     resident->paid_ns = time_ns;
-    limit_follow(&resident->limit, time_ns, look == LOOK_ROUTINE || (look == LOOK_FIRST && is_root));
+    limit_follow(&resident->limit, time_ns,
+                 look == LOOK_ROUTINE || (look == LOOK_FIRST && is_root));
     look_at_pages(resident, look, is_root, time_ns, held_bytes);
     return resident->limit.is_changed || resident->peak.is_changed || resident->latest.is_changed;
 }

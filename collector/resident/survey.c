@@ -177,5 +177,7 @@ bool survey_finish(struct survey *survey, struct surveyor *surveyor)
         copied_bytes += claim_estate(survey, surveyor, estate);
     divide_heap(survey, surveyor, claim_regions(survey, surveyor), copied_bytes);
     bound_copies(survey, surveyor);
+    /* Its parent may have let go of those an instant ago, and still count them. */
+    survey->forked_bytes = MAX(survey->forked_bytes, survey->owners[OWNER_INHERITED]);
     return true;
 }

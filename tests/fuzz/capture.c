@@ -73,6 +73,8 @@ static void render(const struct filters *filters, writer *write_any)
         const struct budget budget = {
             "device", {KIND_DEVICE, NO_DEVICE}, !filters->has_at, .bytes = 1 << 20};
         free(audit_budget(&run, &budget, filters).breaches.items);
+        const struct budget resident = {"resident", .is_on_peak = true, .is_on_resident = true};
+        free(audit_budget(&run, &resident, filters).breaches.items);
         write_any(sink, &run, filters);
         warn_of_caveats(&run);
     }

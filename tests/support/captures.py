@@ -9,7 +9,7 @@ from support.harness import GIB, MIB, ROOT
 
 MS, SECOND = 10**6, 10**9
 HEADER = b"\x89GMTRC\r\n" + struct.pack("<I", 1)
-KINDS = ["host", "mmap", "device", "managed", "pinned", "pool"]
+KINDS = ["host", "mmap", "device", "managed", "pinned", "pool", "shared"]
 PEAK, DEVICE_PEAK, OOM_A, OOM_B = range(4)
 STATE, EVENTS = 1, 2
 
@@ -25,6 +25,7 @@ def read_layouts():
 
 
 LAYOUTS = read_layouts()
+OWNERS = re.findall(r'X\(\w+, "(.*)"\)', (ROOT / "common/capture/resident_records.h").read_text())
 
 
 def varint(value):
@@ -167,6 +168,19 @@ class Capture:
         self.add("device", device=device, uuid=uuid, name="Test GPU", capacity_bytes=80 * GIB)
         return self.space("device", device)
 
+    def resident(self, time, owners, sites=(), **figures):
+        """The peak, the latest account and one of the history. A site is (owner, stack, size)."""
+        size = sum(owners.values())
+        anonymous = size - owners.get("code and files", 0) - owners.get("shared memory", 0)
+        usual = {"time_ns": time, "bytes": size, "anonymous_bytes": anonymous, "charge_bytes": None}
+        for slot in range(3):
+            self.add("account", slot=slot, **{**usual, **figures})
+            for owner, owned in owners.items():
+                self.add("account_owner", owner=OWNERS.index(owner), bytes=owned)
+            for owner, stack, held in sites:
+                where = {"owner": OWNERS.index(owner), "stack": stack}
+                self.add("account_site", **where, bytes=held, held_bytes=held, blocks=1)
+
     def add(self, record_name, /, **values):
         self.tail.append(record(record_name, **values))
 
@@ -234,5 +248,40 @@ def training_run(pid=100, **process):
     capture.add("footprint_point", high_bytes=75 * GIB, last_bytes=75 * GIB)
     capture.add("transfer", direction=0, copies=2, bytes=3 * GIB)
     capture.add("probe", allocations_total=2, kernels_total=1234, vram_total_bytes=80 * GIB)
+    owners = {"live heap": 5 * MIB, "code and files": 3 * MIB}
+    capture.resident(MS, owners, [("live heap", capture.stack(main), 5 * MIB)], charge_bytes=GIB)
+    capture.add("account_object", key=7, owner=OWNERS.index("code and files"), common_bytes=3 * MIB)
+    capture.add(
+        "host_limit", limit_bytes=16 * GIB, machine_bytes=64 * GIB, kills_path="/proc/vmstat"
+    )
+    capture.add("oom_kill", time_ns=9 * SECOND)
     capture.add("note", text="A note for the reader.")
     return capture
+
+
+def forked_job(directory):
+    """A parent of 400 MiB, and two workers that each copied 300 of them: 1,000 MiB in all."""
+    files = {"code and files": 10 * MIB}
+    for pid in (100, 101, 102):
+        capture = Capture(
+            pid, start=pid - 100, is_fork=pid > 100, parent_pid=100 if pid > 100 else 1
+        )
+        owner, size = (
+            ("live heap", 390 * MIB) if pid == 100 else ("copied since the fork", 300 * MIB)
+        )
+        inherited = {} if pid == 100 else {"inherited from the parent": 90 * MIB}
+        stack = capture.line("<b>load")
+        if pid == 100:
+            capture.space("host").change(MS, stack, size)
+        capture.resident(
+            SECOND,
+            {owner: size, **inherited, **files},
+            [(owner, stack, size)],
+            forked_bytes=90 * MIB,
+            charge_bytes=GIB,
+        )
+        capture.add(
+            "host_limit", limit_bytes=2 * GIB, machine_bytes=8 * GIB, kills_path="/proc/vmstat"
+        )
+        capture.write(directory)
+    return directory

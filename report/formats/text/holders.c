@@ -103,7 +103,7 @@ void print_gpu_leftovers(struct page *page, const struct process *process)
         page_heading(page, STRONG, "Still held %s, %s: nothing", when.text, freed.text);
 }
 
-static void print_host_space(struct page *page, const struct space *space)
+void print_host_space(struct page *page, const struct space *space)
 {
     size_t rows = host_space_is_main(space) ? MAIN_ROWS : SIDE_ROWS;
     const struct process *process = space->process;
@@ -135,13 +135,6 @@ static void print_host_space(struct page *page, const struct space *space)
         (page->room.is_brief || space_has_interpreter_leftovers(space)))
         return;
     print_sites(page, space, &left, rows > SIDE_ROWS ? LEFTOVER_ROWS : SIDE_ROWS);
-}
-
-void print_host_holders(struct page *page, const struct process *process, bool of_all)
-{
-    for_each_shown_space (space, process)
-        if (space->kind == KIND_PINNED || (of_all && kind_is_of_host(space->kind)))
-            print_host_space(page, space);
 }
 
 void print_growing(struct page *page, const struct process *process)

@@ -11,9 +11,8 @@ enum { MAX_LINE_COLUMNS = 6 * PAGE_COLUMNS, BLOCKS_COLUMNS = 12, SITE_COLUMN = 3
 
 struct page page_begin(FILE *out, struct run *run, const struct filters *filters)
 {
-    return (struct page){out,     run,
-                         filters, stream_takes_colour(out),
-                         false,   {false, SIZE_MAX, SIZE_MAX, SIZE_MAX, false}};
+    return (struct page){out, run, filters, stream_takes_colour(out),
+                         .room = {false, SIZE_MAX, SIZE_MAX, SIZE_MAX, false}};
 }
 
 size_t page_rows(const struct page *page, size_t usual)
@@ -66,7 +65,7 @@ void page_print(struct page *page, enum emphasis emphasis, size_t indent, const 
 
 void page_space(struct page *page)
 {
-    if (page->has_lines)
+    if (page->has_lines && !page->is_joined)
         fputc('\n', page->out);
 }
 

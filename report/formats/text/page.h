@@ -25,6 +25,7 @@ struct page {
     const struct filters *filters;
     bool has_colour, has_lines;
     struct room room;
+    bool is_joined; /* a heading has no empty line before it */
 };
 
 struct page page_begin(FILE *out, struct run *run, const struct filters *filters);

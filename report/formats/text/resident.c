@@ -76,7 +76,8 @@ static struct tenancy read_job(const struct host *host, const struct process *pr
                                                     : UNKNOWN);
 }
 
-bool print_resident(struct page *page, const struct process *process)
+/* True if it leaves the host's spaces nothing to add on a first screen. */
+static bool print_resident(struct page *page, const struct process *process)
 {
     const struct filters *filters = page->filters;
     SCOPED_HOSTS struct hosts hosts = run_hosts(page->run);
@@ -89,11 +90,12 @@ bool print_resident(struct page *page, const struct process *process)
     if (!account->bytes)
         return false;
 
-    page_heading(page, STRONG, "Host%s%s: %s%s at %s%s%s%s", hosts.count > 1 ? " " : "",
+    page_heading(page, STRONG, "Host%s%s: %s at %s%s%s%s%s", hosts.count > 1 ? " " : "",
                  hosts.count > 1 ? phrase_fit(host->name, 20, false).text : "",
-                 moment.kind == MOMENT_PEAK ? "peak " : "", tenancy_phrase(&job).text,
+                 tenancy_phrase(&job).text, moment.kind == MOMENT_PEAK ? "the peak, " : "",
                  time_words(account->time_ns).text, limit_phrase(host).text,
-                 stale_remark(host->may_be_stale), account->is_estimated ? "; parts estimated" : "");
+                 stale_remark(host->may_be_stale),
+                 account->is_estimated ? "; parts estimated" : "");
     bool is_main = !process_gpu_peak(process);
     size_t rows = is_main ? MIN(MAIN_ROWS, page->room.rows) : MIN(SIDE_ROWS, page->room.side_rows);
     if (rows)
@@ -114,5 +116,19 @@ bool print_resident(struct page *page, const struct process *process)
     }
     if (page->room.is_exit && (has_sites || !is_main) && rows)
         print_peaks(page, process);
+    /* What follows in the exit report is part of this section. */
+    page->is_joined = page->room.is_exit;
     return has_sites || !is_main;
+}
+
+void print_host(struct page *page, const struct process *process)
+{
+    for_each_shown_space (space, process)
+        if (space->kind == KIND_PINNED)
+            print_host_space(page, space);
+    bool is_told = print_resident(page, process) && page->room.is_exit;
+    for_each_shown_space (space, process)
+        if (kind_is_of_host(space->kind) && !is_told)
+            print_host_space(page, space);
+    page->is_joined = false;
 }

@@ -20,14 +20,13 @@ void print_errors(struct page *page, const struct process *process);
 void print_gpu_holders(struct page *page, const struct process *process);
 void print_growing(struct page *page, const struct process *process);
 void print_gpu_leftovers(struct page *page, const struct process *process);
-/* Pinned memory; and the spaces of the host allocator and mappings, if asked. */
-void print_host_holders(struct page *page, const struct process *process, bool of_all);
+void print_host_space(struct page *page, const struct space *space);
 void print_totals(struct page *page, const struct process *process);
 void print_changes(struct page *page, const struct process *process);
 void print_scope_allocations(struct page *page, const struct process *process);
 
-/* resident.c. True if it leaves the host's spaces nothing to add on a first screen. */
-bool print_resident(struct page *page, const struct process *process);
+/* resident.c. Pinned memory, resident memory, and the host's spaces. */
+void print_host(struct page *page, const struct process *process);
 
 /* activity.c */
 void print_scopes(struct page *page, const struct process *process);

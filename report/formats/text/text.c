@@ -70,8 +70,7 @@ static void print_whole(struct page *page, const struct process *process)
         print_growing(page, process);
     if (filters->at.kind == MOMENT_PEAK && !filters->has_at && page->room.side_rows > 1)
         print_gpu_leftovers(page, process);
-    bool tells_host = print_resident(page, process);
-    print_host_holders(page, process, !tells_host || !page->room.is_exit);
+    print_host(page, process);
     if (page->room.side_rows > 1)
         print_scopes(page, process);
     if (!filters->spaces.count && !filters->has_at && !is_brief)

@@ -1,11 +1,15 @@
-"""Writes a small model of llama's architecture, with a vocabulary of bytes, to the path given."""
+"""Writes a small model of llama's architecture, with a vocabulary of bytes, to the path given.
+
+A second argument gives it another width.
+"""
 
 import sys
 
 import gguf
 import numpy
 
-LAYERS, WIDTH, HIDDEN, HEADS = 4, 256, 768, 4
+WIDTH = int(sys.argv[2]) if sys.argv[2:] else 256
+LAYERS, HIDDEN, HEADS = 4, 3 * WIDTH, WIDTH // 64
 SPECIAL = {
     "<unk>": gguf.TokenType.UNKNOWN,
     "<s>": gguf.TokenType.CONTROL,

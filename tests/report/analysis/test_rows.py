@@ -27,7 +27,7 @@ def write(directory, owners):
     capture.write(directory)
 
 
-def rows(directory, *filters, heading="Host:"):
+def rows(directory, *filters, heading="Host: peak"):
     """{summary: MiB}, in the table's order."""
     table = section(text_report(directory, *filters), heading).partition(" Still held")[0]
     parts = re.split(r" ([\d.]+) (\w+) <?\d+% (?:[\d,]+ blocks? )?", table)[1:]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from sim.simulator import SIM, driver_flags
+from support.captures import forked_job
 from support.formats import AWKWARD_FILE_SHOWN, awkward_run, train, train_until_full
 from support.harness import COMMAND, environment, execute, gpumemtrace, preloaded, program
 
@@ -155,3 +156,11 @@ def test_a_missing_run_and_a_past_moment_are_refused(tmp_path):
     for option in ("--at", "--scope"):
         past = gpumemtrace("top", option, "peak", tmp_path)
         assert (past.returncode, "top shows the present" in past.stderr) == (2, True)
+
+
+def test_it_shows_the_job_against_its_limit(tmp_path):
+    screen = gpumemtrace("top", forked_job(tmp_path)).stdout
+    assert re.search(
+        r"^Host +\[#{12}\.{12}\] +49% 1000.0 MiB of 2.0 GiB +resident", screen, re.MULTILINE
+    )
+    assert "600.0 MiB copied since the fork, 390.0 MiB live heap" in screen

@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from support.captures import forked_job
 from support.formats import (
     AT_END,
     AT_OOM,
@@ -223,6 +224,18 @@ def test_prometheus_equals_the_simulators_ledger(run):
     assert metrics["breakdown_bytes", 'device="0",owner="libnccl"'] == 512 * MIB
     assert metrics["breakdown_bytes", 'device="0",owner="CUDA context"'] == 400 * MIB
     assert metrics["ended", ""] == 1
+
+
+def test_prometheus_has_resident_memory(tmp_path):
+    read_metrics(forked_job(tmp_path / "job"))
+    text = export(tmp_path / "job", "prometheus")[0].read_text()
+    for line in (
+        f'resident_bytes{{pid="101",host="node"}} {400 * MIB}',
+        f'host_peak_bytes{{host="node"}} {1000 * MIB}',
+        f'host_limit_bytes{{host="node"}} {2048 * MIB}',
+        f'host_breakdown_bytes{{host="node",owner="copied since the fork"}} {600 * MIB}',
+    ):
+        assert f"gpumemtrace_{line}\n" in text
 
 
 def test_prometheus_keeps_text_and_leaves_out_what_is_unknown(awkward):

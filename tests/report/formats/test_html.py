@@ -9,7 +9,7 @@ import pytest
 from scenarios.compare import scenario
 from sim.simulator import simulate
 from support.browser import chromium, tab
-from support.captures import SECOND, Capture
+from support.captures import SECOND, Capture, forked_job
 from support.formats import (
     AT_END,
     AT_OOM,
@@ -113,7 +113,7 @@ def test_an_out_of_memory_with_its_marks_and_breakdown(show, tmp_path):
         page.inner_text("#alerts"),
     )
     assert held(page) == in_bytes(AT_OOM)
-    for mark in ("line.oom", "line.capacity", "circle.peak"):
+    for mark in ("line.oom", "line.capacity", "#timeline circle.peak"):
         assert page.locator(f"#timeline {mark}").count() == 1
     assert page.locator("#timeline rect[data-path='step/backward']").count() == 2
     lines = dict(text.split("\n") for text in page.locator("#breakdown li").all_inner_texts())
@@ -272,9 +272,21 @@ def test_sites_beyond_the_page_still_count(show, profile, events):
     assert ("not on record" in page.inner_text("#sites-remark")) == (events == "recent")
 
 
-def test_a_process_with_no_memory(show, profile):
-    page = show(profile("true", host="off").directory)
+def test_a_process_with_no_memory(show, tmp_path):
+    page = show(Capture().write(tmp_path).parent)
     assert "no memory on record" in page.inner_text("#alerts")
+    assert page.is_hidden("#resident")
+
+
+def test_resident_memory_of_a_process_and_of_its_job(show, tmp_path):
+    page = show(forked_job(tmp_path))
+    assert "peak 400.0 MiB" in page.inner_text("#resident-title")
+    assert page.locator("#resident-timeline path.band").count() == 3
+    assert "<b>load (app.py:7)" in page.inner_text("#resident-sites")
+    assert "live heap 390.0 MiB" in " ".join(page.inner_text("#resident-owners").split())
+    job = " ".join(page.inner_text("[aria-label='The job on node']").split())
+    assert "peak 1000.0 MiB resident over 3 processes, of a 2.0 GiB limit" in job
+    assert "600.0 MiB <b>load (app.py:7) [copied]" in job
 
 
 def test_a_run_too_large_for_the_page_keeps_its_totals(show, profile):

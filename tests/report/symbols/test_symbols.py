@@ -121,7 +121,9 @@ def test_a_changed_module_gives_offsets_and_a_copy_gives_names(profile, app, tmp
     result = gpumemtrace("report", "--format", "json", run.directory)
     assert f"{app} has changed since the run" in result.stderr
     assert innermost(json.loads(result.stdout))[0] == (None, None, None)
-    assert re.search(r"1 block app\+0x[0-9a-f]+ <", section(text_report(run.directory), "Host:"))
+    assert re.search(
+        r"1 block app\+0x[0-9a-f]+ <", section(text_report(run.directory), "Host: peak")
+    )
     assert innermost(read_report(run.directory, "--sysroot", tmp_path / "root")) == EXPECTED
 
 
@@ -129,7 +131,8 @@ def test_names_travel_with_the_run_directory(profile, app, tmp_path):
     run = profile(app, report="stderr")
     app.unlink()
     laptop = shutil.copytree(run.directory, tmp_path / "laptop")
-    assert section(text_report(laptop), "Host:") == section(run.stderr, "Host:")
+    written = (run.directory / "report.txt").read_text()
+    assert section(text_report(laptop), "Host: peak") == section(written, "Host: peak")
     assert innermost(read_report(laptop)) == EXPECTED
 
 

@@ -222,7 +222,8 @@ START_TEST(mmap_ledger_matches_the_model)
                 check_sites(f, &space_find(&f->collector.core, KIND_MMAP, NO_DEVICE, NULL)->ledger);
         }
         apply(f, MMAP_UNMAP, PAGE, SLOTS * PAGE, 0, NULL);
-        ck_assert_uint_eq(space_find(&f->collector.core, KIND_MMAP, NO_DEVICE, NULL)->ledger.live.blocks, 0);
+        ck_assert_uint_eq(
+            space_find(&f->collector.core, KIND_MMAP, NO_DEVICE, NULL)->ledger.live.blocks, 0);
         ck_assert_ptr_null(f->collector.mappings.pieces.root);
         fixture_destroy(f);
     }

@@ -70,9 +70,13 @@ static void begin(enum events_mode mode, int sites)
     collector.core.log.keeps_recent = mode == EVENTS_RECENT;
     ck_assert(mkdtemp(folder));
     snprintf(stem, sizeof stem, "%s/capture", folder);
-    writer = (struct writer){
-        .state = {&process, {ENDED_RUNNING}, &collector.core, &collector.gpu, &collector.scopes},
-        .drain = drain};
+    writer = (struct writer){.state = {&process,
+                                       {ENDED_RUNNING},
+                                       &collector.core,
+                                       &collector.gpu,
+                                       &collector.scopes,
+                                       &collector.resident},
+                             .drain = drain};
     writer_init(&writer);
     writer_move(&writer, stem);
     for (int site = 0; site < sites; site++) {

@@ -10,9 +10,9 @@
 #define SECOND INT64_C(1000000000)
 
 /* A run that is freed as its test ends. */
-#define RUN(name)                                                                         \
-    __attribute__((cleanup(run_discard))) struct run name = {.directory = "/nonexistent", \
-                                                             .sysroot = ""}
+#define RUN(name)                                             \
+    __attribute__((cleanup(run_discard))) struct run name = { \
+        .directory = "/nonexistent", .sysroot = "", .filters = &(struct filters){.top = 0}}
 
 /* One that exited with status 0 after 100 s. */
 static inline struct process *add_process(struct run *run, const char *program)

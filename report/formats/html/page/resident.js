@@ -33,7 +33,7 @@ function plotted(process, places) {
       moments,
       marks: { peak },
     },
-    process,
+    process: { ...process, spans: [] },
     capacityBytes,
     capacityName: "limit",
     id: "resident-",
