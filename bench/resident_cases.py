@@ -11,7 +11,7 @@ SHAPES = {"resident": "10 GiB resident", "mappings": "50,000 mappings"}
 
 
 def surveys(bench: Bench) -> Iterator[Row]:
-    binary = bench.compile(PROGRAMS / "big_process.c", f"-I{ROOT}")
+    binary = bench.compile(PROGRAMS / "big_process.c", f"-I{ROOT}", "-D_GNU_SOURCE")
     for shape, name in SHAPES.items():
         command = Command([binary, shape, SECONDS])
         plain_stall = float(bench.run(command).stdout.split()[0])

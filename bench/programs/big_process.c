@@ -2,7 +2,6 @@
  * that changing, so that it is surveyed as often as the budget allows. Meanwhile it maps and unmaps
  * a page every 0.2 ms. It prints the longest that this took in ms, and then the share of its life
  * that the profiler's thread was running, in percent. */
-#define _GNU_SOURCE
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -28,7 +28,10 @@ static const struct process *founder_of(const struct process *process)
     return process;
 }
 
-static void add_stakes(struct stakes *stakes, const struct process *process,
+static const enum resident_owner mapped[] = {OWNER_FILES, OWNER_SHARED};
+
+/* What was mapped since the survey may be what the others have, so it is taken out of the sum. */
+static void add_stakes(struct account *sum, struct stakes *stakes, const struct process *process,
                        const struct account *account)
 {
     int64_t surveyed_ns = MAX(account->surveyed_ns, process->start_ns);
@@ -43,11 +46,11 @@ static void add_stakes(struct stakes *stakes, const struct process *process,
                             surveyed_ns});
         listed[object->owner] += object->sole_bytes + object->common_bytes;
     }
-    /* What was mapped since the survey may be the same in each, and must not make a false peak. */
-    static const enum resident_owner mapped[] = {OWNER_FILES, OWNER_SHARED};
-    for (const enum resident_owner *owner = mapped; owner < mapped + COUNT_OF(mapped); owner++)
-        if (account->owners[*owner] > listed[*owner])
-            array_push(stakes, {1, *owner, 0, account->owners[*owner] - listed[*owner], INT64_MAX});
+    for (size_t i = 0; i < COUNT_OF(mapped); i++) {
+        int64_t unsurveyed = MAX(account->owners[mapped[i]] - listed[mapped[i]], 0);
+        sum->owners[mapped[i]] -= unsurveyed;
+        sum->bytes -= unsurveyed;
+    }
 }
 
 ORDER(by_object, struct stake, RISING(owner) ?: RISING(key) ?: FALLING(common_bytes) ?: FALLING(surveyed_ns));
@@ -79,7 +82,7 @@ struct tenancy host_at(const struct host *host, int64_t time_ns)
     struct tenancy tenancy = {.account.time_ns = time_ns};
     struct account *sum = &tenancy.account;
     const struct account *charged = NULL;
-    int64_t estimated_bytes = 0;
+    int64_t estimated_bytes = 0, most[OWNER_COUNT] = {0};
     SCOPED struct stakes stakes = {0};
     array_for_each (process, &host->processes) {
         const struct account *account = process_account_at(*process, time_ns);
@@ -88,17 +91,25 @@ struct tenancy host_at(const struct host *host, int64_t time_ns)
         tenancy.processes++;
         tenancy.copiers += account->owners[OWNER_COPIED] >= NOTABLE_COPY_BYTES;
         sum->bytes += account->bytes;
-        for (int owner = 0; owner < OWNER_COUNT; owner++)
+        for (int owner = 0; owner < OWNER_COUNT; owner++) {
             sum->owners[owner] += account->owners[owner];
+            most[owner] = MAX(most[owner], account->owners[owner]);
+        }
         sum->is_merged |= account->is_merged;
         estimated_bytes += account->is_estimated ? account_own_bytes(account) : 0;
         if (account->charge_bytes != UNKNOWN &&
             (*process)->resident.limit_bytes == host->limit_bytes &&
             (!charged || account->time_ns > charged->time_ns))
             charged = account;
-        add_stakes(&stakes, *process, account);
+        add_stakes(sum, &stakes, *process, account);
     }
     count_once(sum, &stakes);
+    /* The job has no less than any one process. */
+    for (size_t i = 0; i < COUNT_OF(mapped); i++) {
+        int64_t lacking = MAX(most[mapped[i]] - sum->owners[mapped[i]], 0);
+        sum->owners[mapped[i]] += lacking;
+        sum->bytes += lacking;
+    }
     sum->is_merged &= tenancy.processes > 1;
     sum->is_estimated = estimated_bytes > sum->bytes / 4;
     sum->charge_bytes = charged ? charged->charge_bytes : UNKNOWN;

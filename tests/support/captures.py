@@ -263,9 +263,7 @@ def forked_job(directory):
     """A parent of 400 MiB, and two workers that each copied 300 of them: 1,000 MiB in all."""
     files = {"code and files": 10 * MIB}
     for pid in (100, 101, 102):
-        capture = Capture(
-            pid, start=pid - 100, is_fork=pid > 100, parent_pid=100 if pid > 100 else 1
-        )
+        capture = Capture(pid, is_fork=pid > 100, parent_pid=100 if pid > 100 else 1)
         owner, size = (
             ("live heap", 390 * MIB) if pid == 100 else ("copied since the fork", 300 * MIB)
         )

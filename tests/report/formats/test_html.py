@@ -113,7 +113,7 @@ def test_an_out_of_memory_with_its_marks_and_breakdown(show, tmp_path):
         page.inner_text("#alerts"),
     )
     assert held(page) == in_bytes(AT_OOM)
-    for mark in ("line.oom", "line.capacity", "#timeline circle.peak"):
+    for mark in ("line.oom", "line.capacity", "circle.peak"):
         assert page.locator(f"#timeline {mark}").count() == 1
     assert page.locator("#timeline rect[data-path='step/backward']").count() == 2
     lines = dict(text.split("\n") for text in page.locator("#breakdown li").all_inner_texts())
@@ -136,7 +136,7 @@ def test_the_breakdown_carries_the_findings_of_the_text_report(show, tmp_path):
 def test_the_pointer_chooses_a_moment_or_a_range(show, run):
     page = show(run.directory)
     page.focus("#timeline")
-    height = page.locator("circle.peak").bounding_box()["y"] + 60
+    height = page.locator("#timeline circle.peak").bounding_box()["y"] + 60
     _, second, third = (
         step.bounding_box()["x"] for step in page.locator("rect[data-path=step]").all()
     )

@@ -56,12 +56,14 @@ WAY small_blocks(void)
 
 WAY untouched(void)
 {
-    touched(calloc(4096, MIB), 1);
+    static char *scratch;
+    touched(scratch = calloc(4096, MIB), 1);
 }
 
 WAY only_read(void)
 {
-    read_pages(calloc(256, MIB), 256 * MIB);
+    static char *zeros;
+    read_pages(zeros = calloc(256, MIB), 256 * MIB);
 }
 
 WAY quarter_mapping(void)
