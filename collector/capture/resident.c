@@ -43,11 +43,11 @@ static void put_limit(struct update *update, struct limit *limit)
 void put_resident(struct update *update, struct resident *resident)
 {
     put_limit(update, &resident->limit);
-    put_detailed(update, &resident->peak, ACCOUNT_PEAK);
-    put_detailed(update, &resident->latest, ACCOUNT_LATEST);
+    put_detailed(update, &resident->book.peak, ACCOUNT_PEAK);
+    put_detailed(update, &resident->book.latest, ACCOUNT_LATEST);
     bool is_whole = update->extent == EXTENT_WHOLE;
-    for (size_t i = is_whole ? 0 : resident->written; i < resident->history.count; i++)
-        put_account(update, &resident->history.items[i], ACCOUNT_HISTORY);
+    for (size_t i = is_whole ? 0 : resident->book.written; i < resident->book.history.count; i++)
+        put_account(update, &resident->book.history.items[i], ACCOUNT_HISTORY);
     if (!is_whole)
-        resident->written = resident->history.count;
+        resident->book.written = resident->book.history.count;
 }

@@ -2,7 +2,7 @@
  * the capture, which alone reads these; docs/resident.md has the method. */
 #pragma once
 
-#include "collector/resident/account.h"
+#include "collector/resident/book.h"
 #include "collector/resident/limit.h"
 
 #include <stdatomic.h>
@@ -10,18 +10,12 @@
 struct resident {
     struct surveyor surveyor;
     struct survey surveys[2]; /* the latest, and the one before */
-    struct counters counters; /* as last read */
-    uint64_t read_ns, paid_ns;
+    uint64_t paid_ns;
     int64_t credit_ns, survey_cost_ns;
     bool has_begun;
     atomic_bool has_forked;
 
-    struct holders holders;
-    struct detailed_account peak, latest, trial;
-    int64_t peak_made_bytes; /* the peak when its account was made */
-    int64_t latest_held_bytes;
-    VECTOR(struct account) history;
-    size_t written; /* of those, how many the capture has */
+    struct book book;
     struct limit limit;
 };
 

@@ -4,9 +4,11 @@ import ctypes.util
 
 import pytest
 from resident_program import PROGRAMS, binary, hold, resident_at
+from sim.simulator import SIM
 from support.harness import (
     KIB,
     MIB,
+    cuda_headers,
     execute,
     find_space,
     gpumemtrace,
@@ -16,7 +18,7 @@ from support.harness import (
     text_report,
     total,
 )
-from support.resident import check_account, near, owners
+from support.resident import Held, check_account, near, owners
 
 EVERY_WAY = (
     "large_block",
@@ -151,23 +153,6 @@ def test_mappings_made_through_syscall(profile):
     )
 
 
-def test_mappings_under_open_mpis_patcher(profile):
-    variables = {
-        "OMPI_ALLOW_RUN_AS_ROOT": 1,
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
-        "OMPI_MCA_ess_singleton_isolated": 1,
-        "OMPI_MCA_btl": "self",
-        "OMPI_MCA_mpi_leave_pinned": 1,
-    }
-    run = profile(program(PROGRAMS / "mpi_mappings.c"), env=variables)
-    (root,) = (process for process in run.report["processes"] if process["root"])
-    figures = [
-        total(find_space(root, "mmap"), "map_three", key)
-        for key in ("total_bytes", "bytes_at_peak", "live_bytes")
-    ]
-    assert figures == [192 * MIB, 128 * MIB, 64 * MIB]
-
-
 def test_without_proc_it_is_unknown(tmp_path):
     variables = [f"{name}={value}" for name, value in preloaded(tmp_path / "run").items()]
     script = 'mount -t tmpfs none /proc && exec env "$@"'
@@ -190,3 +175,10 @@ def test_without_proc_it_is_unknown(tmp_path):
     assert find_space(process, "host")["peak_bytes"] == near(128 * MIB, 8 * KIB)
     assert {site["resident_bytes"] for site in find_space(process, "host")["sites"]} == {None}
     assert gpumemtrace("check", tmp_path / "run", "--max-peak", "resident=1GiB").returncode == 2
+
+
+def test_pinned_memory_is_not_also_a_mapping(tmp_path):
+    binary = program(PROGRAMS / "pinned.c", f"-isystem{cuda_headers()}", SIM / "libcudart.so.13")
+    run = Held(tmp_path, binary, env={"LD_LIBRARY_PATH": SIM}).measure().finish()
+    check_account(run.process["resident"], run.peak)
+    assert owners(run.process["resident"])["pinned"] == near(96 * MIB)

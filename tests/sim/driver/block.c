@@ -1,5 +1,6 @@
 #include "tests/sim/driver/block.h"
 
+#include <dlfcn.h>
 #include <search.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -20,12 +21,15 @@ static CUdeviceptr arena_start, arena_next, arena_end;
 static struct free_range *free_ranges[CLASSES];
 static void *tree;
 
-/* By system call, because a real device's memory is no anonymous mapping for a profiler to see. */
+/* Past any preload, because a real device's memory is no anonymous mapping for a profiler to see.
+ */
 static void map_arena(void)
 {
+    static typeof(syscall) *call_kernel;
+    call_kernel = call_kernel ?: dlsym(RTLD_NEXT, "syscall");
     for (uint64_t bytes = ARENA_BYTES; !arena_start && bytes >= LARGEST_ALIGNMENT; bytes /= 2) {
-        long address = syscall(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
-                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        long address = call_kernel(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (address == -1)
             continue;
         madvise((void *)address, bytes, MADV_DONTDUMP);

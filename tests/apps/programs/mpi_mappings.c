@@ -1,8 +1,10 @@
 /* Open MPI's memory patcher rewrites mmap as it starts. The peak of the three mappings is 128 MiB.
  */
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+
+int MPI_Init(int *count, char ***arguments);
+int MPI_Finalize(void);
 
 static __attribute__((noinline)) void map_three(void)
 {
@@ -16,11 +18,8 @@ static __attribute__((noinline)) void map_three(void)
 
 int main(void)
 {
-    void *mpi = dlopen("libmpi.so.40", RTLD_NOW | RTLD_GLOBAL);
-    int (*begin)(int *, char ***) = dlsym(mpi, "MPI_Init"),
-                             (*end)(void) = dlsym(mpi, "MPI_Finalize");
-    if (begin(NULL, NULL) != 0)
+    if (MPI_Init(NULL, NULL) != 0)
         abort();
     map_three();
-    return end();
+    return MPI_Finalize();
 }
