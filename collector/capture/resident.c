@@ -1,7 +1,16 @@
 /* The records of resident memory and its limit. */
+#include "collector/base/pages.h"
 #include "collector/capture/records.h"
 
 #include <sys/param.h>
+
+static void put_object(struct update *update, int key, enum resident_owner owner,
+                       struct object_pages pages)
+{
+    if (pages.sole || pages.common)
+        UPDATE_PUT(update, ACCOUNT_OBJECT, account_object, key, owner, pages.sole * page_bytes(),
+                   pages.common * page_bytes());
+}
 
 static void put_account(struct update *update, const struct account *account,
                         enum account_slot slot)
@@ -12,9 +21,10 @@ static void put_account(struct update *update, const struct account *account,
     for (int owner = 0; owner < OWNER_COUNT; owner++)
         if (account->owners[owner])
             UPDATE_PUT(update, ACCOUNT_OWNER, account_owner, owner, account->owners[owner]);
-    for (size_t i = 0; slot == ACCOUNT_HISTORY && i < LISTED_OBJECTS + 2; i++)
-        if (account->objects.items[i].sole_bytes || account->objects.items[i].common_bytes)
-            update_put(update, RECORD_ACCOUNT_OBJECT, &account->objects.items[i]);
+    for (int key = 0; slot == ACCOUNT_HISTORY && key < OBJECT_BUCKETS; key++) {
+        put_object(update, key, OWNER_FILES, account->objects.files[key]);
+        put_object(update, key, OWNER_SHARED, account->objects.segments[key]);
+    }
 }
 
 static void put_detailed(struct update *update, struct detailed_account *detailed,

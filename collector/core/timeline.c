@@ -7,6 +7,20 @@ void timeline_deinit(struct timeline *timeline)
     vector_deinit(&timeline->closed);
 }
 
+uint64_t timeline_highest_since(const struct timeline *timeline, uint64_t time_ns)
+{
+    uint64_t highest = 0;
+    for (size_t i = timeline->closed.count + 1; i--;) {
+        const struct timeline_point *point =
+            i < timeline->closed.count ? &timeline->closed.items[i] : &timeline->open;
+        uint64_t bytes = point->last_ns < time_ns ? point->last_bytes : point->high_bytes;
+        highest = bytes > highest ? bytes : highest;
+        if (point->last_ns < time_ns)
+            break;
+    }
+    return highest;
+}
+
 static void absorb(struct timeline_point *point, const struct timeline_point *later)
 {
     if (later->high_bytes > point->high_bytes) {

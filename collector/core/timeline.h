@@ -22,6 +22,8 @@ struct timeline {
 };
 
 void timeline_deinit(struct timeline *timeline);
+/* It may be higher than the truth, by what the point that holds that time had before it. */
+uint64_t timeline_highest_since(const struct timeline *timeline, uint64_t time_ns);
 __attribute__((noinline)) void timeline_open_point(struct timeline *timeline, uint64_t time_ns,
                                                    uint64_t bytes);
 

@@ -30,8 +30,9 @@ static const struct holder *surveyed(const struct survey *survey, const struct h
     return holders_find(&survey->holders, holder->kind, holder->site) ?: &nothing;
 }
 
+enum { BEGUN_BYTES = 4 << 20 }; /* more than the huge page that its header may take */
 /* Where memory that no survey has seen may have gone, the likeliest first. */
-enum room { NEW_SMALL_BLOCKS, NEW_BLOCKS, ANY_BLOCKS };
+enum room { NEW_SMALL_BLOCKS, NEW_BLOCKS, BEGUN_BLOCKS, ANY_BLOCKS };
 
 static int64_t room_in(const struct division *division, const struct holder *holder,
                        enum room which)
@@ -43,17 +44,24 @@ static int64_t room_in(const struct division *division, const struct holder *hol
     if (which == NEW_SMALL_BLOCKS &&
         (holder->kind != KIND_HOST || gained / LARGE_BLOCK_BYTES >= holder->blocks - then->blocks))
         return 0;
-    return MAX(which == ANY_BLOCKS ? room : MIN(gained - given, room), 0);
+    if (which == BEGUN_BLOCKS && then->resident_bytes < BEGUN_BYTES)
+        return 0;
+    /* Had a block that is still there been touched at a past peak, it would be resident now. */
+    if (which >= BEGUN_BLOCKS && division->holders->is_past && !holder->has_fallen)
+        return 0;
+    return MAX(which >= BEGUN_BLOCKS ? room : MIN(gained - given, room), 0);
 }
 
 /* If the blocks have room for much more than is spare, a holder gets only what the others could not
- * have taken. */
+ * have taken; and at a past peak nothing, since the blocks of that peak may not be listed. */
 static void give_out(struct division *division, enum room which)
 {
     int64_t spare = MAX(division->spare_bytes, 0), all_room = 0;
     for_each_holder (holder, division)
         all_room += room_in(division, holder, which);
     bool is_full = which == NEW_SMALL_BLOCKS || all_room <= spare + spare / 4;
+    if (!is_full && division->holders->is_past)
+        return;
     for_each_holder (holder, division) {
         int64_t room = room_in(division, holder, which);
         int64_t given = is_full ? scaled(room, MIN(spare, all_room), all_room)
@@ -127,8 +135,10 @@ static void divide_anonymous(int64_t *owners, const struct survey *survey, struc
             freed -= MAX(holder->held_bytes - surveyed(survey, holder)->held_bytes, 0);
     owners[OWNER_RETAINED] = MIN(MAX(freed, 0), division.spare_bytes - padding);
     division.spare_bytes -= padding + owners[OWNER_RETAINED];
-    if (division.spare_bytes > bytes / ESTIMATED_SHARE / 4)
+    if (division.spare_bytes > bytes / ESTIMATED_SHARE / 4) {
+        give_out(&division, BEGUN_BLOCKS);
         give_out(&division, ANY_BLOCKS);
+    }
     owners[OWNER_UNEXPLAINED] += division.spare_bytes;
 }
 
@@ -175,10 +185,12 @@ static void add_sites(struct detailed_account *made, const struct survey *survey
             add_site(made, owner_of(holder), holder);
     vector_for_each (found, &survey->copies) {
         struct holder copy = *found;
-        copy.resident_bytes = scaled(copy.resident_bytes, made->account.owners[OWNER_COPIED],
-                                     survey->owners[OWNER_COPIED]);
+        enum resident_owner owner = copy.is_shared ? OWNER_SHARED : OWNER_COPIED;
+        int64_t then = copy.is_shared ? survey->counters.shared_bytes : survey->owners[owner];
+        copy.resident_bytes =
+            scaled(MIN(copy.resident_bytes, then), MIN(made->account.owners[owner], then), then);
         if (copy.resident_bytes > resident / LEAST_SHARE)
-            add_site(made, OWNER_COPIED, &copy);
+            add_site(made, owner, &copy);
     }
 }
 

@@ -42,7 +42,7 @@ static void keep_trial(struct book *book, struct detailed_account *kept)
 }
 
 /* The kernel says how high the peak was, but not when, nor of what. It followed the last reading,
- * and is best described by the spaces' own peaks: those that came since, or that it has room for.
+ * and is best described by the spaces' own peaks: those that came since, or were reached again.
  */
 static unsigned kinds_at_peak(const struct book *book, const struct tracked *tracked,
                               const struct counters *now, struct counters *then, uint64_t *time_ns)
@@ -54,8 +54,9 @@ static unsigned kinds_at_peak(const struct book *book, const struct tracked *tra
         const struct space *space = *place;
         const struct mark *peak = &space->ledger.marks[MARK_PEAK];
         bool is_recent = peak->time_ns > book->read_ns;
-        if (!is_recent && !(is_notable(gap, now->bytes) &&
-                            (int64_t)peak->held.bytes <= now->peak_bytes + now->peak_bytes / 4))
+        uint64_t reached = timeline_highest_since(&space->timeline, book->read_ns);
+        if (!is_recent &&
+            !(is_notable(gap, now->bytes) && reached >= peak->held.bytes - peak->held.bytes / 50))
             continue;
         kinds |= 1U << space->kind;
         fallen[space->kind] = (int64_t)(peak->held.bytes - space->ledger.live.bytes);
@@ -99,8 +100,8 @@ static void account_for_peak(struct book *book, const struct tracked *tracked,
     struct counters then;
     uint64_t peak_ns = entry->time_ns;
     holders_list(&book->holders, tracked, kinds_at_peak(book, tracked, now, &then, &peak_ns));
+    bool is_over = book->holders.is_past = is_notable(then.bytes - now->bytes, now->bytes);
     account_make(&book->peak, entry->survey, &then, &book->holders);
-    bool is_over = is_notable(then.bytes - now->bytes, now->bytes);
     if (is_over && entry->survey_before) {
         account_make(&book->trial, entry->survey_before, &then, &book->holders);
         if (owned(&book->trial, OWNER_UNEXPLAINED) < owned(&book->peak, OWNER_UNEXPLAINED))
@@ -134,7 +135,8 @@ static bool improves_on_peak(const struct book *book)
 
 static bool differs(const struct account *a, const struct account *b)
 {
-    int64_t change = llabs(a->figures.forked_bytes - b->figures.forked_bytes);
+    int64_t change = llabs(a->figures.forked_bytes - b->figures.forked_bytes) +
+                     objects_difference(&a->objects, &b->objects);
     for (int owner = 0; owner < OWNER_COUNT; owner++)
         change += llabs(a->owners[owner] - b->owners[owner]);
     return is_notable(change, a->figures.bytes) ||

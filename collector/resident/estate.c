@@ -1,6 +1,7 @@
 #include "collector/resident/estate.h"
 
 #include "collector/base/pages.h"
+#include "common/system.h"
 
 enum { LEAST_BYTES = 8 << 20, SAMPLED_GROUPS = 2048 };
 
@@ -41,6 +42,7 @@ struct estate *estate_make(const struct tracked *tracked, const struct estate *o
     if (estate) {
         *estate = (struct estate){older,
                                   bytes,
+                                  (int)SYS(getpid),
                                   holders.list.count,
                                   range_count,
                                   ranges.count - range_count,

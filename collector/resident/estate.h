@@ -16,6 +16,7 @@ struct estate_site {
 struct estate {
     const struct estate *older; /* what the parent had inherited itself; may be NULL */
     size_t bytes;               /* of this mapping */
+    int pid;                    /* of the process that held it */
     /* In each range, `site` is a place in `sites`. The samples follow the other ranges. */
     size_t site_count, range_count, sample_count;
     struct estate_site *sites;

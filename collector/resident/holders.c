@@ -23,14 +23,14 @@ int64_t tracked_bytes(const struct tracked *tracked)
     return bytes;
 }
 
-static void add(struct holders *holders, enum space_kind kind, uint32_t site, uint32_t stack,
-                struct holding held)
+static struct holder *add(struct holders *holders, enum space_kind kind, uint32_t site,
+                          uint32_t stack, struct holding held)
 {
     map_insert(&holders->places, key_of(kind, site))->value = holders->list.count;
-    vector_push(&holders->list,
-                (struct holder){kind, site, stack,
-                                .is_shared = kind == KIND_SHARED || kind == KIND_PINNED,
-                                .held_bytes = held.bytes, .blocks = held.blocks});
+    return vector_push(&holders->list,
+                       (struct holder){kind, site, stack,
+                                       .is_shared = kind == KIND_SHARED || kind == KIND_PINNED,
+                                       .held_bytes = held.bytes, .blocks = held.blocks});
 }
 
 void holders_list(struct holders *holders, const struct tracked *tracked, unsigned peak_kinds)
@@ -38,6 +38,7 @@ void holders_list(struct holders *holders, const struct tracked *tracked, unsign
     /* Memory that was never touched must not crowd out the sites that matter. */
     enum { HIGHEST_BAR_BYTES = 256 << 10 };
     holders->list.count = 0;
+    holders->is_past = false;
     map_deinit(&holders->places);
     vector_for_each (place, &tracked->core->spaces) {
         const struct space *space = *place;
@@ -52,7 +53,8 @@ void holders_list(struct holders *holders, const struct tracked *tracked, unsign
             const struct site *site = &ledger->sites.items[id];
             struct holding held = is_at_peak ? ledger_site_at(ledger, id, MARK_PEAK) : site->live;
             if (held.bytes > bar)
-                add(holders, space->kind, id, site->stack, held);
+                add(holders, space->kind, id, site->stack, held)->has_fallen =
+                    site->live.bytes < held.bytes;
             else
                 holding_add(&smaller, held);
         }

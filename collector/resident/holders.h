@@ -22,6 +22,8 @@ struct holder {
     int64_t held_bytes, blocks;
     int64_t placed_bytes; /* the part whose addresses were listed */
     int64_t resident_bytes;
+    int64_t sampled_bytes, untouched_bytes; /* of a sample of its small blocks */
+    bool has_fallen;                        /* it holds less now */
 };
 
 #define SMALLER_SITES UINT32_MAX
@@ -30,6 +32,7 @@ struct holder {
 struct holders {
     VECTOR(struct holder) list;
     struct map places; /* in the list, by kind and site */
+    bool is_past;      /* they are those of a peak that is over */
 };
 
 /* What the spaces hold in all. */

@@ -1,5 +1,8 @@
 #include "collector/resident/limit.h"
 
+#include <stdlib.h>
+#include <sys/param.h>
+
 /* A process can be moved, and a limit changed. */
 enum { SEARCH_NS = 2000000000 };
 
@@ -24,4 +27,17 @@ void limit_follow(struct limit *limit, uint64_t time_ns, bool may_search)
     limit->cgroup = found;
     if (has_moved)
         limit->kills = cgroup_kills(found.kills_path);
+}
+
+bool limit_is_nearing(struct limit *limit)
+{
+    int64_t most = limit->cgroup.limit_bytes;
+    if (most <= 0)
+        return false;
+    struct cgroup_charge charge = cgroup_charge(&limit->cgroup);
+    int64_t firm = MAX(charge.bytes, 0) - MAX(charge.cache_bytes, 0);
+    if (MAX(firm, limit->noted_bytes) < most / 2 || llabs(firm - limit->noted_bytes) < most / 50)
+        return false;
+    limit->noted_bytes = firm;
+    return true;
 }

@@ -1,68 +1,34 @@
 #include "collector/resident/objects.h"
 
-#include "collector/base/map.h"
+#include "collector/base/pages.h"
 
-enum { LEAST_BYTES = 1 << 20 };
+#include <stdlib.h>
 
-static int64_t bytes_of(const struct capture_account_object *object)
+void objects_count(struct objects *objects, const struct regions *regions, struct page_map *pages)
 {
-    return object->sole_bytes + object->common_bytes;
-}
-
-/* Processes are taken to have the same small files, which are mostly libraries. They have the same
- * small segments if the lowest of their keys agree. */
-static void add_to_rest(struct objects *objects, struct capture_account_object object)
-{
-    bool is_shared = object.owner == OWNER_SHARED;
-    struct capture_account_object *rest = &objects->items[LISTED_OBJECTS + is_shared];
-    if (is_shared && object.common_bytes && (!rest->key || -object.key > rest->key))
-        rest->key = -object.key;
-    rest->owner = is_shared ? OWNER_SHARED : OWNER_FILES;
-    rest->sole_bytes += object.sole_bytes;
-    rest->common_bytes += object.common_bytes;
-}
-
-/* Equal ones are ordered by key, so that two processes list the same. */
-static void add(struct objects *objects, struct capture_account_object object)
-{
-    for (int i = 0; i < LISTED_OBJECTS && bytes_of(&object) >= LEAST_BYTES; i++) {
-        struct capture_account_object listed = objects->items[i];
-        if (bytes_of(&object) > bytes_of(&listed) ||
-            (bytes_of(&object) == bytes_of(&listed) && object.key < listed.key)) {
-            objects->items[i] = object;
-            object = listed;
-        }
-    }
-    add_to_rest(objects, object);
-}
-
-bool objects_list(struct objects *objects, const struct regions *regions, struct page_map *pages)
-{
-    VECTOR(struct capture_account_object) all = {0};
-    struct map places = {0};
-    bool has_room = true;
+    memset(objects, 0, sizeof *objects);
     vector_for_each (region, regions) {
         if (!region->object)
             continue;
-        struct map_entry *place = map_insert(&places, region->object);
-        has_room = place && vector_reserve(&all, all.count + 1);
-        if (!has_room)
-            break;
-        if (!place->value) {
-            vector_push(&all,
-                        (struct capture_account_object){
-                            .key = (int64_t)(region->object & INT64_MAX >> 1),
-                            .owner = region->type == REGION_SHARED ? OWNER_SHARED : OWNER_FILES});
-            place->value = all.count;
-        }
+        struct object_pages *buckets =
+            region->type == REGION_SHARED ? objects->segments : objects->files;
+        struct object_pages *bucket =
+            &buckets[(region->object ^ region->object >> 32) % OBJECT_BUCKETS];
         struct resident_pages found = page_map_count(pages, region->start, region->end);
-        all.items[place->value - 1].sole_bytes += found.file_sole;
-        all.items[place->value - 1].common_bytes += found.file_common;
+        bucket->sole += found.file_sole / page_bytes();
+        bucket->common += found.file_common / page_bytes();
     }
-    *objects = (struct objects){0};
-    vector_for_each (object, &all)
-        add(objects, *object);
-    vector_deinit(&all);
-    map_deinit(&places);
-    return has_room;
+}
+
+static int64_t difference(struct object_pages a, struct object_pages b)
+{
+    return llabs((int64_t)a.sole - b.sole) + llabs((int64_t)a.common - b.common);
+}
+
+int64_t objects_difference(const struct objects *a, const struct objects *b)
+{
+    int64_t pages = 0;
+    for (int i = 0; i < OBJECT_BUCKETS; i++)
+        pages += difference(a->files[i], b->files[i]) + difference(a->segments[i], b->segments[i]);
+    return pages * (int64_t)page_bytes();
 }

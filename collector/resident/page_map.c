@@ -168,12 +168,20 @@ struct resident_pages page_map_claim(struct page_map *map, uint64_t start, uint6
     return visit(map, start, end, true);
 }
 
-bool page_map_is_sole(const struct page_map *map, uint64_t address)
+uint64_t page_map_find_sole(const struct page_map *map, uint64_t start, uint64_t end)
 {
-    uint64_t page = address / page_bytes();
-    size_t place = find_chunk(map, page), word = page % CHUNK_PAGES / 64;
-    if (place == map->chunks.count || map->chunks.items[place].first_page > page)
-        return false;
-    const struct page_chunk *chunk = &map->chunks.items[place];
-    return (chunk->unclaimed[word] & chunk->sole[word]) >> page % 64 & 1;
+    uint64_t page = start / page_bytes(), stop = page_round_up(end) / page_bytes();
+    for (size_t place = find_chunk(map, page); place < map->chunks.count && page < stop; place++) {
+        const struct page_chunk *chunk = &map->chunks.items[place];
+        for (page = MAX(page, chunk->first_page); page < MIN(stop, chunk->first_page + CHUNK_PAGES);
+             page = (page | 63) + 1) {
+            size_t word = page % CHUNK_PAGES / 64;
+            uint64_t found = (chunk->unclaimed[word] & chunk->sole[word]) >> page % 64;
+            if (found)
+                return page + __builtin_ctzl(found) < stop
+                           ? (page + __builtin_ctzl(found)) * page_bytes()
+                           : 0;
+        }
+    }
+    return 0;
 }

@@ -35,5 +35,5 @@ int64_t page_map_calibrate(struct page_map *map, int64_t anonymous_bytes);
 struct resident_pages page_map_count(struct page_map *map, uint64_t start, uint64_t end);
 /* The same, and takes them. */
 struct resident_pages page_map_claim(struct page_map *map, uint64_t start, uint64_t end);
-/* Whether the address is in a sole, unclaimed page. */
-bool page_map_is_sole(const struct page_map *map, uint64_t address);
+/* The first sole, unclaimed page that the range touches, or 0. */
+uint64_t page_map_find_sole(const struct page_map *map, uint64_t start, uint64_t end);

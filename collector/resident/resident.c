@@ -44,7 +44,10 @@ static bool may_survey(const struct resident *resident, enum look look, const st
     if (look == LOOK_LAST)
         return resident->credit_ns >= cost_ns / 2 &&
                (is_root || now->faulted_bytes > SMALL_HELPER_BYTES);
-    bool is_urgent = !last->time_ns || unexplained > now->bytes / 25;
+    /* Until mapped pages are surveyed, a job cannot tell whether it has them already. */
+    int64_t mapped = now->shared_bytes + now->file_bytes - last->counters.shared_bytes -
+                     last->counters.file_bytes;
+    bool is_urgent = !last->time_ns || MAX(unexplained, mapped) > now->bytes / 25;
     return look == LOOK_ROUTINE && resident->credit_ns >= (is_urgent ? 1 : 2) * cost_ns;
 }
 
@@ -75,8 +78,6 @@ static void begin(struct resident *resident, const struct counters *now)
     resident->surveyor.inherited_bytes = now->anonymous_bytes;
     resident->surveys->forked_bytes = resident->surveys->owners[OWNER_INHERITED] =
         now->anonymous_bytes;
-    resident->surveys->objects.items[LISTED_OBJECTS] =
-        (struct capture_account_object){.owner = OWNER_FILES, .common_bytes = now->file_bytes};
 }
 
 /* The events that a drain reads first are not this work, so they are not charged. */
@@ -110,8 +111,9 @@ static void look_at_pages(struct resident *resident, enum look look, bool is_roo
     /* Totals must not wait for a survey's debt, unless it is accounts that have run it up. */
     if (look == LOOK_ROUTINE && !has_surveyed && resident->credit_ns < -resident->survey_cost_ns)
         return;
-    if (look != LOOK_ROUTINE || has_surveyed || book_is_behind(&resident->book, &now, held_bytes))
-        account(resident, &now, time_ns, has_surveyed, look != LOOK_ROUTINE);
+    bool is_forced = look != LOOK_ROUTINE || limit_is_nearing(&resident->limit);
+    if (is_forced || has_surveyed || book_is_behind(&resident->book, &now, held_bytes))
+        account(resident, &now, time_ns, has_surveyed, is_forced);
     resident->book.counters = now;
     resident->book.read_ns = time_ns;
 }

@@ -3,6 +3,7 @@
 #include "collector/resident/survey.h"
 
 #include "collector/base/page_list.h"
+#include "collector/resident/copies.h"
 
 #include <sys/param.h>
 
@@ -54,35 +55,6 @@ static void claim_blocks(struct survey *survey, struct surveyor *surveyor)
     }
 }
 
-/* Returns the bytes copied of small blocks, whose pages are left to be claimed with the heap. */
-static int64_t claim_estate(struct survey *survey, struct surveyor *surveyor,
-                            const struct estate *estate)
-{
-    size_t first = survey->copies.count;
-    if (!vector_reserve(&survey->copies, first + estate->site_count))
-        return 0;
-    for (const struct estate_site *site = estate->sites; site < estate->sites + estate->site_count;
-         site++)
-        vector_push(&survey->copies,
-                    (struct holder){site->kind, .stack = site->stack,
-                                    .held_bytes = site->held_bytes, .blocks = site->blocks});
-    int64_t small_bytes = 0;
-    for (size_t i = 0; i < estate->range_count + estate->sample_count; i++) {
-        const struct host_range *range = &estate->ranges[i];
-        struct holder *copy = &survey->copies.items[first + range->site];
-        if (i < estate->range_count) {
-            struct resident_pages found = claim_range(surveyor, range);
-            copy->resident_bytes += found.sole;
-            survey->owners[OWNER_COPIED] += found.sole;
-            survey->owners[OWNER_INHERITED] += found.common;
-        } else if (page_map_is_sole(&surveyor->pages, range->start + range->bytes / 2)) {
-            copy->resident_bytes += estate->sites[range->site].sample_bytes;
-            small_bytes += estate->sites[range->site].sample_bytes;
-        }
-    }
-    return small_bytes;
-}
-
 /* Returns the heap's pages. Whatever the allocator, a mapping that holds small blocks is heap. */
 static struct resident_pages claim_regions(struct survey *survey, struct surveyor *surveyor)
 {
@@ -120,41 +92,46 @@ static int64_t take(struct resident_pages *heap, int64_t wanted)
     return sole + common;
 }
 
-/* Small blocks count as resident, as far as the heap has pages for them. */
-static void divide_heap(struct survey *survey, const struct surveyor *surveyor,
-                        struct resident_pages heap, int64_t copied_bytes)
+/* A small block of several pages can be partly untouched too, which the samples tell. */
+static void weigh_small_blocks(struct survey *survey, struct surveyor *surveyor)
 {
-    int64_t small_bytes = 0;
+    vector_for_each (sample, &surveyor->samples) {
+        struct holder *holder = holders_of(&survey->holders, sample);
+        holder->sampled_bytes += (int64_t)sample->bytes;
+        if (sample->bytes < 2 * page_bytes())
+            continue;
+        struct resident_pages found =
+            page_map_count(&surveyor->pages, sample->start, sample->start + sample->bytes);
+        int64_t missing = (int64_t)sample->bytes - found.sole - found.common;
+        holder->untouched_bytes += missing >= (int64_t)page_bytes() ? missing : 0;
+    }
+}
+
+static double small_bytes_of(const struct holder *holder)
+{
+    double untouched =
+        holder->sampled_bytes ? (double)holder->untouched_bytes / (double)holder->sampled_bytes : 0;
+    return holder->kind == KIND_HOST
+               ? (double)(holder->held_bytes - holder->placed_bytes) * (1 - untouched)
+               : 0;
+}
+
+/* Small blocks get their pages, as far as the heap has them. */
+static void divide_heap(struct survey *survey, const struct surveyor *surveyor,
+                        struct resident_pages heap, struct small_copies small)
+{
+    int64_t wanted = surveyor->padding_bytes;
     vector_for_each (holder, &survey->holders.list)
-        small_bytes += holder->kind == KIND_HOST ? holder->held_bytes - holder->placed_bytes : 0;
-    int64_t wanted = small_bytes + surveyor->padding_bytes;
+        wanted += (int64_t)small_bytes_of(holder);
     double share = wanted ? (double)take(&heap, wanted) / (double)wanted : 0;
     vector_for_each (holder, &survey->holders.list)
-        if (holder->kind == KIND_HOST)
-            holder->resident_bytes +=
-                (int64_t)(share * (double)(holder->held_bytes - holder->placed_bytes));
+        holder->resident_bytes += (int64_t)(share * small_bytes_of(holder));
     survey->owners[OWNER_PADDING] = (int64_t)(share * (double)surveyor->padding_bytes);
-    survey->owners[OWNER_COPIED] += take(&heap, MIN(copied_bytes, heap.sole));
+    survey->owners[OWNER_COPIED] += take(&heap, MIN(small.copied_bytes, heap.sole));
+    survey->owners[OWNER_INHERITED] += take(&heap, MIN(small.inherited_bytes, heap.sole));
     enum resident_owner rest = surveyor->sees_heap ? OWNER_RETAINED : OWNER_UNDIVIDED;
     survey->owners[rest] += heap.sole;
     survey->owners[surveyor->is_fork ? OWNER_INHERITED : rest] += heap.common;
-}
-
-/* A page also becomes sole when the parent frees it or ends, or if it was first touched here. But
- * each copy takes a fault, and the place of a page that was common. */
-static void bound_copies(struct survey *survey, const struct surveyor *surveyor)
-{
-    int64_t most = MIN(survey->counters.faulted_bytes,
-                       MAX(surveyor->inherited_bytes - survey->forked_bytes, 0));
-    int64_t copied = MIN(survey->owners[OWNER_COPIED], most), listed = 0;
-    survey->owners[OWNER_INHERITED] += survey->owners[OWNER_COPIED] - copied;
-    survey->owners[OWNER_COPIED] = copied;
-    vector_for_each (copy, &survey->copies)
-        listed += copy->resident_bytes;
-    if (listed > copied)
-        vector_for_each (copy, &survey->copies)
-            copy->resident_bytes =
-                (int64_t)((double)copy->resident_bytes * (double)copied / (double)listed);
 }
 
 bool survey_finish(struct survey *survey, struct surveyor *surveyor)
@@ -163,20 +140,24 @@ bool survey_finish(struct survey *survey, struct surveyor *surveyor)
         !counters_read(&survey->counters))
         return false;
     survey->forked_bytes = page_map_calibrate(&surveyor->pages, survey->counters.anonymous_bytes);
-    if (!objects_list(&survey->objects, &surveyor->regions, &surveyor->pages))
-        return false;
+    /* A file of any tmpfs is shared memory, whatever its path. */
+    vector_for_each (range, &surveyor->ranges) {
+        struct region *region =
+            range->kind == KIND_SHARED ? regions_find(&surveyor->regions, range->start) : NULL;
+        if (region && region->object)
+            region->type = REGION_SHARED;
+    }
+    objects_count(&survey->objects, &surveyor->regions, &surveyor->pages);
     memset(survey->owners, 0, sizeof survey->owners);
-    survey->copies.count = 0;
 
     struct own_claim own = {&surveyor->pages, 0};
     page_list_visit(claim_own_pages, &own);
     survey->owners[OWNER_PROFILER] = own.bytes;
     claim_blocks(survey, surveyor);
-    int64_t copied_bytes = 0;
-    for (const struct estate *estate = surveyor->estate; estate; estate = estate->older)
-        copied_bytes += claim_estate(survey, surveyor, estate);
-    divide_heap(survey, surveyor, claim_regions(survey, surveyor), copied_bytes);
-    bound_copies(survey, surveyor);
+    weigh_small_blocks(survey, surveyor);
+    struct small_copies small = copies_claim(survey, surveyor);
+    divide_heap(survey, surveyor, claim_regions(survey, surveyor), small);
+    copies_bound(survey, surveyor);
     /* Its parent may have let go of those an instant ago, and still count them. */
     survey->forked_bytes = MAX(survey->forked_bytes, survey->owners[OWNER_INHERITED]);
     return true;

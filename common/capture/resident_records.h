@@ -29,7 +29,7 @@
     INT(owner)              /* enum resident_owner */ \
     INT(bytes)
 
-/* One of the larger sites. For OWNER_COPIED it is a site of an ancestor. */
+/* One of the larger sites. In a forked child it may be a site of an ancestor. */
 #define ACCOUNT_SITE_FIELDS(INT, TEXT) \
     INT(owner) \
     INT(kind)               /* enum space_kind */ \
@@ -38,7 +38,7 @@
     INT(held_bytes) \
     INT(blocks)
 
-/* A mapped file or segment, so that a job counts it once. One key may stand for many small ones. */
+/* The mapped files, or segments, that have one key, so that a job counts them once. */
 #define ACCOUNT_OBJECT_FIELDS(INT, TEXT) \
     INT(key)                /* the same in every process of one host */ \
     INT(owner) \

@@ -3,12 +3,13 @@
 #include <sys/param.h>
 
 /* The search for a peak reads about this many accounts, and tries at least this many instants. */
-enum { SEARCH_ACCOUNTS = 200000, LEAST_INSTANTS = 16 };
+enum { SEARCH_ACCOUNTS = 5000, LEAST_INSTANTS = 32 };
 enum { NOTABLE_COPY_BYTES = 1 << 20 };
 
 const struct account *process_account_at(const struct process *process, int64_t time_ns)
 {
-    bool is_alive = time_ns <= process->last_ns || process->ended == ENDED_RUNNING;
+    bool is_alive = time_ns <= MAX(process->last_ns, process->resident.alive_ns) ||
+                    process->ended == ENDED_RUNNING;
     return is_alive ? resident_at(&process->resident, time_ns) : NULL;
 }
 
@@ -30,15 +31,16 @@ static const struct process *founder_of(const struct process *process)
 
 static const enum resident_owner mapped[] = {OWNER_FILES, OWNER_SHARED};
 
-/* What was mapped since the survey may be what the others have, so it is taken out of the sum. */
-static void add_stakes(struct account *sum, struct stakes *stakes, const struct process *process,
-                       const struct account *account)
+/* What was mapped since the survey may be what the others have, so it is taken out of the sum.
+ * Returns that. */
+static int64_t add_stakes(struct account *sum, struct stakes *stakes, const struct process *process,
+                          const struct account *account)
 {
     int64_t surveyed_ns = MAX(account->surveyed_ns, process->start_ns);
     array_push(stakes, {(uintptr_t)founder_of(process), OWNER_INHERITED,
                         account->anonymous_bytes - account->forked_bytes, account->forked_bytes,
                         surveyed_ns});
-    int64_t listed[OWNER_COUNT] = {0};
+    int64_t listed[OWNER_COUNT] = {0}, before = sum->bytes;
     for (size_t i = 0; i < account->object_count; i++) {
         const struct capture_account_object *object =
             &process->resident.objects.items[account->first_object + i];
@@ -51,6 +53,7 @@ static void add_stakes(struct account *sum, struct stakes *stakes, const struct 
         sum->owners[mapped[i]] -= unsurveyed;
         sum->bytes -= unsurveyed;
     }
+    return before - sum->bytes;
 }
 
 ORDER(by_object, struct stake, RISING(owner) ?: RISING(key) ?: FALLING(common_bytes) ?: FALLING(surveyed_ns));
@@ -101,7 +104,8 @@ struct tenancy host_at(const struct host *host, int64_t time_ns)
             (*process)->resident.limit_bytes == host->limit_bytes &&
             (!charged || account->time_ns > charged->time_ns))
             charged = account;
-        add_stakes(sum, &stakes, *process, account);
+        int64_t unsurveyed = add_stakes(sum, &stakes, *process, account);
+        estimated_bytes += tenancy.processes > 1 ? unsurveyed : 0;
     }
     count_once(sum, &stakes);
     /* The job has no less than any one process. */
@@ -180,7 +184,8 @@ static int64_t find_peak_ns(const struct host *host)
             level = bytes;
         }
         if ((*process)->ended != ENDED_RUNNING)
-            array_push(&steps, {(*process)->last_ns + 1, -level, false});
+            array_push(&steps, {MAX((*process)->last_ns, (*process)->resident.alive_ns) + 1, -level,
+                                false});
     }
     array_sort(&steps, by_time);
     for (size_t i = 1; i < steps.count; i++)

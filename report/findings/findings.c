@@ -85,11 +85,12 @@ static void examine_hosts(struct findings *findings, struct run *run)
         array_for_each (place, &host->processes) {
             const struct process *process = *place;
             find_memory_kill(&(struct inquiry){run, process, findings, {0}}, host);
-            if (process->parent &&
-                process->resident.peak.owners[OWNER_COPIED] +
-                    process->resident.latest.owners[OWNER_COPIED] &&
-                table_add(&parents, (uintptr_t)process->parent))
-                find_copies(&(struct inquiry){run, process->parent, findings, {0}}, host);
+            array_for_each (account, &process->resident.history) {
+                const struct process *parent =
+                    account->owners[OWNER_COPIED] ? forked_from(process, account->time_ns) : NULL;
+                if (parent && table_add(&parents, (uintptr_t)parent))
+                    find_copies(&(struct inquiry){run, parent, findings, {0}}, host);
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-/* Resident memory that no live block explains, and kills for memory. */
+/* Resident memory that no live block explains. */
 #include "report/findings/rules.h"
 
 #include "report/view/resident.h"
@@ -77,16 +77,21 @@ void find_retained_heap(struct inquiry *inquiry)
         "malloc_trim(0) after that work; or do the work in a process of its own.";
 }
 
-/* A child whose parent has gone has the only copy. */
+const struct process *forked_from(const struct process *process, int64_t time_ns)
+{
+    while (process && process->is_fork)
+        if ((process = process->parent) && process_account_at(process, time_ns))
+            return process;
+    return NULL;
+}
+
 static int64_t copied_from(const struct process *parent, int64_t time_ns, struct account *sites,
                            int64_t *copiers)
 {
     int64_t bytes = 0;
     run_for_each_process (process, parent->run) {
-        const struct account *account = process->parent == parent && process->is_fork
-                                            ? process_account_at(process, time_ns)
-                                            : NULL;
-        if (!account || !account->owners[OWNER_COPIED] || !process_account_at(parent, time_ns))
+        const struct account *account = process_account_at(process, time_ns);
+        if (!account || !account->owners[OWNER_COPIED] || forked_from(process, time_ns) != parent)
             continue;
         bytes += account->owners[OWNER_COPIED];
         if (!sites)
@@ -113,8 +118,9 @@ void find_copies(struct inquiry *inquiry, const struct host *host)
         /* Each child's own height is a likely moment. */
         const struct account *highest = NULL;
         array_for_each (account, &process->resident.history)
-            if (process->parent == parent && account->time_ns <= parent->last_ns &&
-                account->owners[OWNER_COPIED] > (highest ? highest->owners[OWNER_COPIED] : 1 << 20))
+            if (account->owners[OWNER_COPIED] >
+                    (highest ? highest->owners[OWNER_COPIED] : 1 << 20) &&
+                forked_from(process, account->time_ns) == parent)
                 highest = account;
         int64_t then = highest ? copied_from(parent, highest->time_ns, NULL, NULL) : 0;
         time_ns = then > bytes ? highest->time_ns : time_ns;
@@ -149,52 +155,4 @@ void find_copies(struct inquiry *inquiry, const struct host *host)
                                "not in many objects; or use fewer workers."
                              : "Keep what the workers write apart from what they only read, or map "
                                "it with MAP_SHARED; or use fewer workers.";
-}
-
-static const char *step_after_kill(const struct account *job)
-{
-    int64_t charge = account_firm_charge(job),
-            unmapped = job->shared_bytes - job->owners[OWNER_SHARED];
-    if (job->shared_bytes != UNKNOWN && unmapped > job->bytes)
-        return "Most of the charge is shared memory that the job does not map. Look for files left "
-               "in /dev/shm.";
-    if (charge > 2 * job->bytes)
-        return "Most of the charge is not this job's. Look at the cgroup's other processes, or "
-               "raise its limit.";
-    if (job->owners[OWNER_COPIED] > job->bytes / 3)
-        return "Forked workers had copied much of it. Use fewer, or keep their data in arrays that "
-               "they only read.";
-    if (job->owners[OWNER_RETAINED] > job->bytes / 3)
-        return "Much of it was freed heap that malloc kept. With glibc, call malloc_trim(0) or set "
-               "MALLOC_ARENA_MAX=2.";
-    return "Hold less at those lines, or give the job more memory.";
-}
-
-void find_memory_kill(struct inquiry *inquiry, const struct host *host)
-{
-    const struct process *victim = inquiry->process;
-    if (victim->resident.kill != KILL_FOR_MEMORY)
-        return;
-    SCOPED_TENANCY struct tenancy job = host_story(host, victim->last_ns);
-    SCOPED struct ranking rows = account_rows(inquiry->run, &job.account, OWNER_COUNT);
-    SCOPED struct owner_list owners = account_owners(&job.account);
-    while (rows.count && array_last(&rows).held.bytes < job.account.bytes / 20)
-        rows.count--;
-    struct finding *finding = add_finding(inquiry, FINDING_HOST_OOM, NULL, job.account.bytes,
-                                          rows.count ? rows.items->stack : NULL);
-    finding->is_cause = true;
-    finding->title = "Out of host memory: killed by the kernel";
-    struct phrase bound = host->limit_bytes > 0 ? limit_phrase(host)
-                                                : phrase_of(", on a machine with %s",
-                                                            size_words(host->machine_bytes).text);
-    struct phrase charge =
-        host->limit_bytes > 0 ? charge_phrase(&job.account) : phrase_of("%s", "");
-    finding->evidence = sentence(
-        inquiry,
-        "At the last reading, at %s, the job had %s%s. The largest part was %s, with %s.%s%s",
-        time_words(victim->last_ns).text, tenancy_phrase(&job).text, bound.text,
-        owner_name(owners.items->owner), size_words(owners.items->bytes).text,
-        *charge.text ? " " : "", charge.text);
-    add_rows(finding, &rows, LARGEST_ROWS + 1);
-    finding->next_step = step_after_kill(&job.account);
 }

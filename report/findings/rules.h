@@ -24,6 +24,8 @@ void find_stray_contexts(struct inquiry *inquiry);
 void find_unfreed(struct inquiry *inquiry);
 void find_churn(struct inquiry *inquiry);
 void find_retained_heap(struct inquiry *inquiry);
+/* The nearest living ancestor whose memory a process inherited, or NULL. */
+const struct process *forked_from(const struct process *process, int64_t time_ns);
 /* These two are about a process among the others of its host. */
 void find_memory_kill(struct inquiry *inquiry, const struct host *host);
 void find_copies(struct inquiry *inquiry, const struct host *host);

@@ -9,13 +9,25 @@
 /* A process may live this long past its last update, and until a witness looks. */
 static const int64_t SILENCE_NS = (CAPTURE_HEARTBEAT_SECONDS + 1) * INT64_C(1000000000);
 
+enum { FRESH_NS = 400000000 };
+
 static bool may_be_victim(const struct process *process)
 {
     return process->ended == ENDED_KILLED && !process->is_complete &&
            (process->signal == UNKNOWN || process->signal == SIGKILL);
 }
 
-/* The kernel picks the largest. A process that died young has not looked for its cgroup. */
+/* The kernel picks the largest. But one that was heard from just before beats one that may have
+ * been dead already: near a limit, even an idle process writes often. */
+static bool is_likelier(const struct process *process, const struct process *other, int64_t time_ns)
+{
+    bool is_fresh = process->last_ns >= time_ns - FRESH_NS;
+    if (is_fresh != (other->last_ns >= time_ns - FRESH_NS))
+        return is_fresh;
+    return process->resident.latest.bytes > other->resident.latest.bytes;
+}
+
+/* A process that died young has not looked for its cgroup. */
 static struct process *find_victim(const struct process *witness, int64_t time_ns, int64_t number)
 {
     struct process *victim = NULL;
@@ -25,7 +37,7 @@ static struct process *find_victim(const struct process *witness, int64_t time_n
             process->boot_id == witness->boot_id && resident->kills < number &&
             (!resident->kills_path || resident->kills_path == witness->resident.kills_path) &&
             process->last_ns <= time_ns && process->last_ns >= time_ns - SILENCE_NS &&
-            (!victim || resident->latest.bytes > victim->resident.latest.bytes))
+            (!victim || is_likelier(process, victim, time_ns)))
             victim = process;
     }
     return victim;
@@ -80,8 +92,22 @@ static void look_now(struct process *process, struct table *counted)
         resident->kill = KILL_UNWITNESSED;
     else
         hear(process,
-             (struct capture_oom_kill){process->last_ns + SILENCE_NS / 2, resident->kills, kills},
+             (struct capture_oom_kill){process->last_ns + FRESH_NS / 2, resident->kills, kills},
              counted);
+}
+
+/* Where the last process was killed, so most likely were the idle ones that fell silent just
+ * before. */
+static void extend_lives(struct run *run)
+{
+    const struct process *last = NULL;
+    run_for_each_process (process, run)
+        last = !last || process->last_ns > last->last_ns ? process : last;
+    run_for_each_process (process, run)
+        if (may_be_victim(last) && may_be_victim(process) && !process->resident.kill &&
+            (process->resident.limit_bytes <= 0 || !last->resident.kill) &&
+            process->last_ns > last->last_ns - CAPTURE_HEARTBEAT_SECONDS * INT64_C(1000000000))
+            process->resident.alive_ns = last->last_ns;
 }
 
 void run_find_memory_kills(struct run *run)
@@ -93,7 +119,7 @@ void run_find_memory_kills(struct run *run)
             hear(process, *seen, &counted);
         if (resident->kills != UNKNOWN && resident->kills_at_death != UNKNOWN)
             hear(process,
-                 (struct capture_oom_kill){process->last_ns + SILENCE_NS / 2, resident->kills,
+                 (struct capture_oom_kill){process->last_ns + FRESH_NS / 2, resident->kills,
                                            resident->kills_at_death},
                  &counted);
     }
@@ -101,4 +127,5 @@ void run_find_memory_kills(struct run *run)
         if (may_be_victim(process) && !process->resident.kill &&
             process->resident.kills_at_death == UNKNOWN)
             look_now(process, &counted);
+    extend_lives(run);
 }

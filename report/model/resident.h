@@ -29,6 +29,7 @@ struct resident {
     int64_t limit_bytes, machine_bytes, kills, kills_at_death; /* each may be unknown */
     const char *kills_path;                                    /* may be NULL */
     ARRAY(struct capture_oom_kill) kills_seen;
+    int64_t alive_ns; /* if it was killed, it is taken to have lived until then; else 0 */
     enum memory_kill {
         KILL_NOT_FOR_MEMORY,
         KILL_FOR_MEMORY,

@@ -136,7 +136,7 @@ bool standing_is_major(const struct standing *standing, const struct process *pr
     /* A wrapper that only passed on to the next image is no match for that image. */
     if (process->ended == ENDED_EXEC)
         is_large = largest && host_peak(process) == largest;
-    return used_gpu(process) || is_large ||
+    return used_gpu(process) || is_large || process->resident.kill == KILL_FOR_MEMORY ||
            (standing->major.count && process == *standing->major.items);
 }
 

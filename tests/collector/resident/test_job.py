@@ -50,6 +50,8 @@ def test_python_workers_that_only_read(tmp_path):
         (("large_block", "readers"), 128),
         (("memory_file", "readers"), 128),
         (("file_readers",), 128),
+        (("shared_parts",), 120),
+        (("many_segments",), 128),
         (("large_block", "allocators"), 128 * (WORKERS + 1)),
         (("large_block", "parent_frees"), 128),
     ],

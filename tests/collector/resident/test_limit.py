@@ -81,6 +81,22 @@ def test_an_ordinary_kill_at_the_limit_is_not_for_memory(tmp_path, is_supervised
     assert "for memory" not in text
 
 
+def test_an_ordinary_kill_just_before_does_not_take_the_blame(tmp_path):
+    with limited_cgroup(LIMIT) as inside:
+        execute(
+            *under_run(tmp_path, *inside, binary(), "idle_child_killed", "in_a_child_grow_for_ever")
+        )
+    (cause,) = causes(tmp_path / "run")
+    assert cause["stack"][0]["function"] == "grow_for_ever"
+
+
+def test_a_kill_for_shared_memory_that_nobody_maps(tmp_path):
+    with limited_cgroup(LIMIT) as inside:
+        execute(*under_run(tmp_path, *inside, binary(), "unmapped_file"))
+    (cause,) = causes(tmp_path / "run")
+    assert "shared memory that the job does not map" in cause["text"]
+
+
 def with_files(folder, version, files, script):
     """Runs a shell script as the root of a run, in a container that has only these cgroup files."""
     for name, text in files.items():

@@ -72,6 +72,12 @@ def test_the_totals_need_no_tracking(tmp_path):
     assert run.kinds == []
 
 
+def test_untouched_small_blocks_take_nothing_from_touched_ones(tmp_path):
+    run = hold(tmp_path, "sparse_blocks", "small_blocks")
+    check_account(run.process["resident"], run.peak)
+    assert resident_at(run.process["resident"], "small_blocks") == pytest.approx(64 * MIB, rel=0.1)
+
+
 def test_memory_that_no_hook_saw_is_unexplained(tmp_path):
     run = hold(tmp_path, "large_block", "unseen_mapping", "small_blocks")
     assert owners(run.process["resident"])["unexplained"] == near(64 * MIB)
@@ -88,7 +94,13 @@ def test_the_exit_report_has_one_host_section_led_by_what_was_touched(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "ways", [("spike",), ("rest", "spike", "rest"), ("spike", "spike", "rest")]
+    "ways",
+    [
+        ("spike",),
+        ("rest", "spike", "rest"),
+        ("spike", "spike", "rest"),
+        ("untouched", "rest", "spike", "rest"),
+    ],
 )
 def test_a_peak_between_two_readings_keeps_its_line(tmp_path, ways):
     run = hold(tmp_path, *ways)

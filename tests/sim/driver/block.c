@@ -26,7 +26,8 @@ static void *tree;
 static void map_arena(void)
 {
     static typeof(syscall) *call_kernel;
-    call_kernel = call_kernel ?: dlsym(RTLD_NEXT, "syscall");
+    if (!call_kernel)
+        call_kernel = dlsym(RTLD_NEXT, "syscall");
     for (uint64_t bytes = ARENA_BYTES; !arena_start && bytes >= LARGEST_ALIGNMENT; bytes /= 2) {
         long address = call_kernel(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -19,10 +19,12 @@
 #define WAY static __attribute__((noinline)) void
 #define WRITABLE (PROT_READ | PROT_WRITE)
 
+enum { SEGMENTS = 64 };
 enum { SMALL_COUNT = 1 << 20, SMALL_BYTES = 64, WORKERS = 3, PIECES = 4000, PIECE_BYTES = 40000 };
 
 static char *large, *small[SMALL_COUNT], table[48 * MIB];
 static volatile char sink;
+static int worker;
 
 static char *touched(void *start, size_t bytes)
 {
@@ -223,7 +225,7 @@ static void start_workers(void (*work)(void))
     int done[2];
     if (pipe(done) != 0)
         abort();
-    for (int i = 0; i < WORKERS; i++) {
+    for (worker = 0; worker < WORKERS; worker++) {
         if (fork() == 0) {
             work();
             close(done[1]);
@@ -271,10 +273,66 @@ WAY allocators(void)
 WAY parent_frees(void)
 {
     if (fork() == 0) {
+        /* Faults that are no copies. */
+        for (int i = 0; i < 64; i++)
+            munmap(
+                touched(mmap(NULL, 2 * MIB, WRITABLE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 2 * MIB),
+                2 * MIB);
         wait_for_input();
         _exit(0);
     }
     free(large);
+}
+
+static void fill_own_part(void)
+{
+    touched(large + 40 * MIB * worker, 40 * MIB);
+}
+
+WAY shared_parts(void)
+{
+    size_t bytes = 40 * MIB * WORKERS;
+    large = mmap(NULL, bytes, WRITABLE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    start_workers(fill_own_part);
+}
+
+static void read_own_segments(void)
+{
+    for (int i = worker; i < SEGMENTS; i += WORKERS)
+        read_pages(small[i], 2 * MIB);
+}
+
+WAY many_segments(void)
+{
+    for (int i = 0; i < SEGMENTS; i++)
+        small[i] =
+            touched(mmap(NULL, 2 * MIB, WRITABLE, MAP_SHARED | MAP_ANONYMOUS, -1, 0), 2 * MIB);
+    start_workers(read_own_segments);
+}
+
+WAY sparse_blocks(void)
+{
+    for (int i = 0; i < PIECES; i++)
+        small[i] = malloc(PIECE_BYTES);
+}
+
+WAY unmapped_file(void)
+{
+    for (int file = memfd_create("data", 0); write(file, table, 2 * MIB) > 0;)
+        usleep(30000);
+}
+
+WAY idle_child_killed(void)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        large_block();
+        static_table();
+        pause();
+    }
+    sleep(2);
+    kill(child, SIGKILL);
+    wait(NULL);
 }
 
 int main(int count, char **arguments)
@@ -311,6 +369,11 @@ int main(int count, char **arguments)
         ROW(file_readers),
         ROW(allocators),
         ROW(parent_frees),
+        ROW(shared_parts),
+        ROW(many_segments),
+        ROW(sparse_blocks),
+        ROW(unmapped_file),
+        ROW(idle_child_killed),
     };
     for (int i = 1; i < count; i++) {
         size_t way = 0;
