@@ -47,7 +47,8 @@ static int64_t room_in(const struct division *division, const struct holder *hol
     if (which == BEGUN_BLOCKS && then->resident_bytes < BEGUN_BYTES)
         return 0;
     /* Had a block that is still there been touched at a past peak, it would be resident now. */
-    if (which >= BEGUN_BLOCKS && division->holders->is_past && !holder->has_fallen)
+    if (which >= BEGUN_BLOCKS && division->holders->is_past &&
+        holder->freed_bytes == then->freed_bytes)
         return 0;
     return MAX(which >= BEGUN_BLOCKS ? room : MIN(gained - given, room), 0);
 }
@@ -133,6 +134,8 @@ static void divide_anonymous(int64_t *owners, const struct survey *survey, struc
     vector_for_each (holder, &holders->list)
         if (holder->kind == KIND_HOST)
             freed -= MAX(holder->held_bytes - surveyed(survey, holder)->held_bytes, 0);
+    if (holders->heap_peak_ns > survey->time_ns)
+        freed = MAX(freed, holders->fallen_bytes);
     owners[OWNER_RETAINED] = MIN(MAX(freed, 0), division.spare_bytes - padding);
     division.spare_bytes -= padding + owners[OWNER_RETAINED];
     if (division.spare_bytes > bytes / ESTIMATED_SHARE / 4) {

@@ -110,6 +110,10 @@ static void account_for_peak(struct book *book, const struct tracked *tracked,
     book->peak_made_bytes = then.bytes;
     if (is_over && book->history.count) {
         charge = (struct cgroup_charge){CAPTURE_UNKNOWN, CAPTURE_UNKNOWN, CAPTURE_UNKNOWN};
+        /* A survey after it says nothing of which pages were shared then. */
+        book->peak.account.figures.surveyed_ns = book->latest.account.figures.surveyed_ns;
+        book->peak.account.figures.forked_bytes = book->latest.account.figures.forked_bytes;
+        book->peak.account.objects = book->latest.account.objects;
         /* How long it lasted is not known, so in the history it is an instant. */
         stamp(&book->peak.account, MIN(peak_ns, entry->time_ns - 2), charge);
         remember(book, &book->peak.account);
@@ -143,9 +147,39 @@ static bool differs(const struct account *a, const struct account *b)
            a->figures.is_estimated != b->figures.is_estimated;
 }
 
+/* A copy takes a fault. So those that a survey finds were there when the faults stopped, and count
+ * beside the other workers' from then on. */
+static void backdate_copies(struct book *book, const struct book_entry *entry)
+{
+    struct account then = book->latest.account;
+    int64_t bytes = MIN(entry->survey->owners[OWNER_COPIED] - then.owners[OWNER_COPIED],
+                        then.owners[OWNER_INHERITED]);
+    if (bytes <= 0 || !is_notable(bytes, then.figures.bytes) ||
+        is_notable(entry->counters.faulted_bytes - book->quiet_faulted_bytes, then.figures.bytes))
+        return;
+    then.owners[OWNER_COPIED] += bytes;
+    then.owners[OWNER_INHERITED] -= bytes;
+    then.figures.forked_bytes = MAX(then.figures.forked_bytes - bytes, 0);
+    then.figures.time_ns = MAX((int64_t)book->quiet_ns,
+                               book->history.items[book->history.count - 1].figures.time_ns + 1);
+    remember(book, &then);
+}
+
+void book_note_reading(struct book *book, const struct counters *now, uint64_t time_ns)
+{
+    book->counters = *now;
+    book->read_ns = time_ns;
+    if (is_notable(now->faulted_bytes - book->quiet_faulted_bytes, now->bytes)) {
+        book->quiet_faulted_bytes = now->faulted_bytes;
+        book->quiet_ns = time_ns;
+    }
+}
+
 void book_enter(struct book *book, const struct tracked *tracked, const struct book_entry *entry)
 {
     const struct counters *now = &entry->counters;
+    if (entry->survey_before && book->history.count)
+        backdate_copies(book, entry);
     if (!book->history.count ||
         is_notable(MAX(now->peak_bytes - book->peak_made_bytes, 0), now->peak_bytes))
         account_for_peak(book, tracked, entry);

@@ -16,6 +16,8 @@ struct book {
 
     struct counters counters; /* as last read, whether or not an account was made */
     uint64_t read_ns;
+    int64_t quiet_faulted_bytes; /* it has hardly faulted since it had this many */
+    uint64_t quiet_ns;
     int64_t peak_made_bytes; /* the peak when its account was made */
     int64_t latest_held_bytes;
     struct holders holders;
@@ -38,6 +40,8 @@ static inline bool is_notable(int64_t change, int64_t whole)
     return llabs(change) > MAX(whole / NOTABLE_SHARE, LEAST_NOTABLE_BYTES);
 }
 
+/* After each reading, and after book_enter if that is called for it. */
+void book_note_reading(struct book *book, const struct counters *now, uint64_t time_ns);
 bool book_is_behind(const struct book *book, const struct counters *now, int64_t held_bytes);
 /* Under the drain lock. */
 void book_enter(struct book *book, const struct tracked *tracked, const struct book_entry *entry);

@@ -33,12 +33,22 @@ static struct holder *add(struct holders *holders, enum space_kind kind, uint32_
                                        .held_bytes = held.bytes, .blocks = held.blocks});
 }
 
+static void note_fall(struct holders *holders, const struct ledger *ledger)
+{
+    const struct mark *peak = &ledger->marks[MARK_PEAK];
+    int64_t bytes = (int64_t)(peak->held.bytes - ledger->live.bytes);
+    holders->fallen_bytes =
+        bytes / LARGE_BLOCK_BYTES < (int64_t)(peak->held.blocks - ledger->live.blocks) ? bytes : 0;
+    holders->heap_peak_ns = peak->time_ns;
+}
+
 void holders_list(struct holders *holders, const struct tracked *tracked, unsigned peak_kinds)
 {
     /* Memory that was never touched must not crowd out the sites that matter. */
     enum { HIGHEST_BAR_BYTES = 256 << 10 };
     holders->list.count = 0;
     holders->is_past = false;
+    holders->fallen_bytes = 0;
     map_deinit(&holders->places);
     vector_for_each (place, &tracked->core->spaces) {
         const struct space *space = *place;
@@ -48,13 +58,15 @@ void holders_list(struct holders *holders, const struct tracked *tracked, unsign
         bool is_at_peak = peak_kinds & 1U << space->kind;
         uint64_t whole = is_at_peak ? ledger_peak(ledger) : ledger->live.bytes;
         uint64_t bar = MIN(whole / LEAST_SHARE, HIGHEST_BAR_BYTES);
+        if (space->kind == KIND_HOST && !is_at_peak)
+            note_fall(holders, ledger);
         struct holding smaller = {0};
         for (uint32_t id = 0; id < ledger->sites.count; id++) {
             const struct site *site = &ledger->sites.items[id];
             struct holding held = is_at_peak ? ledger_site_at(ledger, id, MARK_PEAK) : site->live;
             if (held.bytes > bar)
-                add(holders, space->kind, id, site->stack, held)->has_fallen =
-                    site->live.bytes < held.bytes;
+                add(holders, space->kind, id, site->stack, held)->freed_bytes =
+                    (int64_t)(site->total_bytes - site->live.bytes);
             else
                 holding_add(&smaller, held);
         }

@@ -23,7 +23,7 @@ struct holder {
     int64_t placed_bytes; /* the part whose addresses were listed */
     int64_t resident_bytes;
     int64_t sampled_bytes, untouched_bytes; /* of a sample of its small blocks */
-    bool has_fallen;                        /* it holds less now */
+    int64_t freed_bytes;                    /* so far, even if the rest is about a past peak */
 };
 
 #define SMALLER_SITES UINT32_MAX
@@ -33,6 +33,9 @@ struct holders {
     VECTOR(struct holder) list;
     struct map places; /* in the list, by kind and site */
     bool is_past;      /* they are those of a peak that is over */
+    /* The small blocks that the heap has lost since its peak, and when that was. */
+    int64_t fallen_bytes;
+    uint64_t heap_peak_ns;
 };
 
 /* What the spaces hold in all. */

@@ -11,6 +11,8 @@
 enum { FIRST_CREDIT_NS = 3000000, MOST_CREDIT_NS = 1000000000, CREDIT_SHARE = 125 };
 /* A survey covers about this many resident bytes in a nanosecond. */
 enum { BYTES_PER_NS = 150 };
+/* The last one may take this long without credit. */
+enum { LAST_SURVEY_NS = 20000000 };
 /* A helper that ends with no more touched than this is not worth one. */
 enum { SMALL_HELPER_BYTES = 4 << 20 };
 /* Which pages a parent or child still shares can change with nothing to show for it here. */
@@ -42,7 +44,7 @@ static bool may_survey(const struct resident *resident, enum look look, const st
     int64_t unexplained =
         resident->book.latest.account.owners[OWNER_UNEXPLAINED] - last->owners[OWNER_UNEXPLAINED];
     if (look == LOOK_LAST)
-        return resident->credit_ns >= cost_ns / 2 &&
+        return cost_ns <= MAX(resident->credit_ns, LAST_SURVEY_NS) &&
                (is_root || now->faulted_bytes > SMALL_HELPER_BYTES);
     /* Until mapped pages are surveyed, a job cannot tell whether it has them already. */
     int64_t mapped = now->shared_bytes + now->file_bytes - last->counters.shared_bytes -
@@ -114,8 +116,7 @@ static void look_at_pages(struct resident *resident, enum look look, bool is_roo
     bool is_forced = look != LOOK_ROUTINE || limit_is_nearing(&resident->limit);
     if (is_forced || has_surveyed || book_is_behind(&resident->book, &now, held_bytes))
         account(resident, &now, time_ns, has_surveyed, is_forced);
-    resident->book.counters = now;
-    resident->book.read_ns = time_ns;
+    book_note_reading(&resident->book, &now, time_ns);
 }
 
 bool resident_look(struct resident *resident, enum look look, bool is_root)

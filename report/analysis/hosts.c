@@ -202,17 +202,25 @@ static int64_t find_peak_ns(const struct host *host)
     return peak_ns;
 }
 
-/* Processes may be in different cgroups. The largest one's is the one to show. */
+/* A launcher may move to another cgroup before its exec. */
+static int64_t weight_of(const struct process *process)
+{
+    return process->resident.kill == KILL_FOR_MEMORY ? INT64_MAX
+           : process->ended == ENDED_EXEC            ? 0
+                                                     : process->resident.peak.bytes;
+}
+
+/* Processes may be in different cgroups. The one to show is a victim's, or else the largest one's.
+ */
 static void find_limit(struct host *host)
 {
-    const struct resident *largest = NULL;
-    array_for_each (process, &host->processes) {
-        const struct resident *resident = &(*process)->resident;
-        if (resident->kills_path && (!largest || resident->peak.bytes > largest->peak.bytes))
-            largest = resident;
-    }
-    host->limit_bytes = largest ? largest->limit_bytes : UNKNOWN;
-    host->machine_bytes = largest ? largest->machine_bytes : UNKNOWN;
+    const struct process *chosen = NULL;
+    array_for_each (process, &host->processes)
+        if ((*process)->resident.kills_path &&
+            (!chosen || weight_of(*process) >= weight_of(chosen)))
+            chosen = *process;
+    host->limit_bytes = chosen ? chosen->resident.limit_bytes : UNKNOWN;
+    host->machine_bytes = chosen ? chosen->resident.machine_bytes : UNKNOWN;
 }
 
 struct hosts run_hosts(const struct run *run)

@@ -85,13 +85,14 @@ const struct process *forked_from(const struct process *process, int64_t time_ns
     return NULL;
 }
 
-static int64_t copied_from(const struct process *parent, int64_t time_ns, struct account *sites,
+static int64_t copied_from(const struct inquiry *inquiry, int64_t time_ns, struct account *sites,
                            int64_t *copiers)
 {
     int64_t bytes = 0;
-    run_for_each_process (process, parent->run) {
+    run_for_each_process (process, inquiry->run) {
         const struct account *account = process_account_at(process, time_ns);
-        if (!account || !account->owners[OWNER_COPIED] || forked_from(process, time_ns) != parent)
+        if (!account || !account->owners[OWNER_COPIED] ||
+            forked_from(process, time_ns) != inquiry->process)
             continue;
         bytes += account->owners[OWNER_COPIED];
         if (!sites)
@@ -122,7 +123,7 @@ void find_copies(struct inquiry *inquiry, const struct host *host)
                     (highest ? highest->owners[OWNER_COPIED] : 1 << 20) &&
                 forked_from(process, account->time_ns) == parent)
                 highest = account;
-        int64_t then = highest ? copied_from(parent, highest->time_ns, NULL, NULL) : 0;
+        int64_t then = highest ? copied_from(inquiry, highest->time_ns, NULL, NULL) : 0;
         time_ns = then > bytes ? highest->time_ns : time_ns;
         bytes = MAX(bytes, then);
     }
@@ -131,7 +132,7 @@ void find_copies(struct inquiry *inquiry, const struct host *host)
     SCOPED_TENANCY struct tenancy job = host_at(host, time_ns);
     if (!is_much(bytes, job.account.bytes))
         return;
-    copied_from(parent, time_ns, &job.account, &copiers);
+    copied_from(inquiry, time_ns, &job.account, &copiers);
     int64_t ignored = 0;
     array_for_each (site, &job.account.sites)
         ignored += site->is_ignored && site->owner == OWNER_COPIED ? site->bytes : 0;

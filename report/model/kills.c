@@ -33,10 +33,12 @@ static struct process *find_victim(const struct process *witness, int64_t time_n
     struct process *victim = NULL;
     run_for_each_process (process, witness->run) {
         const struct resident *resident = &process->resident;
+        /* The count rises just before the death, and a witness may be slow to read it. */
+        int64_t slack_ns = resident->kills < number ? FRESH_NS : FRESH_NS / 20;
         if (may_be_victim(process) && resident->kill != KILL_FOR_MEMORY &&
-            process->boot_id == witness->boot_id && resident->kills < number &&
+            process->boot_id == witness->boot_id &&
             (!resident->kills_path || resident->kills_path == witness->resident.kills_path) &&
-            process->last_ns <= time_ns && process->last_ns >= time_ns - SILENCE_NS &&
+            process->last_ns <= time_ns + slack_ns && process->last_ns >= time_ns - SILENCE_NS &&
             (!victim || is_likelier(process, victim, time_ns)))
             victim = process;
     }
@@ -91,18 +93,18 @@ static void look_now(struct process *process, struct table *counted)
     if (kills == UNKNOWN)
         resident->kill = KILL_UNWITNESSED;
     else
-        hear(process,
-             (struct capture_oom_kill){process->last_ns + FRESH_NS / 2, resident->kills, kills},
-             counted);
+        hear(process, (struct capture_oom_kill){process->last_ns, resident->kills, kills}, counted);
 }
 
 /* Where the last process was killed, so most likely were the idle ones that fell silent just
  * before. */
 static void extend_lives(struct run *run)
 {
-    const struct process *last = NULL;
+    if (!run->processes.count)
+        return;
+    const struct process *last = *run->processes.items;
     run_for_each_process (process, run)
-        last = !last || process->last_ns > last->last_ns ? process : last;
+        last = process->last_ns > last->last_ns ? process : last;
     run_for_each_process (process, run)
         if (may_be_victim(last) && may_be_victim(process) && !process->resident.kill &&
             (process->resident.limit_bytes <= 0 || !last->resident.kill) &&
@@ -119,7 +121,7 @@ void run_find_memory_kills(struct run *run)
             hear(process, *seen, &counted);
         if (resident->kills != UNKNOWN && resident->kills_at_death != UNKNOWN)
             hear(process,
-                 (struct capture_oom_kill){process->last_ns + FRESH_NS / 2, resident->kills,
+                 (struct capture_oom_kill){process->last_ns, resident->kills,
                                            resident->kills_at_death},
                  &counted);
     }
