@@ -116,17 +116,33 @@ static double small_bytes_of(const struct holder *holder)
                : 0;
 }
 
-/* Small blocks get their pages, as far as the heap has them. */
+static bool spans_pages(const struct holder *holder)
+{
+    return (holder->held_bytes - holder->placed_bytes) / (int64_t)page_bytes() > holder->blocks;
+}
+
+/* Gives the holders of one sort their small blocks, as far as the heap has pages for them and for
+ * `more_bytes`. Returns what those got. */
+static int64_t give_small_blocks(struct survey *survey, struct resident_pages *heap, bool spanning,
+                                 int64_t more_bytes)
+{
+    int64_t wanted = more_bytes;
+    vector_for_each (holder, &survey->holders.list)
+        wanted += spans_pages(holder) == spanning ? (int64_t)small_bytes_of(holder) : 0;
+    double share = wanted ? (double)take(heap, wanted) / (double)wanted : 0;
+    vector_for_each (holder, &survey->holders.list)
+        if (spans_pages(holder) == spanning)
+            holder->resident_bytes += (int64_t)(share * small_bytes_of(holder));
+    return (int64_t)(share * (double)more_bytes);
+}
+
+/* Blocks below a page come first, since malloc's own headers touch their pages. */
 static void divide_heap(struct survey *survey, const struct surveyor *surveyor,
                         struct resident_pages heap, struct small_copies small)
 {
-    int64_t wanted = surveyor->padding_bytes;
-    vector_for_each (holder, &survey->holders.list)
-        wanted += (int64_t)small_bytes_of(holder);
-    double share = wanted ? (double)take(&heap, wanted) / (double)wanted : 0;
-    vector_for_each (holder, &survey->holders.list)
-        holder->resident_bytes += (int64_t)(share * small_bytes_of(holder));
-    survey->owners[OWNER_PADDING] = (int64_t)(share * (double)surveyor->padding_bytes);
+    survey->owners[OWNER_PADDING] =
+        give_small_blocks(survey, &heap, false, surveyor->padding_bytes);
+    give_small_blocks(survey, &heap, true, 0);
     survey->owners[OWNER_COPIED] += take(&heap, MIN(small.copied_bytes, heap.sole));
     survey->owners[OWNER_INHERITED] += take(&heap, MIN(small.inherited_bytes, heap.sole));
     enum resident_owner rest = surveyor->sees_heap ? OWNER_RETAINED : OWNER_UNDIVIDED;
