@@ -1,6 +1,6 @@
 #include "collector/resident/book.h"
 
-enum { MAX_HISTORY = 512 };
+enum { MAX_HISTORY = 512, LEAST_GAIN_BYTES = 256 << 10 };
 
 /* Of each stretch of time, it keeps the highest account and the last. */
 static void thin(struct book *book)
@@ -134,7 +134,7 @@ static bool improves_on_peak(const struct book *book)
     bool is_surer =
         peak->account.figures.is_estimated &&
         !is_notable(MAX(owned(latest, OWNER_RETAINED) - owned(peak, OWNER_RETAINED), 0), bytes);
-    return !is_notable(gap, bytes) && (is_surer || (gain > 0 && is_notable(gain, bytes)));
+    return !is_notable(gap, bytes) && (is_surer || gain > MAX(bytes / 1000, LEAST_GAIN_BYTES));
 }
 
 static bool differs(const struct account *a, const struct account *b)

@@ -1,4 +1,4 @@
-"""The cgroup's limit, and kills for memory: in a real cgroup, and with the files of each version."""
+"""The cgroup's limit, and kills for memory: in a real cgroup, and with each version's files."""
 
 import pytest
 from resident_program import binary
@@ -20,13 +20,15 @@ FILES = {
     1: {
         "memory/memory.limit_in_bytes": f"{GIB}\n",
         "memory/memory.usage_in_bytes": f"{700 * MIB}\n",
-        "memory/memory.stat": f"shmem 1\ntotal_shmem {64 * MIB}\ntotal_inactive_file {200 * MIB}\ntotal_active_file {100 * MIB}\n",
+        "memory/memory.stat": f"shmem 1\ntotal_shmem {64 * MIB}\n"
+        f"total_inactive_file {200 * MIB}\ntotal_active_file {100 * MIB}\n",
         "memory/memory.oom_control": "oom_kill_disable 0\nunder_oom 0\noom_kill 4\n",
     },
     2: {
         "memory.max": f"{GIB}\n",
         "memory.current": f"{700 * MIB}\n",
-        "memory.stat": f"shmem_thp 1\nshmem {64 * MIB}\ninactive_file {200 * MIB}\nactive_file {100 * MIB}\n",
+        "memory.stat": f"shmem_thp 1\nshmem {64 * MIB}\n"
+        f"inactive_file {200 * MIB}\nactive_file {100 * MIB}\n",
         "memory.events": "max 9\noom 5\noom_kill 4\noom_group_kill 0\n",
     },
 }
