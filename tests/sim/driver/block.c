@@ -27,7 +27,7 @@ static void map_arena(void)
 {
     static typeof(syscall) *call_kernel;
     if (!call_kernel)
-        call_kernel = dlsym(RTLD_NEXT, "syscall");
+        call_kernel = dlsym(dlopen("libc.so.6", RTLD_LAZY), "syscall");
     for (uint64_t bytes = ARENA_BYTES; !arena_start && bytes >= LARGEST_ALIGNMENT; bytes /= 2) {
         long address = call_kernel(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
