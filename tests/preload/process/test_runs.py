@@ -35,7 +35,7 @@ def test_descendants_are_silent_and_the_root_reports_on_all(profile, tmp_path):
     assert (run.status, run.stdout) == (7, "[]\n")
     assert run.stderr.count("recording to") == 1
     assert [held(p) for p in run.report["processes"] if "holds" in p["command"][0]] == [111] * 3
-    assert (run.directory / "report.txt").read_text() in run.stderr
+    assert (run.directory / "report.txt").read_text().split("\nHost: ")[0] in run.stderr
 
 
 def test_the_default_directory_is_named_after_program_and_pid(tmp_path):

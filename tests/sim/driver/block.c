@@ -23,14 +23,19 @@ static void *tree;
 
 /* Past any preload, because a real device's memory is no anonymous mapping for a profiler to see.
  */
+static typeof(syscall) *kernel(void)
+{
+    static typeof(syscall) *call;
+    if (!call)
+        call = dlsym(dlopen("libc.so.6", RTLD_LAZY), "syscall");
+    return call;
+}
+
 static void map_arena(void)
 {
-    static typeof(syscall) *call_kernel;
-    if (!call_kernel)
-        call_kernel = dlsym(dlopen("libc.so.6", RTLD_LAZY), "syscall");
     for (uint64_t bytes = ARENA_BYTES; !arena_start && bytes >= LARGEST_ALIGNMENT; bytes /= 2) {
-        long address = call_kernel(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
-                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        long address = kernel()(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (address == -1)
             continue;
         madvise((void *)address, bytes, MADV_DONTDUMP);
@@ -104,7 +109,7 @@ static void map_pinned(const struct block *block, int protection)
     if (mmap((void *)block->address, block->bytes, protection,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED)
         abort();
-    syscall(SYS_mprotect, block->address, block->bytes, PROT_READ | PROT_WRITE);
+    kernel()(SYS_mprotect, block->address, block->bytes, PROT_READ | PROT_WRITE);
 }
 
 struct block *block_new(enum origin origin, CUdeviceptr address, uint64_t bytes)
