@@ -5,7 +5,7 @@
 #include "collector/host/space.h"
 #include "collector/inlet/events.h"
 
-/* From this size a block can have pages that were never touched. */
+/* From this size a survey looks at the pages of each block, and not of a sample. */
 enum { LARGE_BLOCK_BYTES = 64 << 10 };
 
 struct host_block {

@@ -35,16 +35,12 @@ static void claim_own_pages(struct own_pages own, void *context)
     claim->bytes += found.sole + found.common;
 }
 
-static struct resident_pages claim_range(struct surveyor *surveyor, const struct host_range *range)
-{
-    return page_map_claim(&surveyor->pages, range->start, range->start + range->bytes);
-}
-
 static void claim_blocks(struct survey *survey, struct surveyor *surveyor)
 {
     vector_for_each (range, &surveyor->ranges) {
         struct holder *holder = holders_of(&survey->holders, range);
-        struct resident_pages found = claim_range(surveyor, range);
+        struct resident_pages found =
+            page_map_claim(&surveyor->pages, range->start, range->start + range->bytes);
         /* Outside a file's mapping, what passes for a file's page is the huge zero page. */
         const struct region *region = regions_find(&surveyor->regions, range->start);
         int64_t shared = region && region->object ? found.file_sole + found.file_common : 0;

@@ -49,8 +49,7 @@ static const char *parse_max_live(const char *text, void *argument)
 {
     struct request *request = argument;
     struct budget *budget = array_push(&request->budgets, {.is_on_peak = false});
-    return budget_parse(text, &request->strings, budget) && !budget->is_on_footprint &&
-                   !budget->is_on_resident
+    return budget_parse(text, &request->strings, budget) && budget_is_on_spaces(budget)
                ? NULL
                : "SPACE=SIZE, such as device=0, pool:torch=16GiB or host=512MiB";
 }

@@ -27,8 +27,7 @@ static const char *parse_max_growth(const char *text, void *argument)
 {
     struct request *request = argument;
     struct budget *budget = &array_push(&request->verdicts, {.status = STATUS_FINE})->budget;
-    return budget_parse(text, &request->strings, budget) && !budget->is_on_footprint &&
-                   !budget->is_on_resident
+    return budget_parse(text, &request->strings, budget) && budget_is_on_spaces(budget)
                ? NULL
                : "SPACE=SIZE, such as device=100MiB, pool:torch=0 or host=10MiB";
 }

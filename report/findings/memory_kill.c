@@ -55,9 +55,7 @@ void find_memory_kill(struct inquiry *inquiry, const struct host *host)
     bool is_outrun =
         has_limit && account->bytes < host->limit_bytes / 4 * 3 && !was_steady(host, account);
     SCOPED struct ranking rows = account_rows(inquiry->run, account, OWNER_COUNT);
-    while (rows.count && array_last(&rows).held.bytes <
-                             (is_outrun ? host->limit_bytes : account->bytes) / LEAST_SHARE)
-        rows.count--;
+    ranking_drop_below(&rows, (is_outrun ? host->limit_bytes : account->bytes) / LEAST_SHARE);
     enum resident_owner largest = 0;
     for (enum resident_owner owner = 0; owner < OWNER_COUNT; owner++)
         largest = account->owners[owner] > account->owners[largest] ? owner : largest;

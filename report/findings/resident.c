@@ -56,8 +56,7 @@ void find_retained_heap(struct inquiry *inquiry)
         freed.sites[i].bytes = is_told ? MAX(freed.sites[i].bytes - left.sites[i].bytes, 0) : 0;
     SCOPED struct ranking rows = reading_rows(heap, &freed);
     int64_t bytes = account->owners[OWNER_RETAINED];
-    while (rows.count && array_last(&rows).held.bytes < bytes / 10)
-        rows.count--;
+    ranking_drop_below(&rows, bytes / 10);
 
     struct finding *finding = add_finding(inquiry, FINDING_RETAINED_HEAP, heap->name, bytes,
                                           rows.count ? rows.items->stack : NULL);

@@ -14,6 +14,12 @@ struct budget {
     int64_t bytes;
 };
 
+/* The others have only a peak. */
+static inline bool budget_is_on_spaces(const struct budget *budget)
+{
+    return !budget->is_on_footprint && !budget->is_on_resident;
+}
+
 /* Reads SPACE=SIZE. */
 bool budget_parse(const char *text, struct strings *strings, struct budget *budget);
 

@@ -53,6 +53,12 @@ struct ranking reading_rows(const struct space *space, const struct reading *rea
     return ranking_merge(list_sites(space, reading));
 }
 
+void ranking_drop_below(struct ranking *ranking, int64_t bytes)
+{
+    while (ranking->count && array_last(ranking).held.bytes < bytes)
+        ranking->count--;
+}
+
 ORDER(by_blocks, struct ranked, FALLING(held.blocks) ?: by_bytes(x, y));
 
 void ranking_order(struct ranking *ranking, enum site_order order)

@@ -19,6 +19,8 @@ NAMED_ARRAY(ranking, struct ranked);
 struct ranking ranking_merge(struct ranking taken);
 /* Of the sites that hold something and are not ignored. */
 struct ranking reading_rows(const struct space *space, const struct reading *reading);
+/* For one that is sorted by its bytes. */
+void ranking_drop_below(struct ranking *ranking, int64_t bytes);
 /* Sorts it by its blocks, if that is the order asked for. */
 void ranking_order(struct ranking *ranking, enum site_order order);
 

@@ -4,12 +4,7 @@
 #include "report/view/devices.h"
 #include "report/view/spaces.h"
 
-enum { USUAL_OWNERS = 6, USUAL_CONTEXTS = 2, OWNER_COLUMN = 13 };
-
-static void print_share(struct page *page, int64_t bytes, const char *owner)
-{
-    page_print(page, PLAIN, OWNER_COLUMN, "%11s  %s", size_words(bytes).text, owner);
-}
+enum { USUAL_OWNERS = 6, USUAL_CONTEXTS = 2 };
 
 static void print_total(struct page *page, const struct breakdown *breakdown)
 {
@@ -19,7 +14,7 @@ static void print_total(struct page *page, const struct breakdown *breakdown)
                           time_words(breakdown->polled_ns).text);
     if (breakdown->held_bytes)
         phrase_add(&label, "; this process allocated %s", size_words(breakdown->held_bytes).text);
-    print_share(page, breakdown->used_bytes, label.text);
+    page_share(page, breakdown->used_bytes, label.text);
 }
 
 void print_shares(struct page *page, const struct process *process,
@@ -29,12 +24,12 @@ void print_shares(struct page *page, const struct process *process,
     int64_t other_bytes = 0;
     array_for_each (share, &breakdown->shares) {
         if (share->is_held && owners++ < rows)
-            print_share(page, share->bytes, share->owner);
+            page_share(page, share->bytes, share->owner);
         else if (share->is_held)
             other_bytes += share->bytes;
     }
     if (owners > rows)
-        print_share(page, other_bytes, counted_words((int64_t)(owners - rows), "other owner").text);
+        page_share(page, other_bytes, counted_words((int64_t)(owners - rows), "other owner").text);
 
     struct phrase unknown = {""};
     array_for_each (share, &breakdown->shares) {
@@ -43,12 +38,12 @@ void print_shares(struct page *page, const struct process *process,
         if (share->bytes == UNKNOWN)
             phrase_list(&unknown, share->owner);
         else
-            print_share(
+            page_share(
                 page, share->bytes,
                 phrase_of("%s%s", share->owner, share->is_measured ? " (measured)" : "").text);
     }
     if (*unknown.text)
-        print_share(page, UNKNOWN, unknown.text);
+        page_share(page, UNKNOWN, unknown.text);
     if (breakdown->used_bytes != UNKNOWN)
         print_total(page, breakdown);
     page_remarks(page, (struct subject){ABOUT_BREAKDOWN, process, .breakdown = breakdown});

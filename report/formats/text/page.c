@@ -7,7 +7,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { MAX_LINE_COLUMNS = 6 * PAGE_COLUMNS, BLOCKS_COLUMNS = 12, SITE_COLUMN = 32 };
+enum {
+    MAX_LINE_COLUMNS = 6 * PAGE_COLUMNS,
+    BLOCKS_COLUMNS = 12,
+    SITE_COLUMN = 32,
+    OWNER_COLUMN = 13
+};
 
 struct page page_begin(FILE *out, struct run *run, const struct filters *filters)
 {
@@ -74,6 +79,11 @@ void page_stack(struct page *page, const char *lead, const struct frame *stack)
     size_t indent = printable_width(lead);
     size_t columns = PAGE_COLUMNS - MIN(indent, PAGE_COLUMNS);
     page_print(page, PLAIN, indent + 2, "%s%s", lead, stack_summary(page->run, stack, columns));
+}
+
+void page_share(struct page *page, int64_t bytes, const char *owner)
+{
+    page_print(page, PLAIN, OWNER_COLUMN, "%11s  %s", size_words(bytes).text, owner);
 }
 
 void page_more(struct page *page, size_t count, size_t shown, const char *noun)

@@ -46,6 +46,8 @@ __attribute__((format(printf, 4, 5))) void page_print(struct page *page, enum em
 void page_space(struct page *page);
 /* `lead`, then as much of a stack as fits. */
 void page_stack(struct page *page, const char *lead, const struct frame *stack);
+/* One row of a breakdown. */
+void page_share(struct page *page, int64_t bytes, const char *owner);
 /* "and 3 more sites", for the `noun` "more site"; nothing unless `count` is above `shown`. */
 void page_more(struct page *page, size_t count, size_t shown, const char *noun);
 void page_finding(struct page *page, const struct finding *finding);

@@ -7,7 +7,7 @@
 
 #include <sys/param.h>
 
-enum { MAIN_ROWS = 6, SIDE_ROWS = 3, OWNER_COLUMN = 13, USUAL_HOSTS = 3 };
+enum { MAIN_ROWS = 6, SIDE_ROWS = 3, USUAL_HOSTS = 3 };
 /* Owners below this share go on one line. Sites below the next explain too little to be listed. */
 enum { SMALL_SHARE = 20, LEAST_LISTED_BYTES = 1 << 20 };
 
@@ -24,8 +24,7 @@ static void print_owners(struct page *page, const struct tenancy *job, size_t ro
         bool is_large = owned->bytes > job->account.bytes / SMALL_SHARE;
         if (!page->room.is_exit ||
             (is_large && (lines++ < rows || owned->owner == OWNER_UNEXPLAINED))) {
-            page_print(page, PLAIN, OWNER_COLUMN, "%11s  %s", size_words(owned->bytes).text,
-                       name.text);
+            page_share(page, owned->bytes, name.text);
         } else if (owned->bytes) {
             small_bytes += owned->bytes;
             if (named++ <= 2)
@@ -33,7 +32,7 @@ static void print_owners(struct page *page, const struct tenancy *job, size_t ro
         }
     }
     if (small_bytes)
-        page_print(page, PLAIN, OWNER_COLUMN, "%11s  %s", size_words(small_bytes).text, small.text);
+        page_share(page, small_bytes, small.text);
 }
 
 /* In place of the sections that the exit report leaves out. */
