@@ -1,6 +1,7 @@
 #include "collector/collector.h"
 
 #include "collector/gpu/readings.h"
+#include "collector/pools/failure.h"
 
 /* Whether an event first ends a GPU request that is being held back; see gpu/attempt.h. */
 enum ends_attempt { NEVER, OWN /* only that of its own thread */, ALWAYS };
@@ -59,6 +60,7 @@ enum ends_attempt { NEVER, OWN /* only that of its own thread */, ALWAYS };
     X(GPU_GRAPH_DESTROY, void, NEVER, graphs_destroy(&gpu->graphs, address)) \
     X(POOL_ALLOC, struct pool_event, OWN, pools_allocate(&collector->pools, action, payload)) \
     X(POOL_FREE, struct pool_event, OWN, pools_free(&collector->pools, action, payload)) \
+    X(POOL_RESERVED, struct pool_event, OWN, pools_reserve(&collector->pools, action, payload)) \
     X(POOL_OUT_OF_MEMORY, struct pool_event, ALWAYS, \
       pools_fail(&collector->pools, action, payload)) \
     X(SCOPE_START, char, ALWAYS, scopes_start(&collector->scopes, action, payload)) \
@@ -74,7 +76,7 @@ void collector_init(struct collector *collector, const struct settings *settings
     core_init(core, settings);
     collector->host.core = collector->mappings.core = collector->gpu.core = core;
     collector->gpu.kernels.core = core;
-    collector->pools.gpu = &collector->gpu;
+    pools_init(&collector->pools, &collector->gpu);
     collector->resident.surveyor.tracked =
         (struct tracked){core, &collector->host, &collector->mappings, &collector->gpu};
     scopes_init(&collector->scopes, core);
@@ -86,6 +88,7 @@ void collector_check(const struct collector *collector)
     core_check(&collector->core);
     host_blocks_check(&collector->host);
     gpu_check(&collector->gpu);
+    pools_check(&collector->pools);
 }
 
 static void adopt_ring(struct collector *collector, uint32_t thread)

@@ -35,7 +35,8 @@ void collector_start(const struct settings *settings, void (*on_backlog)(void))
     inlet_init(read_batch, on_backlog);
     writer = (struct writer){.state = {.core = &the_collector.core,
                                        .gpu = &the_collector.gpu,
-                                       .scopes = &the_collector.scopes,
+                                       .pools = &the_collector.pools,
+.scopes = &the_collector.scopes,
                                        .resident = &the_collector.resident},
                              .drain = drain};
     writer_init(&writer);

@@ -123,6 +123,12 @@ struct gpumemtrace_session_report {
       (const char *pool, uint64_t id, uint64_t bytes, int device, int category), \
       (pool, id, bytes, device, category)) \
     X(gpumemtrace_track_deallocation, (const char *pool, uint64_t id), (pool, id)) \
+    /* All the memory that the pool now has on the device, whether its blocks use it or not. */ \
+    X(gpumemtrace_track_reserved, \
+      (const char *pool, uint64_t bytes, int device), (pool, bytes, device)) \
+    /* The pool has given up on a request for `bytes`. */ \
+    X(gpumemtrace_track_out_of_memory, \
+      (const char *pool, uint64_t bytes, int device), (pool, bytes, device)) \
     \
     /* `options` may be NULL. */ \
     X(gpumemtrace_profile_start, \

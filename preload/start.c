@@ -5,6 +5,7 @@
 #include "collector/inlet/control.h"
 #include "preload/host/allocator.h"
 #include "preload/loader/symbols.h"
+#include "preload/pools/bypass.h"
 #include "preload/process/bequest.h"
 #include "preload/process/finish.h"
 #include "preload/process/thread_count.h"
@@ -102,6 +103,8 @@ __attribute__((constructor)) static void construct(void)
     int saved_errno = errno;
     if (run_is_new)
         export_run();
+    if (settings.pools == POOLS_BYPASS)
+        bypass_pools();
     pthread_atfork(bequest_prepare, bequest_drop, bequest_accept);
     pthread_atfork(NULL, thread_count_after_fork, process_notice_fork);
     finish_install();

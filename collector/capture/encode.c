@@ -23,6 +23,9 @@ static void put_features(struct update *update, const struct process_state *stat
     written->cells = state->core->cells.count;
     put_scopes(update, state->scopes, written);
     put_gpu(update, state->gpu, written);
+    put_pools(update, state->pools);
+    if (state->end.ended != ENDED_RUNNING)
+        put_layout(update, state->pools);
     put_resident(update, state->resident);
 }
 

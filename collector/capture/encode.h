@@ -11,6 +11,7 @@ struct process_state {
     struct capture_end end;
     struct core *core;
     struct gpu *gpu;
+    struct pools *pools;
     struct scopes *scopes;
     struct resident *resident;
 };

@@ -68,6 +68,11 @@ static void put_ooms(struct update *update, struct ooms *ooms)
             block.stack = update_stack(update, block.stack);
             update_put(update, RECORD_OOM_BLOCK, &block);
         }
+        for (int i = 0; i < oom->survivor_count; i++) {
+            struct capture_oom_survivor survivor = oom->survivors[i];
+            survivor.stack = update_stack(update, survivor.stack);
+            update_put(update, RECORD_OOM_SURVIVOR, &survivor);
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 #include "collector/capture/stacks.h"
 #include "collector/gpu/tally.h"
 #include "collector/intervals/scopes.h"
+#include "collector/pools/pools.h"
 #include "collector/resident/resident.h"
 
 struct written_space {
@@ -44,5 +45,7 @@ uint64_t put_events(struct update *update, struct event_log *log, struct written
                     uint64_t most);
 void put_scopes(struct update *update, struct scopes *scopes, struct written *written);
 void put_gpu(struct update *update, struct gpu *gpu, struct written *written);
+void put_pools(struct update *update, struct pools *pools);
+void put_layout(struct update *update, const struct pools *pools);
 void put_resident(struct update *update, struct resident *resident);
 void put_tally(struct update *update, const struct tally *tally);

@@ -12,7 +12,7 @@ enum { MAX_EVENT_BACKLOG = 5000000 };
 struct logged_event {
     uint64_t time_ns, address, bytes;
     uint32_t thread, stack, site;
-    uint16_t space, scope : 15, is_free : 1;
+    uint16_t space : 14, segment : 2, scope : 15, is_free : 1;
 };
 
 struct event_log {

@@ -91,13 +91,9 @@ static void count_on_device(struct gpu *gpu, const struct block *block, int sign
     device->has_had_graph_blocks |= device->graph_bytes > 0;
 }
 
-/* A pool's blocks explain part of its device's peak. */
-static void mark_device_peak(struct gpu *gpu, const struct block *block)
+static void show(const struct blocks *blocks, struct block *block)
 {
-    vector_for_each (space, &gpu->core->spaces)
-        if ((*space)->kind == KIND_POOL && (*space)->device == block->device)
-            space_take_mark(gpu->core, *space, MARK_DEVICE_PEAK);
-    breakdown_mark_peak(gpu, device_get(gpu, block->device), block->origin == ORIGIN_GRAPH);
+    blocks->watcher.see(blocks->watcher.context, block);
 }
 
 static void charge(struct gpu *gpu, enum change_type type, const struct block *block,
@@ -111,7 +107,7 @@ static void charge(struct gpu *gpu, enum change_type type, const struct block *b
     if (block->space->kind != KIND_DEVICE)
         return;
     if (is_peak)
-        mark_device_peak(gpu, block);
+        breakdown_mark_peak(gpu, device_get(gpu, block->device), block->origin == ORIGIN_GRAPH);
     footprint_follow(gpu, device_get(gpu, block->device));
 }
 
@@ -123,6 +119,7 @@ void block_drop(struct gpu *gpu, struct block *block, uint32_t stack)
     index_remove(gpu->blocks.live, block);
     block->free_stack = stack;
     charge(gpu, CHANGE_FREE, block, stack);
+    show(&gpu->blocks, block);
 }
 
 /* The driver gave out this block's key, so what had it before was released where we cannot see. */
@@ -150,6 +147,7 @@ void block_revive(struct gpu *gpu, struct block *block, uint32_t stack)
     make_room(gpu, block);
     index_add(blocks->live, block);
     charge(gpu, CHANGE_RESTORE, block, stack);
+    show(blocks, block);
 }
 
 void block_bury(struct blocks *blocks, struct block *block)
@@ -244,7 +242,7 @@ void blocks_hold(struct gpu *gpu, const struct memory_action *action, const stru
         device_import(device_get(gpu, backing->device), action->bytes - backing->bytes);
         backing->bytes = action->bytes;
     }
-    place(gpu, (struct block){
+    struct block *holder = place(gpu, (struct block){
                    .node.key = action->address,
                    .bytes = action->bytes,
                    .backing = backing,
@@ -253,6 +251,7 @@ void blocks_hold(struct gpu *gpu, const struct memory_action *action, const stru
                    .device = backing ? backing->device : NO_DEVICE,
                    .origin = hold->origin,
                });
+    show(&gpu->blocks, holder);
 }
 
 void blocks_retain(struct gpu *gpu, uint64_t handle)

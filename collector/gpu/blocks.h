@@ -6,6 +6,7 @@
 #include "collector/base/vector.h"
 #include "collector/inlet/gpu_events.h"
 
+struct backing;
 struct gpu;
 
 /* Numbers that name different kinds of object may be equal, so each kind has its own index. */
@@ -16,6 +17,7 @@ struct block {
     uint64_t bytes, allocated_ns;
     struct space *space;   /* NULL if it is not charged to this process */
     struct block *backing; /* the VMM memory that it holds a reference to */
+    struct backing *backs; /* NULL unless it is a pool's segment */
     uint64_t array;        /* of a tile */
     uint32_t context;      /* the id of the context with which it ends, or 0 */
     uint32_t site, stack, free_stack;
@@ -28,7 +30,14 @@ struct block {
 
 enum { REMEMBERED_FREES = 4096 };
 
+/* Sees each block that has just lost its last reference, got it back, or been mapped. */
+struct block_watcher {
+    void (*see)(void *context, struct block *block);
+    void *context;
+};
+
 struct blocks {
+    struct block_watcher watcher;
     struct tree live[INDEX_COUNT], freed[INDEX_COUNT];
     VECTOR(struct block *) remembered; /* a circle that owns the freed blocks */
     uint64_t frees;

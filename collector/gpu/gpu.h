@@ -14,7 +14,7 @@
 #include "collector/gpu/streams.h"
 #include "collector/gpu/transfers.h"
 
-/* Zero is empty, but for `core`. */
+/* Zero is empty, but for `core` and the blocks' watcher. */
 struct gpu {
     struct core *core;
     struct blocks blocks;

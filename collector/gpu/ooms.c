@@ -182,8 +182,10 @@ struct oom *ooms_add_pool(struct gpu *gpu, const struct memory_action *action,
                           const struct space *space)
 {
     struct oom *oom = add(gpu, action, space, space->device);
-    oom->record.reserved_bytes = action->address;
     /* The pool has given up, so its next request to the driver is no retry, whatever its size. */
-    conclude_all(gpu, space_find(gpu->core, KIND_DEVICE, space->device, NULL), false);
+    vector_for_each (asked, &gpu->core->spaces)
+        if ((*asked)->kind != KIND_POOL &&
+            ((*asked)->device == space->device || (*asked)->device == NO_DEVICE))
+            conclude_all(gpu, *asked, false);
     return oom;
 }

@@ -8,13 +8,14 @@
 struct gpu;
 struct space;
 
-enum { OOM_BLOCKS = 10 };
+enum { OOM_BLOCKS = 10, OOM_SURVIVORS = 3 };
 
 /* The stacks of its records are ids of frames.h. */
 struct oom {
     struct capture_oom record;
     struct capture_oom_block largest[OOM_BLOCKS];
-    int largest_count;
+    struct capture_oom_survivor survivors[OOM_SURVIVORS];
+    int largest_count, survivor_count;
     const struct space *space;
     uint64_t refused_bytes; /* what the failing call itself asked for */
     bool awaits_retry, is_changed;
@@ -34,7 +35,7 @@ void ooms_add_attempt(struct gpu *gpu, const struct memory_action *action,
 /* Takes that back, so that it can be added again under its id. Returns what was free after the
  * granted pieces. */
 int64_t ooms_withdraw_last(struct gpu *gpu);
-/* The caller adds what only the pool knows: its largest gap, and its blocks. */
+/* The caller adds what only the pool knows: what it reserved, its gaps and its blocks. */
 struct oom *ooms_add_pool(struct gpu *gpu, const struct memory_action *action,
                           const struct space *space);
 /* Keeps the block if it is among the largest. */

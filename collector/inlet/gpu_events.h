@@ -158,10 +158,16 @@ struct gpu_step {
 
 enum { MAX_POOL_NAME = 63 };
 
+enum pool_trait {
+    POOL_CHECKS_FREES = 1,       /* a free that finds no block is an error */
+    POOL_ROUNDS_SEGMENTS = 2,    /* a block that has most of a segment keeps the rest from use */
+    POOL_ENDS_WITH_SEGMENTS = 4, /* it may free a segment without a word about the blocks in it */
+};
+
 /* Send it up to and including the name's NUL. */
 struct pool_event {
     int16_t device;  /* or NO_DEVICE; a free does not need it */
     uint8_t tag;     /* enum site_tag */
-    bool is_checked; /* a free that finds no block is an error */
+    uint8_t traits; /* enum pool_trait */
     char name[MAX_POOL_NAME + 1];
 };

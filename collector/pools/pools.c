@@ -1,28 +1,14 @@
 #include "collector/pools/pools.h"
 
 #include "common/capture/limits.h"
+#include "common/text.h"
 
-enum { MAX_POOLS = 100, POOL_REMEMBERED_FREES = 1024 };
+#include <sys/param.h>
+
+enum { MAX_POOLS = 100 };
 _Static_assert((MAX_POOLS + KIND_COUNT) * (MAX_DEVICES + 1) <= MAX_SPACES &&
                    MAX_DEVICES + 1 <= MAX_CAPTURE_DEVICES,
                "a capture holds every space and device");
-
-struct pool_block {
-    uint64_t address, bytes, allocated_ns;
-    struct space *space; /* NULL in an unused slot */
-    uint32_t site;
-    uint32_t free_stack;
-};
-
-struct pool {
-    char name[MAX_POOL_NAME + 1];
-    struct map slots; /* by address */
-    VECTOR(struct pool_block) blocks;
-    VECTOR(uint32_t) unused;
-    struct space *last_space;
-    struct pool_block freed[POOL_REMEMBERED_FREES]; /* a circle */
-    uint64_t frees;
-};
 
 /* Finds or adds a pool. NULL when there are too many. */
 static struct pool *pool_named(struct pools *pools, const char *name)
@@ -38,96 +24,97 @@ static struct pool *pool_named(struct pools *pools, const char *name)
         return NULL;
     }
     pools->last = heap_alloc(sizeof *pools->last);
-    memcpy(pools->last->name, name, strnlen(name, MAX_POOL_NAME));
+    memcpy(pools->last->name, name, strnlen(name, sizeof pools->last->name - 1));
     vector_push(&pools->list, pools->last);
     return pools->last;
 }
 
-static struct space *space_of(struct gpu *gpu, struct pool *pool, int device)
+struct pool_part *pools_part(struct pools *pools, const char *name, int device)
 {
-    if (!pool->last_space || pool->last_space->device != device)
-        pool->last_space = space_get(gpu->core, KIND_POOL, device, pool->name);
-    return pool->last_space;
+    struct pool *pool = pool_named(pools, name);
+    if (!pool)
+        return NULL;
+    vector_for_each (part, &pool->parts)
+        if ((*part)->space->device == device)
+            return *part;
+    struct pool_part *part = heap_alloc(sizeof *part);
+    part->pool = pool;
+    part->space = space_get(pools->gpu->core, KIND_POOL, device, pool->name);
+    vector_push(&pool->parts, part);
+    return part;
 }
 
-/* A map has no key 0, and 0 is a likely id. It shares the key of this unlikely one. */
-static uint64_t key_of(uint64_t address)
+static struct pool_block *block_named(const struct pool *pool, uint64_t id)
 {
-    return address ? address : 0xa5a5a5a55a5a5a5a;
+    struct pool_block *block = pool_block_from(pool, id);
+    return block && block->node.key == id ? block : NULL;
 }
 
-static uint32_t pool_block_stack(const struct pool_block *block)
+static void follow_reserved(struct pool_part *part)
 {
-    return block->space->ledger.sites.items[block->site].stack;
+    part->reserved_peak_bytes = MAX(part->reserved_peak_bytes, part_reserved(part));
+    part->is_changed = true;
 }
 
-static void take_out(struct gpu *gpu, struct pool *pool, uint32_t slot, uint32_t stack)
+static void charge(struct core *core, const struct pool_block *block, enum change_type type,
+                   uint32_t stack)
 {
-    struct pool_block *block = &pool->blocks.items[slot];
-    space_change(gpu->core, block->space,
-                 &(struct change){
-                     CHANGE_FREE, false, block->address, {block->bytes, 1}, block->site, stack});
+    space_change(
+        core, block->space,
+        &(struct change){type, false, block->node.key, {block->bytes, 1}, block->site, stack});
+    follow_reserved(block->part);
+}
+
+static void enter(struct core *core, struct pool_block *block, struct space *space,
+                  enum change_type type)
+{
+    block->space = space;
+    block->site = ledger_site(&space->ledger, block->stack, block->tag);
+    charge(core, block, type, block->stack);
+}
+
+/* The block stays readable until the next allocation. */
+static void take_out(struct pools *pools, struct pool_block *block, uint32_t stack)
+{
+    struct pool *pool = block->part->pool;
+    backing_detach(block);
+    charge(pools->gpu->core, block, CHANGE_FREE, stack);
+    tree_remove(&pool->blocks, &block->node);
     block->free_stack = stack;
     pool->freed[pool->frees++ % POOL_REMEMBERED_FREES] = *block;
-    block->space = NULL;
-    vector_push(&pool->unused, slot);
-}
-
-/* A pool reports a block just after the device allocation that made room for it, so the device's
- * peak is best explained by the pool's highest level while that peak lasts. */
-static void follow_device_peak(const struct core *core, struct space *pool)
-{
-    if (pool->ledger.live.bytes <= pool->ledger.marks[MARK_DEVICE_PEAK].held.bytes)
-        return;
-    const struct space *device = space_find(core, KIND_DEVICE, pool->device, NULL);
-    if (device && device->ledger.live.bytes == ledger_peak(&device->ledger))
-        space_take_mark(core, pool, MARK_DEVICE_PEAK);
+    vector_push(&pools->spare, block);
 }
 
 void pools_allocate(struct pools *pools, const struct memory_action *action,
                     const struct pool_event *event)
 {
     struct gpu *gpu = pools->gpu;
-    struct pool *pool = pool_named(pools, event->name);
-    if (!pool)
+    struct pool_part *part = pools_part(pools, event->name, event->device);
+    if (!part)
         return;
-    struct space *space = space_of(gpu, pool, event->device);
-    struct map_entry *entry = map_insert(&pool->slots, key_of(action->address));
-    if (entry->value)
-        take_out(gpu, pool, entry->value - 1, 0);
-    if (!pool->unused.count) {
-        vector_push(&pool->unused, pool->blocks.count);
-        vector_push(&pool->blocks, (struct pool_block){0});
-    }
-    uint32_t slot = pool->unused.items[--pool->unused.count];
-    uint32_t site = ledger_site(&space->ledger, action->stack, event->tag);
-    entry->value = slot + 1;
-    pool->blocks.items[slot] =
-        (struct pool_block){action->address, action->bytes, gpu->core->time_ns, space, site, 0};
-    ooms_see_success(gpu, space, action->bytes, action->stack);
-    space_change(
-        gpu->core, space,
-        &(struct change){
-            CHANGE_ALLOC, false, action->address, {action->bytes, 1}, site, action->stack});
-    follow_device_peak(gpu->core, space);
+    struct pool_block *block = block_named(part->pool, action->address);
+    if (block)
+        take_out(pools, block, 0);
+    block = pools->spare.count ? pools->spare.items[--pools->spare.count] : heap_alloc(sizeof *block);
+    *block = (struct pool_block){.node.key = action->address,
+                                 .bytes = action->bytes,
+                                 .allocated_ns = gpu->core->time_ns,
+                                 .part = part,
+                                 .stack = action->stack,
+                                 .tag = event->tag,
+                                 .traits = event->traits};
+    tree_insert(&part->pool->blocks, &block->node);
+    ooms_see_success(gpu, part->space, action->bytes, action->stack);
+    backing_attach(gpu, block);
+    enter(gpu->core, block, part->space, CHANGE_ALLOC);
 }
 
-static const struct pool_block *latest_freed(const struct pool *pool, uint64_t address)
+static const struct pool_block *latest_freed(const struct pool *pool, uint64_t id)
 {
     for (uint64_t age = 1; age <= pool->frees && age <= POOL_REMEMBERED_FREES; age++) {
         const struct pool_block *block = &pool->freed[(pool->frees - age) % POOL_REMEMBERED_FREES];
-        if (block->address == address)
+        if (block->node.key == id)
             return block;
-    }
-    return NULL;
-}
-
-static const struct pool_block *live_in_any(const struct pools *pools, uint64_t address)
-{
-    vector_for_each (pool, &pools->list) {
-        const struct map_entry *entry = map_find(&(*pool)->slots, key_of(address));
-        if (entry)
-            return &(*pool)->blocks.items[entry->value - 1];
     }
     return NULL;
 }
@@ -135,15 +122,16 @@ static const struct pool_block *live_in_any(const struct pools *pools, uint64_t 
 static void report_bad_free(const struct pools *pools, const struct pool *pool,
                             const struct memory_action *action)
 {
-    const struct pool_block *freed = latest_freed(pool, action->address);
-    const struct pool_block *block = freed ? freed : live_in_any(pools, action->address);
+    const struct pool_block *freed = latest_freed(pool, action->address), *block = freed;
+    vector_for_each (other, &pools->list)
+        block = block ?: block_named(*other, action->address);
     enum error_kind kind = block ? ERROR_MISMATCHED_FREE : ERROR_INVALID_FREE;
     struct capture_error error = error_about(freed ? ERROR_DOUBLE_FREE : kind, pool->name,
                                              action->address, action->stack, NULL);
     if (block) {
-        error.block_address = block->address;
+        error.block_address = block->node.key;
         error.block_bytes = block->bytes;
-        error.allocation_stack = pool_block_stack(block);
+        error.allocation_stack = block->stack;
         error.free_stack = block->free_stack;
     }
     errors_add(pools->gpu, error);
@@ -153,83 +141,113 @@ void pools_free(struct pools *pools, const struct memory_action *action,
                 const struct pool_event *event)
 {
     struct pool *pool = pool_named(pools, event->name);
-    if (!pool)
-        return;
-    uint64_t slot = map_take(&pool->slots, key_of(action->address)).value;
-    if (slot)
-        take_out(pools->gpu, pool, slot - 1, action->stack);
-    else if (event->is_checked)
+    struct pool_block *block = pool ? block_named(pool, action->address) : NULL;
+    if (block)
+        take_out(pools, block, action->stack);
+    else if (pool && event->traits & POOL_CHECKS_FREES)
         report_bad_free(pools, pool, action);
 }
 
-struct range {
-    struct tree_node node; /* its start */
-    uint64_t end;
-};
-
-/* The device block at an address, with the VMM mappings that adjoin it. */
-static bool find_segment(const struct blocks *blocks, uint64_t address, uint64_t *start,
-                         uint64_t *end)
+void pools_reserve(struct pools *pools, const struct memory_action *action,
+                   const struct pool_event *event)
 {
-    const struct block *block = blocks_live(blocks, BY_ADDRESS, address), *next;
-    if (!block)
-        return false;
-    *start = block->node.key;
-    *end = block_end(block);
-    if (block->origin != ORIGIN_MAPPING)
-        return true;
-    while ((next = blocks_live(blocks, BY_ADDRESS, *start - 1)) && next->origin == ORIGIN_MAPPING)
-        *start = next->node.key;
-    while ((next = blocks_live(blocks, BY_ADDRESS, *end)) && next->origin == ORIGIN_MAPPING)
-        *end = block_end(next);
-    return true;
-}
-
-/* The longest unused stretch of the device blocks that have a used range, or unknown. */
-static int64_t largest_gap_between(const struct blocks *blocks, const struct tree *used)
-{
-    int64_t largest = CAPTURE_UNKNOWN;
-    for (struct tree_node *node = tree_ceiling(used, 0); node;) {
-        uint64_t at, end;
-        if (!find_segment(blocks, node->key, &at, &end)) {
-            node = tree_ceiling(used, node->key + 1);
-            continue;
-        }
-        for (;; node = tree_ceiling(used, node->key + 1)) {
-            bool is_inside = node && node->key < end;
-            int64_t gap = (int64_t)((is_inside ? node->key : end) - at);
-            if (gap > largest)
-                largest = gap > 0 ? gap : 0;
-            if (!is_inside)
-                break;
-            at = ((struct range *)node)->end;
-        }
-    }
-    return largest;
-}
-
-void pools_fail(struct pools *pools, const struct memory_action *action,
-                const struct pool_event *event)
-{
-    struct pool *pool = pool_named(pools, event->name);
-    if (!pool)
+    struct pool_part *part = pools_part(pools, event->name, event->device);
+    if (!part)
         return;
-    const struct space *space = space_of(pools->gpu, pool, event->device);
-    struct oom *oom = ooms_add_pool(pools->gpu, action, space);
-    VECTOR(struct range) ranges = {0};
-    vector_for_each (block, &pool->blocks) {
-        if (block->space != space)
-            continue;
-        oom_consider_block(oom, (struct capture_oom_block){space->id, block->address, block->bytes,
-                                                           block->allocated_ns,
-                                                           pool_block_stack(block)});
-        if (block->address != UINT64_MAX)
-            vector_push(&ranges,
-                        (struct range){{.key = block->address}, block->address + block->bytes});
+    /* A pool need not know that some of its memory was unmapped. */
+    uint64_t unmapped_bytes = part->unmapped ? part->unmapped->ledger.live.bytes : 0;
+    part->told_bytes = action->bytes - MIN(action->bytes, unmapped_bytes);
+    part->has_told = true;
+    follow_reserved(part);
+}
+
+static struct space *unmapped_space(struct pools *pools, struct pool_part *part)
+{
+    if (!part->unmapped) {
+        TEXT_BUFFER(name, sizeof part->pool->name);
+        text_format(&name, "%s" UNMAPPED_SUFFIX, part->pool->name);
+        struct pool_part *twin = pools_part(pools, name.bytes, part->space->device);
+        part->unmapped = twin ? twin->space : NULL;
     }
-    struct tree used = {0};
-    vector_for_each (range, &ranges)
-        tree_insert(&used, &range->node);
-    oom->record.largest_gap_bytes = largest_gap_between(&pools->gpu->blocks, &used);
-    vector_deinit(&ranges);
+    return part->unmapped;
+}
+
+static void move(struct core *core, struct pool_block *block, struct space *to,
+                 enum change_type type, uint32_t stack)
+{
+    charge(core, block, CHANGE_FREE, stack);
+    enter(core, block, to, type);
+}
+
+static struct pool_block *first_in(const struct pool *pool, const struct block *segment)
+{
+    return pool_block_at(pool, segment->node.key) ?: pool_block_from(pool, segment->node.key);
+}
+
+static void evict_blocks(struct pools *pools, const struct block *segment)
+{
+    struct pool_part *part = segment->backs->part;
+    pool_for_each_block (block, part->pool, first_in(part->pool, segment)) {
+        if (block->node.key >= block_end(segment))
+            break;
+        if (block->backing != segment->backs)
+            continue;
+        backing_detach(block);
+        if (segment->origin == ORIGIN_MAPPING && unmapped_space(pools, part))
+            move(pools->gpu->core, block, part->unmapped, CHANGE_ALLOC, segment->free_stack);
+        else if (block->traits & POOL_ENDS_WITH_SEGMENTS)
+            take_out(pools, block, segment->free_stack);
+    }
+}
+
+static void resettle_blocks(struct pools *pools, struct pool *pool, const struct block *segment)
+{
+    pool_for_each_block (block, pool, first_in(pool, segment)) {
+        if (block->node.key >= block_end(segment))
+            break;
+        if (!block->backing)
+            backing_attach(pools->gpu, block);
+        if (block->backing && block->space != block->part->space)
+            move(pools->gpu->core, block, block->part->space, CHANGE_RESTORE, segment->stack);
+    }
+}
+
+static void watch_block(void *context, struct block *block)
+{
+    struct pools *pools = context;
+    bool has_addresses = origin_index(block->origin) == BY_ADDRESS;
+    if (block->references && has_addresses) {
+        vector_for_each (pool, &pools->list)
+            resettle_blocks(pools, *pool, block);
+    } else if (!block->references && block->backs) {
+        if (has_addresses)
+            evict_blocks(pools, block);
+        backing_release(pools->gpu, block);
+    }
+}
+
+void pools_init(struct pools *pools, struct gpu *gpu)
+{
+    *pools = (struct pools){.gpu = gpu};
+    gpu->blocks.watcher = (struct block_watcher){watch_block, pools};
+}
+
+static void check_backing(const struct blocks *blocks, const struct backing *backing)
+{
+    struct fill fill = {0};
+    for (enum index index = 0; index < INDEX_COUNT; index++)
+        blocks_for_each (block, blocks, index)
+            fill.segment_bytes += block->backs == backing && block->space ? block->bytes : 0;
+    pool_for_each_block (block, backing->part->pool, pool_block_from(backing->part->pool, 0)) {
+        fill.used_bytes += block->backing == backing ? block->bytes : 0;
+        fill.rounding_bytes += block->backing == backing ? block->rounding_bytes : 0;
+    }
+    INVARIANT(memcmp(&fill, &backing->now, sizeof fill) == 0);
+}
+
+void pools_check(const struct pools *pools)
+{
+    pools_for_each_part (part, pools)
+        vector_for_each (backing, &(*part)->backings)
+            check_backing(&pools->gpu->blocks, *backing);
 }

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "common/capture/gpu_records.h"
+#include "common/capture/pool_records.h"
 #include "common/capture/records.h"
 #include "common/capture/resident_records.h"
 #include "common/capture/scope_records.h"
@@ -52,7 +53,7 @@ static inline struct capture_text capture_string(const char *string)
     return (struct capture_text){string, string ? strlen(string) : 0};
 }
 
-#define CAPTURE_RECORDS(X) CORE_RECORDS(X) RESIDENT_RECORDS(X) GPU_RECORDS(X) SCOPE_RECORDS(X)
+#define CAPTURE_RECORDS(X) CORE_RECORDS(X) RESIDENT_RECORDS(X) GPU_RECORDS(X) POOL_RECORDS(X) SCOPE_RECORDS(X)
 
 #define CAPTURE_INT_MEMBER(name) int64_t name;
 #define CAPTURE_TEXT_MEMBER(name) struct capture_text name;

@@ -1,4 +1,4 @@
-/* The records of a process that uses CUDA or a pool; see records.h for the notation. A stack is a
+/* The records of CUDA, and of running out of memory; see records.h for the notation. A stack is a
  * frame's number, and a figure that was not measured is unknown. */
 #pragma once
 

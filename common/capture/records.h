@@ -168,7 +168,8 @@
     INT(bytes) \
     INT(scope) \
     INT(stack) \
-    INT(site)
+    INT(site) \
+    INT(segment)            /* enum segment_kind: the pool `space` took or lost one; it has no site */
 
 /* Begins an event chunk, and numbers its events, from 0 in the process. Numbers that no chunk has
  * are a gap in the log. Those from events_logged on belong to an update that was not finished. */
@@ -204,7 +205,7 @@ enum location_kind {
 
 enum mark_id {
     MARK_PEAK,
-    MARK_DEVICE_PEAK, /* a pool, at the peak of its device */
+    MARK_DEVICE_PEAK, /* a pool, at the peak of its device; only in captures with no backing */
     /* Out-of-memory events take these in turn, so that the last unrecovered one keeps its own. */
     MARK_OOM_A,
     MARK_OOM_B,

@@ -1,8 +1,6 @@
 /* The functions of the C API with which a custom allocator reports its blocks. */
-#include "collector/inlet/gpu_events.h"
 #include "preload/api/api.h"
-#include "preload/runtime/recorder.h"
-#include "preload/runtime/validation.h"
+#include "preload/pools/pool.h"
 
 #define SAME_CATEGORY(NAME) _Static_assert((int)GPUMEMTRACE_CATEGORY_##NAME == TAG_##NAME, #NAME)
 SAME_CATEGORY(NONE);
@@ -15,41 +13,48 @@ SAME_CATEGORY(OTHER);
 /* More than a process can address: such a size is a negative number or a mistake. */
 #define MAX_BLOCK_BYTES ((uint64_t)1 << 48)
 
-static int send(const char *pool, struct memory_action action, struct pool_event *event,
-                struct stack_start start)
+static bool are_valid(const char *pool, uint64_t bytes, int device)
 {
-    size_t length = pool ? strnlen(pool, MAX_POOL_NAME + 1) : 0;
-    if (!length || length > MAX_POOL_NAME)
-        return -EINVAL;
-    struct thread *thread = thread_enter();
-    if (!thread)
-        return api_refusal();
-    memcpy(event->name, pool, length + 1);
-    action.stack = thread_stack(thread, start);
-    action.payload_bytes = offsetof(struct pool_event, name) + length + 1;
-    /* A forked child cannot tell a bad id from one that it inherited. */
-    event->is_checked = !recorder_process()->is_fork;
-    thread_push(thread, action, event);
-    if (action.type == POOL_FREE)
-        validation_trap();
-    thread_leave(thread);
-    return 0;
+    return pool && *pool && strnlen(pool, MAX_POOL_NAME + 1) <= MAX_POOL_NAME &&
+           bytes <= MAX_BLOCK_BYTES && device >= NO_DEVICE && device < MAX_DEVICES;
+}
+
+static struct pool named(const char *name)
+{
+    return (struct pool){name, POOL_CHECKS_FREES};
+}
+
+static int result_of(bool was_heard)
+{
+    return was_heard ? 0 : api_refusal();
 }
 
 int gpumemtrace_track_allocation(const char *pool, uint64_t id, uint64_t bytes, int device,
                                  int category)
 {
-    if (bytes > MAX_BLOCK_BYTES || device < NO_DEVICE || device >= MAX_DEVICES ||
-        category < TAG_NONE || category > TAG_OTHER)
+    if (!are_valid(pool, bytes, device) || category < TAG_NONE || category > TAG_OTHER)
         return -EINVAL;
-    struct pool_event event = {.device = device, .tag = category};
-    return send(pool, (struct memory_action){.type = POOL_ALLOC, .address = id, .bytes = bytes},
-                &event, STACK_START());
+    return result_of(pool_allocate(named(pool), id, bytes, device, category, STACK_START()));
 }
 
 int gpumemtrace_track_deallocation(const char *pool, uint64_t id)
 {
-    struct pool_event event = {.device = NO_DEVICE};
-    return send(pool, (struct memory_action){.type = POOL_FREE, .address = id}, &event,
-                STACK_START());
+    if (!are_valid(pool, 0, NO_DEVICE))
+        return -EINVAL;
+    return result_of(pool_free(named(pool), id, &STACK_START()));
+}
+
+int gpumemtrace_track_reserved(const char *pool, uint64_t bytes, int device)
+{
+    if (!are_valid(pool, bytes, device))
+        return -EINVAL;
+    return result_of(pool_reserve(named(pool), bytes, device));
+}
+
+/* A request that no machine could meet is the very thing to report. */
+int gpumemtrace_track_out_of_memory(const char *pool, uint64_t bytes, int device)
+{
+    if (!are_valid(pool, 0, device))
+        return -EINVAL;
+    return result_of(pool_fail(named(pool), bytes, device, STACK_START()));
 }

@@ -1,13 +1,11 @@
 /* Fills pool:torch. PyTorch's caching allocator tells its profiler of every block, whether or not
  * one is running, through two functions of libc10.so. We stand in front of both. Any thread; the
  * allocator's mutex is held, so events are pushed in the order in which its counters change. */
-#include "common/torch.h"
-#include "collector/inlet/gpu_events.h"
-#include "preload/cuda/measure.h"
+#include "common/pool_names.h"
 #include "preload/loader/symbols.h"
+#include "preload/pools/c10.h"
+#include "preload/pools/pool.h"
 #include "preload/runtime/bindings.h"
-#include "preload/runtime/recorder.h"
-#include "preload/runtime/thread.h"
 
 #include <stddef.h>
 
@@ -15,44 +13,30 @@
 #define MEMORY_USAGE "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"
 #define OUT_OF_MEMORY "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE"
 
-/* c10::Device */
-struct torch_device {
-    int8_t type, index;
-};
-enum { DEVICE_TYPE_CUDA = 1 };
-
 /* `bytes` is negative for a free. */
 EXPORT void report_memory_usage(void *block, int64_t bytes, size_t allocated, size_t reserved,
                                 struct torch_device device) __asm__(MEMORY_USAGE);
 EXPORT void report_out_of_memory(int64_t bytes, size_t allocated, size_t reserved,
                                  struct torch_device device) __asm__(OUT_OF_MEMORY);
 
-static inline void push(struct thread *thread, struct memory_action action,
-                        struct torch_device device)
-{
-    const struct pool_event event = {.device = device.index, .name = TORCH_POOL};
-    action.payload_bytes = offsetof(struct pool_event, name) + sizeof TORCH_POOL;
-    thread_push(thread, action, &event);
-}
+static const struct pool tensors = {.name = TORCH_POOL};
 
-static inline struct thread *enter_for(struct torch_device device)
+static bool is_gpu(struct torch_device device)
 {
-    return device.type == DEVICE_TYPE_CUDA ? thread_enter() : NULL;
+    return device.type == DEVICE_TYPE_CUDA && device.index >= 0 && device.index < MAX_DEVICES;
 }
 
 void report_memory_usage(void *block, int64_t bytes, size_t allocated, size_t reserved,
                          struct torch_device device)
 {
-    struct thread *thread = enter_for(device);
-    if (thread) {
-        struct memory_action action = {.type = POOL_FREE, .address = (uintptr_t)block};
-        if (bytes >= 0) {
-            action.type = POOL_ALLOC;
-            action.bytes = bytes;
-            action.stack = thread_stack(thread, STACK_START());
-        }
-        push(thread, action, device);
-        thread_leave(thread);
+    static _Atomic size_t last_reserved[MAX_DEVICES];
+    if (is_gpu(device)) {
+        if (last_reserved[device.index] != reserved)
+            pool_reserve(tensors, last_reserved[device.index] = reserved, device.index);
+        if (bytes >= 0)
+            pool_allocate(tensors, (uintptr_t)block, bytes, device.index, TAG_NONE, STACK_START());
+        else
+            pool_free(tensors, (uintptr_t)block, NULL);
     }
     typeof(report_memory_usage) *real = bindings_get(MEMORY_USAGE, __builtin_return_address(0));
     if (real)
@@ -62,18 +46,9 @@ void report_memory_usage(void *block, int64_t bytes, size_t allocated, size_t re
 void report_out_of_memory(int64_t bytes, size_t allocated, size_t reserved,
                           struct torch_device device)
 {
-    struct thread *thread = enter_for(device);
-    if (thread) {
-        /* Under a memory fraction no call of the driver has failed, so nobody has polled yet. */
-        measure_failure(device_use(device.index));
-        push(thread,
-             (struct memory_action){.type = POOL_OUT_OF_MEMORY,
-                                    .address = reserved,
-                                    .bytes = bytes,
-                                    .stack = thread_stack(thread, STACK_START())},
-             device);
-        recorder_flush();
-        thread_leave(thread);
+    if (is_gpu(device)) {
+        pool_reserve(tensors, reserved, device.index);
+        pool_fail(tensors, bytes, device.index, STACK_START());
     }
     typeof(report_out_of_memory) *real = bindings_get(OUT_OF_MEMORY, __builtin_return_address(0));
     if (real)

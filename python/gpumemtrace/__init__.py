@@ -6,6 +6,7 @@ a figure raises `NotMeasuredError`.
 
 from ._figures import MemoryStats, Probe, Usage, memory_stats, probe
 from ._library import NotMeasuredError, active
+from ._pools import track_allocation, track_deallocation, track_out_of_memory, track_reserved
 from ._scope import scope
 
 __all__ = [
@@ -17,4 +18,8 @@ __all__ = [
     "memory_stats",
     "probe",
     "scope",
+    "track_allocation",
+    "track_deallocation",
+    "track_out_of_memory",
+    "track_reserved",
 ]

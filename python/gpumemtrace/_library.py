@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import errno
 import os
-from ctypes import c_char_p, c_size_t, c_uint64, c_void_p
+from ctypes import c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 
 _PARAMETERS = {
@@ -17,6 +17,10 @@ _PARAMETERS = {
     "probe": (c_void_p,),
     "memory_stats": (c_char_p, c_void_p),
     "space_name": (c_size_t, c_char_p, c_size_t),
+    "track_allocation": (c_char_p, c_uint64, c_uint64, c_int, c_int),
+    "track_deallocation": (c_char_p, c_uint64),
+    "track_reserved": (c_char_p, c_uint64, c_int),
+    "track_out_of_memory": (c_char_p, c_uint64, c_int),
     "profile_start": (c_char_p, c_void_p, c_void_p),
     "session_stop": (c_uint64, c_void_p),
 }

@@ -1,14 +1,13 @@
 #include "report/analysis/breakdown.h"
 
-#include "common/torch.h"
+#include "report/analysis/opaque.h"
+#include "report/analysis/pools.h"
 #include "report/analysis/roles.h"
 #include "report/base/words.h"
 #include "report/symbols/symbols.h"
 
 #include <string.h>
-
-/* The owner of the device blocks that PyTorch's allocator asked for. */
-#define TORCH_SEGMENTS "torch tensors and cache"
+#include <sys/param.h>
 
 /* Libraries that are one owner, however many files they come in. */
 static const char *const families[] = {"libcublas", "libcudnn",    "libnccl",   "libnvinfer",
@@ -17,8 +16,6 @@ static const char *const families[] = {"libcublas", "libcudnn",    "libnccl",   
 static const char *library_owner(struct run *run, struct location *location)
 {
     const char *stem = module_stem(run, location->module);
-    if (strcmp(stem, "libc10_cuda") == 0)
-        return TORCH_SEGMENTS;
     for (size_t i = 0; i < COUNT_OF(families); i++)
         if (starts_with(stem, families[i]))
             return families[i];
@@ -31,23 +28,22 @@ static const char *library_owner(struct run *run, struct location *location)
     return package && !starts_with(stem, "lib") ? package : stem;
 }
 
-const char *stack_owner(struct run *run, const struct frame *stack)
+static const char *stack_owner(struct run *run, const struct frame *stack)
 {
-    const char *owner = stack ? "program" : "program or libraries";
-    stack_for_each (frame, stack) {
-        struct module *module = frame->location->module;
-        /* libc only starts a thread or calls back, as pthread_once does. */
-        if (!module || module_role(module) == ROLE_PLUMBING || module_is_libc(module))
-            continue;
-        owner = module->is_program ? "program" : library_owner(run, frame->location);
-        break;
-    }
-    return intern(&run->strings, owner);
+    const struct opaque_pool *pool = stack_opaque_pool(stack);
+    const struct frame *asker = stack_asker(stack);
+    if (pool)
+        return pool->name;
+    if (!asker || asker->location->module->is_program)
+        return stack ? "program" : "program or libraries";
+    return is_torch_segment(stack) ? TORCH_SEGMENTS : library_owner(run, asker->location);
 }
 
-bool is_torch_segment(struct run *run, const struct frame *stack)
+const char *site_asker(const struct space *space, const struct site *site)
 {
-    return strcmp(stack_owner(run, stack), TORCH_SEGMENTS) == 0;
+    struct run *run = space->process->run;
+    const struct space *pool = site_pool(space, site);
+    return pool ? pool_segments_words(pool) : intern(&run->strings, stack_owner(run, site->stack));
 }
 
 static struct share *held_share(struct breakdown *breakdown, const char *owner)
@@ -60,37 +56,84 @@ static struct share *held_share(struct breakdown *breakdown, const char *owner)
 
 ORDER(by_bytes, struct share, FALLING(bytes) ?: strcmp(x->owner, y->owner));
 
-/* The driver sees only PyTorch's segments; its pool says how much of them tensors fill. */
-static void split_torch_segments(struct breakdown *breakdown, int64_t tensor_bytes)
+/* At a time that has no mark, only a pool with one kind of segment and no rounding can be read. */
+static struct fill fill_at(const struct backing *backing, int mark, const struct reading *reading)
 {
-    array_for_each (share, &breakdown->shares) {
-        if (strcmp(share->owner, TORCH_SEGMENTS) != 0 || tensor_bytes > share->bytes)
+    if (mark != NO_MARK)
+        return mark == BREAKDOWN_AT_END ? backing->at_end : backing->at[mark];
+    bool is_plain = backing->at_end.used_bytes == backing->pool->live.bytes &&
+                    backing->space->kind != KIND_PINNED;
+    array_for_each (other, &backing->pool->process->backings)
+        is_plain &= other == backing || other->pool != backing->pool;
+    SCOPED struct reading blocks =
+        space_read(backing->pool, (struct moment){MOMENT_TIME, reading->time_ns});
+    return (struct fill){0, is_plain && blocks.time_ns == reading->time_ns ? blocks.bytes : UNKNOWN, 0};
+}
+
+/* A site may allocate other blocks beside segments, as when stacks are short. */
+static void claim_segments(struct breakdown *breakdown, const struct backing *backing,
+                           const struct reading *reading, int64_t segment_bytes)
+{
+    const struct space *space = backing->space;
+    const char *segments = pool_segments_words(backing->pool);
+    for (size_t i = 0; i < space->sites.count; i++) {
+        const struct site *site = &space->sites.items[i];
+        if (!site->pool_number || !reading->sites[i].bytes || site_pool(space, site))
             continue;
-        int64_t cache_bytes = share->bytes - tensor_bytes;
-        *share = (struct share){.owner = "torch tensors", .bytes = tensor_bytes, .is_held = true};
-        held_share(breakdown, "torch cache, unused")->bytes = cache_bytes;
-        return;
+        int64_t lacking = MAX(segment_bytes - held_share(breakdown, segments)->bytes, 0);
+        struct share *asker = held_share(breakdown, site_asker(space, site));
+        int64_t bytes = MIN(lacking, MIN(reading->sites[i].bytes, asker->bytes));
+        asker->bytes -= bytes;
+        held_share(breakdown, segments)->bytes += bytes;
     }
 }
 
-static void add_ledger(struct breakdown *breakdown, const struct space *space,
-                       const struct reading *reading, int64_t tensor_bytes)
+/* The driver sees only segments; their pool says how much of them its blocks fill. */
+static void split_segments(struct breakdown *breakdown, const struct space *pool, struct fill fill)
 {
-    breakdown->held_bytes = reading->bytes;
-    breakdown->time_ns = reading->time_ns;
-    breakdown->scope = reading->scope;
-    int64_t unlisted_bytes = reading->bytes;
+    struct share *share = held_share(breakdown, pool_segments_words(pool));
+    if (!share->bytes || fill.used_bytes == UNKNOWN ||
+        fill.used_bytes > share->bytes - fill.rounding_bytes)
+        return;
+    int64_t unused_bytes = share->bytes - fill.used_bytes - fill.rounding_bytes;
+    *share = (struct share){pool_blocks_words(pool), fill.used_bytes, .is_held = true, .pool = pool};
+    array_push(&breakdown->shares, {pool_words(pool, "cache, unused"), unused_bytes,
+                                    .is_held = true, .pool = pool, .is_idle = true});
+    if (fill.rounding_bytes)
+        array_push(&breakdown->shares, {pool_words(pool, "rounding"), fill.rounding_bytes,
+                                        .is_held = true, .pool = pool});
+}
+
+/* `mark` is one of the ledger's. For `moment`, it is BREAKDOWN_AT_END or NO_MARK. */
+static void add_ledger(struct breakdown *breakdown, const struct space *space, int mark,
+                       struct moment moment)
+{
+    SCOPED struct reading reading =
+        mark >= 0 ? space_read_mark(space, mark) : space_read(space, moment);
+    breakdown->held_bytes = reading.bytes;
+    breakdown->time_ns = reading.time_ns;
+    breakdown->scope = reading.scope;
+    int64_t unlisted_bytes = reading.bytes;
     for (size_t i = 0; i < space->sites.count; i++) {
-        int64_t bytes = reading->sites[i].bytes;
+        int64_t bytes = reading.sites[i].bytes;
         if (bytes)
-            held_share(breakdown, stack_owner(space->process->run, space->sites.items[i].stack))
-                ->bytes += bytes;
+            held_share(breakdown, site_asker(space, &space->sites.items[i]))->bytes += bytes;
         unlisted_bytes -= bytes;
     }
     if (unlisted_bytes)
         held_share(breakdown, SMALLER_SITES)->bytes = unlisted_bytes;
-    else if (tensor_bytes != UNKNOWN)
-        split_torch_segments(breakdown, tensor_bytes);
+    array_for_each (backing, &space->process->backings) {
+        if (backing->space != space || unlisted_bytes)
+            continue;
+        struct fill fill = fill_at(backing, mark, &reading);
+        claim_segments(breakdown, backing, &reading, fill.segment_bytes);
+        split_segments(breakdown, backing->pool, fill);
+    }
+    size_t kept = 0;
+    array_for_each (share, &breakdown->shares)
+        if (share->bytes || share->pool)
+            breakdown->shares.items[kept++] = *share;
+    breakdown->shares.count = kept;
     array_sort(&breakdown->shares, by_bytes);
 }
 
@@ -152,26 +195,14 @@ static void add_driver_figures(struct breakdown *breakdown, const struct process
 static const struct breakdown unknown_breakdown = {
     .time_ns = UNKNOWN, .polled_ns = UNKNOWN, .held_bytes = UNKNOWN, .used_bytes = UNKNOWN};
 
-/* `mark` is one of the ledger's. For `moment`, it is BREAKDOWN_AT_END or NO_MARK. */
 static struct breakdown take_breakdown(const struct process *process, int device, int mark,
                                        struct moment moment)
 {
     struct breakdown breakdown = unknown_breakdown;
     breakdown.held_bytes = 0;
     const struct space *space = process_find_space(process, KIND_DEVICE, device, NULL);
-    const struct space *torch = process_find_space(process, KIND_POOL, device, TORCH_POOL);
-    if (space) {
-        SCOPED struct reading reading =
-            mark >= 0 ? space_read_mark(space, mark) : space_read(space, moment);
-        int64_t tensor_bytes = UNKNOWN;
-        if (torch && mark >= 0) {
-            tensor_bytes = torch->marks[mark == MARK_PEAK ? MARK_DEVICE_PEAK : mark].held.bytes;
-        } else if (torch) {
-            SCOPED struct reading tensors = space_read(torch, moment);
-            tensor_bytes = tensors.time_ns == reading.time_ns ? tensors.bytes : UNKNOWN;
-        }
-        add_ledger(&breakdown, space, &reading, tensor_bytes);
-    }
+    if (space)
+        add_ledger(&breakdown, space, mark, moment);
     add_driver_figures(&breakdown, process, device, mark);
     return breakdown;
 }
@@ -186,14 +217,29 @@ struct breakdown oom_breakdown(const struct process *process, const struct oom *
     return breakdown;
 }
 
-struct breakdown device_breakdown(const struct process *process, int device, struct moment moment)
+static int mark_of(const struct process *process, struct moment moment)
 {
     const struct oom *oom = moment.kind == MOMENT_OOM ? process_fatal_oom(process) : NULL;
     const int marks[] = {[MOMENT_PEAK] = MARK_PEAK,
                          [MOMENT_END] = BREAKDOWN_AT_END,
                          [MOMENT_OOM] = oom ? oom->mark : NO_MARK,
                          [MOMENT_TIME] = NO_MARK};
-    if (moment.kind == MOMENT_OOM && marks[MOMENT_OOM] == NO_MARK)
-        return unknown_breakdown;
-    return take_breakdown(process, device, marks[moment.kind], moment);
+    return marks[moment.kind];
+}
+
+struct breakdown device_breakdown(const struct process *process, int device, struct moment moment)
+{
+    int mark = mark_of(process, moment);
+    return moment.kind == MOMENT_OOM && mark == NO_MARK
+               ? unknown_breakdown
+               : take_breakdown(process, device, mark, moment);
+}
+
+struct breakdown space_breakdown(const struct space *space, struct moment moment)
+{
+    struct breakdown breakdown = unknown_breakdown;
+    int mark = mark_of(space->process, moment);
+    if (moment.kind != MOMENT_OOM || mark != NO_MARK)
+        add_ledger(&breakdown, space, mark, moment);
+    return breakdown;
 }

@@ -8,6 +8,8 @@ struct share {
     int64_t bytes;    /* may be unknown */
     bool is_measured; /* from the driver's figure for used memory, not from the ledger */
     bool is_held;     /* part of the device's space */
+    bool is_idle; /* it is that pool's unused cache */
+    const struct space *pool; /* whose segments it is a part of, or NULL */
 };
 
 /* Declare it SCOPED. The known shares add up to used_bytes, where that is known. */
@@ -21,11 +23,12 @@ struct breakdown {
     const char *scope;
 };
 
-/* "program", or the library that asked for a block, such as "libnccl". */
-const char *stack_owner(struct run *run, const struct frame *stack);
-/* Whether PyTorch's caching allocator asked for the block, to carve tensors from. */
-bool is_torch_segment(struct run *run, const struct frame *stack);
+/* For a site outside pools: "program", the library that asked for its blocks, such as "libnccl", or
+ * the pool that did. Interned. */
+const char *site_asker(const struct space *space, const struct site *site);
 
 /* At MOMENT_TIME only the ledger's shares are known. */
 struct breakdown device_breakdown(const struct process *process, int device, struct moment moment);
 struct breakdown oom_breakdown(const struct process *process, const struct oom *oom);
+/* Only the shares of its ledger, for a space of any kind but a pool. */
+struct breakdown space_breakdown(const struct space *space, struct moment moment);

@@ -1,5 +1,6 @@
 #include "report/analysis/category.h"
 
+#include "common/pool_names.h"
 #include "report/base/words.h"
 #include "report/symbols/symbols.h"
 

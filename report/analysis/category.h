@@ -1,7 +1,6 @@
 /* What a pool's blocks are for: parameter, activation, gradient, optimizer or other. One thread. */
 #pragma once
 
-#include "common/torch.h"
 #include "report/analysis/moment.h"
 
 /* Whether the space's categories are guessed from stacks, not given by the program. */

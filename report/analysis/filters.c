@@ -1,7 +1,8 @@
 #include "report/analysis/filters.h"
 
 #include "report/analysis/ignore.h"
-#include "report/analysis/torch.h"
+#include "report/analysis/opaque.h"
+#include "report/analysis/pools.h"
 #include "report/base/message.h"
 #include "report/base/words.h"
 #include "report/symbols/symbols.h"
@@ -110,7 +111,8 @@ bool run_open(struct run *run, const char *path, const struct filters *filters)
     if (!run_load(run, path, &filters->load))
         return false;
     run->filters = filters;
-    torch_add_notes(run);
+    pools_add_notes(run);
+    opaque_prepare(run);
     if (!select_spaces(run, filters) || (filters->scope && !select_scopes(run, filters->scope)) ||
         !moment_exists(run, filters))
         return false;

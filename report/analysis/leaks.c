@@ -1,7 +1,6 @@
 #include "report/analysis/leaks.h"
 
-#include "common/torch.h"
-#include "report/analysis/breakdown.h"
+#include "report/analysis/pools.h"
 #include "report/analysis/category.h"
 #include "report/analysis/fold.h"
 #include "report/analysis/trail.h"
@@ -139,7 +138,7 @@ static bool comes_with(const struct leak *leak, const struct leak *other)
     if (leak->space->kind == other->space->kind)
         return false;
     bool has_its_line = have_one_line(leak, other);
-    if (space_is_gpu(leak->space) || leak->space->kind == KIND_PINNED)
+    if (space_is_gpu(leak->space) || leak->space->memory == KIND_PINNED)
         return other->space->pool && leak->held.bytes / 2 <= other->held.bytes &&
                (has_its_line ||
                 (other->stack && passes_through(leak->stack, other->stack->caller)));
@@ -147,13 +146,11 @@ static bool comes_with(const struct leak *leak, const struct leak *other)
            (is_minor && categories_are_inferred(other->space));
 }
 
-/* PyTorch's cache grows under whichever tensor asks next, and is given back on demand. */
+/* A cache grows under whichever block asks next, and is given back on demand. */
 static bool is_cache(const struct leak *leak)
 {
-    const struct space *space = leak->space;
-    return space->kind == KIND_DEVICE && is_torch_segment(space->process->run, leak->stack) &&
-           process_find_space(space->process, KIND_POOL, space->device, TORCH_POOL) &&
-           process_find_space(space->process, KIND_POOL, space->device, TORCH_POOL)->is_selected;
+    const struct space *pool = site_pool(leak->space, leak->sites.items->site);
+    return pool && pool_is_builtin(pool) && pool->is_selected;
 }
 
 ORDER(by_bytes, struct leak, FALLING(held.bytes));
@@ -182,7 +179,7 @@ struct leaks process_leaks(const struct process *process, bool is_before_oom)
     struct leaks leaks = {0};
     for (size_t i = 0; i < COUNT_OF(nearest_first); i++)
         array_for_each (space, &process->spaces)
-            if (space->kind == nearest_first[i] && space->is_selected)
+            if (space->kind == nearest_first[i] && space->is_selected && !space->is_unmapped)
                 add_space(&leaks, space, is_before_oom);
     array_sort(&leaks, by_bytes);
     return leaks;

@@ -90,7 +90,8 @@ enum role module_role(struct module *module)
 static enum role decide_python(const struct symbol *symbol)
 {
     const char *file = symbol->file ?: "";
-    if (starts_with(file, "<frozen ") || ends_with(file, "/runpy.py"))
+    if (starts_with(file, "<frozen ") || ends_with(file, "/runpy.py") ||
+        ends_with(file, "/gpumemtrace/_pools.py") || ends_with(file, "/gpumemtrace/_library.py"))
         return ROLE_PLUMBING;
     /* pip writes a package's commands into bin/. They define no function. */
     bool is_launcher = strstr(file, "/bin/") && !ends_with(file, ".py") && symbol->function &&
@@ -213,6 +214,17 @@ bool location_is_import(const struct location *location)
 {
     const char *file = location->kind == LOCATION_PYTHON ? location->symbols.items->file : NULL;
     return file && starts_with(file, "<frozen importlib");
+}
+
+/* libc only starts a thread or calls back, as pthread_once does. */
+const struct frame *stack_asker(const struct frame *stack)
+{
+    stack_for_each (frame, stack) {
+        struct module *module = frame->location->module;
+        if (module && module_role(module) != ROLE_PLUMBING && !module_is_libc(module))
+            return frame;
+    }
+    return NULL;
 }
 
 const char *stack_framework(const struct frame *stack)

@@ -26,5 +26,7 @@ const char *module_stem(struct run *run, const struct module *module);
 const char *path_package(struct run *run, const char *path);
 const char *symbol_package(struct symbol *symbol);
 bool location_is_import(const struct location *location);
+/* The innermost frame in a module that is not plumbing or libc, or NULL. */
+const struct frame *stack_asker(const struct frame *stack);
 /* The Python package whose native code made the allocation, such as torch or numpy; or NULL. */
 const char *stack_framework(const struct frame *stack);

@@ -225,6 +225,8 @@ static const char *summarise(struct writer *writer, const struct path *path)
         note_shown(writer, trail->steps.items[place]);
         last = place;
     }
+    if (trail->pool && !trail->phrase && !trail->is_import)
+        add_text(writer, " [Python's pool]");
     if (trail->is_short)
         add_text(writer, " [short stack]");
     return intern(&writer->run->strings, writer->text.items);

@@ -1,6 +1,7 @@
 #include "report/analysis/trail.h"
 
 #include "report/analysis/fold.h"
+#include "report/analysis/opaque.h"
 #include "report/analysis/roles.h"
 #include "report/base/words.h"
 #include "report/symbols/symbols.h"
@@ -220,7 +221,10 @@ static const char *follow_best(struct trail *trail, struct run *run, const struc
 struct trail stack_trail(struct run *run, const struct frame *stack)
 {
     struct trail trail = {.is_short = stack && stack->end == STACK_SHORT};
-    if (stack && (stack->end == STACK_OVERFLOW || stack->end == STACK_UNSAVED))
+    trail.pool = stack_opaque_pool(stack);
+    if (trail.pool && !trail.pool->is_fine_grained)
+        trail = (struct trail){.phrase = intern(&run->strings, phrase_of("%s (opaque)", trail.pool->name).text), .pool = trail.pool};
+    else if (stack && (stack->end == STACK_OVERFLOW || stack->end == STACK_UNSAVED))
         trail.phrase = stack->location->symbols.items->function;
     else
         trail.phrase = intern(&run->strings, follow_best(&trail, run, stack));
@@ -229,7 +233,7 @@ struct trail stack_trail(struct run *run, const struct frame *stack)
 
 const struct frame *stack_statement(const struct frame *stack)
 {
-    const char *framework = stack_framework(stack);
+    const char *framework = stack_coarse_pool(stack) ? NULL : stack_framework(stack);
     const struct frame *statement = stack;
     bool is_inside = true;
     for (; framework && stack && stack->has_python; stack = stack->caller) {

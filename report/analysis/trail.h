@@ -15,6 +15,7 @@ struct trail {
     size_t own;
     struct symbol *operation; /* the framework's function that the work called, or NULL */
     const char *phrase;       /* says what a stack with no steps is; interned */
+    const struct opaque_pool *pool; /* that took the memory, or NULL */
     bool is_import;           /* the user's line imports a module, or would if it were on record */
     bool is_short;
 };

@@ -51,6 +51,17 @@ void **table_place_of(struct table *table, uint64_t number)
     return table_place(table, hash_add(0, number), NULL, NULL);
 }
 
+void *table_get(const struct table *table, uint64_t number)
+{
+    uint64_t hash = hash_add(0, number);
+    for (size_t index = hash; table->capacity; index++) {
+        const struct table_slot *slot = &table->slots[index & (table->capacity - 1)];
+        if (!slot->item || slot->hash == hash)
+            return slot->item;
+    }
+    return NULL;
+}
+
 size_t table_index(struct table *table, uint64_t number, size_t next)
 {
     void **place = table_place_of(table, number);

@@ -24,6 +24,8 @@ typedef bool table_match(const void *item, const void *key);
 void **table_place(struct table *table, uint64_t hash, table_match *match, const void *key);
 /* The same, for a table whose keys are numbers or addresses. */
 void **table_place_of(struct table *table, uint64_t number);
+/* What is stored under such a key, or NULL. */
+void *table_get(const struct table *table, uint64_t number);
 /* For a table that is a set of numbers or addresses. True if this one is new. */
 bool table_add(struct table *table, uint64_t number);
 /* For a table that numbers its keys: the index that this one has, or else gets `next`. */

@@ -20,7 +20,7 @@ struct format {
 };
 
 static const struct format formats[] = {
-#define X(name, flags, unused, job) {#name, job, flags, unused, write_##name},
+#define X(writer, name, flags, unused, job) {name, job, flags, unused, write_##writer},
     FORMATS(X)
 #undef X
 };
@@ -37,7 +37,7 @@ static const char *parse_format(const char *text, void *context)
         if (strcasecmp(text, formats[i].name) == 0)
             return NULL;
     }
-#define X(name, ...) ", " #name
+#define X(writer, name, ...) ", " name
     return &FORMATS(X)[strlen(", ")];
 #undef X
 }

@@ -1,7 +1,7 @@
 /* Faults in how the program calls CUDA: errors, blocks that it never frees, and churn. */
 #include "report/findings/rules.h"
 
-#include "report/analysis/breakdown.h"
+#include "report/analysis/pools.h"
 #include "report/analysis/roles.h"
 #include "report/view/errors.h"
 
@@ -61,6 +61,7 @@ static void find_unfreed_in(struct inquiry *inquiry, const struct space *space)
     for (size_t i = 0; i < space->sites.count; i++) {
         const struct site *site = &space->sites.items[i];
         if (!left.sites[i].bytes || site->is_ignored || !is_own_call(site->stack) ||
+            pool_is_builtin(site_pool(space, site)) ||
             *table_place_of(&inquiry->explained, (uintptr_t)site)) {
             left.sites[i] = (struct holding){0};
             continue;
@@ -95,6 +96,17 @@ void find_unfreed(struct inquiry *inquiry)
             find_unfreed_in(inquiry, space);
 }
 
+static const char *churn_step(const struct space *space, const struct frame *stack)
+{
+    const struct space *pool = NULL;
+    array_for_each (site, &space->sites)
+        pool = site->stack == stack ? site_pool(space, site) : pool;
+    const char *step = (is_torch_segment(stack) ? torch_facts : pool_facts(pool))->on_churn;
+    return step ?: space->kind == KIND_DEVICE
+                ? "Allocate once and reuse the block, or use a pool such as cudaMallocAsync's."
+                : "Allocate once and reuse the block.";
+}
+
 static void find_churn_in(struct inquiry *inquiry, const struct space *space)
 {
     const struct process *process = space->process;
@@ -123,12 +135,7 @@ static void find_churn_in(struct inquiry *inquiry, const struct space *space)
             "calls are slow, and a free waits for the GPU.",
             counted_words(row->held.blocks, "time").text, size_words(row->held.bytes).text);
         add_summary(finding, "asked for at", row->summary);
-        finding->next_step =
-            is_torch_segment(inquiry->run, row->stack)
-                ? "Call torch.cuda.empty_cache() less often, and leave PyTorch's cache on."
-            : space->kind == KIND_DEVICE
-                ? "Allocate once and reuse the block, or use a pool such as cudaMallocAsync's."
-                : "Allocate once and reuse the block.";
+        finding->next_step = churn_step(space, row->stack);
     }
 }
 

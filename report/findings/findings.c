@@ -71,6 +71,7 @@ static void examine(struct findings *findings, const struct process *process, un
     if (kinds & 1U << FINDING_LEAK)
         find_leaks(&inquiry);
     find_stray_contexts(&inquiry);
+    find_opaque_pools(&inquiry);
     find_unfreed(&inquiry);
     find_churn(&inquiry);
     find_retained_heap(&inquiry);

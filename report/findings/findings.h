@@ -10,7 +10,7 @@
     X(HOST_OOM, host_oom) X(TOO_LARGE, too_large) X(FRAGMENTATION, fragmentation) X(LIMIT, limit) \
     X(NEIGHBOUR, neighbour) X(ERROR, error) X(LEAK, leak) \
     X(COPY_ON_WRITE, copy_on_write) X(RETAINED_HEAP, retained_heap) X(STRAY_CONTEXT, stray_context) \
-    X(UNFREED, unfreed) X(CHURN, churn)
+    X(OPAQUE_POOL, opaque_pool) X(UNFREED, unfreed) X(CHURN, churn)
 // clang-format on
 
 enum finding_kind {

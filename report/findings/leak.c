@@ -1,8 +1,9 @@
 /* Memory that keeps growing. */
 #include "report/findings/rules.h"
 
-#include "report/analysis/category.h"
 #include "report/analysis/fold.h"
+#include "report/analysis/opaque.h"
+#include "report/analysis/pools.h"
 #include "report/analysis/stack_quality.h"
 
 /* A smaller leak is a finding only if it is this share of its space. */
@@ -10,11 +11,12 @@ enum { LEAST_BYTES = 1 << 20, LEAST_SHARE = 10, LARGEST_ROWS = 2, BRIEF_NS = 100
 
 static const char *next_step(const struct leak *leak)
 {
+    if (stack_coarse_pool(leak->stack))
+        return stack_coarse_pool(leak->stack)->next_step;
     if (site_sums_callers(leak->sites.items->site))
         return "This stack was shortened; GPUMEMTRACE_HOST=exact shows who calls it.";
-    if (categories_are_inferred(leak->space))
-        return "Look for a list, sum or cache that keeps these tensors. A result keeps its whole "
-               "graph too, so keep only its .item() or .detach().cpu().";
+    if (pool_facts(leak->space)->on_leak)
+        return pool_facts(leak->space)->on_leak;
     if (leak->was_freed || (leak->stack && leak->stack->has_python))
         return "Look for a list, map or cache that keeps what this line makes, and bound it.";
     return "Free each block after its use, or reuse one. If all are needed, bound their number.";
@@ -64,7 +66,7 @@ struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *lea
         add_finding(inquiry, FINDING_LEAK, space->name, leak->held.bytes, leak->stack);
     /* A program that gathers its results and then lets go of them looks just the same. */
     const char *leak_words = leak->was_freed ? "A possible leak" : "A leak";
-    finding->title = categories_are_inferred(space) ? sentence(inquiry, "%s of tensors", leak_words)
+    finding->title = pool_is_builtin(space) ? sentence(inquiry, "%s of %s%s", leak_words, space->memory == KIND_PINNED ? "pinned " : "", pool_facts(space)->noun)
                      : space->pool
                          ? sentence(inquiry, "%s in the pool %s", leak_words, space->pool)
                          : sentence(inquiry, "%s of %s", leak_words, memory_words(space->kind));

@@ -5,24 +5,27 @@
 
 #include "report/analysis/breakdown.h"
 #include "report/analysis/category.h"
-#include "report/view/spaces.h"
+#include "report/analysis/opaque.h"
+#include "report/analysis/pools.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-enum { GOOD_PART = 4, LARGEST_ROWS = 2 };
-/* PyTorch rounds a segment up, by this much at most. */
-enum { TORCH_ROUNDING_BYTES = 20 << 20 };
+enum { GOOD_PART = 4, SURVIVORS_PART = 10, LARGEST_ROWS = 2 };
+/* A pool rounds a segment up, by this much at most. */
+enum { ROUNDING_BYTES = 20 << 20 };
 
 struct scene {
     struct inquiry *inquiry;
     const struct oom *oom;
     const struct space *space;   /* that was asked; may be NULL */
     const struct device *device; /* may be NULL */
-    bool is_torch;
+    const struct pool_facts *pool;
+    bool is_bounded; /* a pool of the API ran out by itself, whatever the GPU had */
     int64_t requested, free, missing; /* 0 where unknown */
     int64_t own, unused;              /* what the process held there; and its pool's idle part */
     int64_t others;
+    struct share idle; /* the largest unused cache of a pool that was not asked */
     const char *request; /* a sentence */
 };
 
@@ -30,19 +33,30 @@ static struct scene set_scene(struct inquiry *inquiry, const struct oom *oom)
 {
     const struct process *process = inquiry->process;
     struct scene scene = {.inquiry = inquiry, .oom = oom, .space = oom_space(process, oom)};
-    scene.is_torch = oom->pool && strcmp(oom->pool, TORCH_POOL) == 0;
+    scene.pool = pool_facts(scene.space);
     scene.requested = oom_has_size(oom) ? (int64_t)MIN(oom->requested_bytes, INT64_MAX / 2) : 0;
     scene.own = MAX(MAX(oom->live_bytes, oom->reserved_bytes), 0);
     scene.unused = oom->live_bytes >= 0 ? scene.own - oom->live_bytes : 0;
     struct phrase request = oom_phrase(oom);
-    if (oom->kind == KIND_DEVICE || oom->kind == KIND_POOL) {
+    scene.is_bounded = oom->pool && !scene.pool->name &&
+                       (oom->free_bytes < 0 || oom->free_bytes - ROUNDING_BYTES >= scene.requested);
+    bool is_of_device = oom->kind == KIND_DEVICE || (oom->kind == KIND_POOL && !scene.is_bounded);
+    SCOPED struct breakdown breakdown =
+        is_of_device ? oom_breakdown(process, oom)
+        : scene.space && !oom->pool ? space_breakdown(scene.space, (struct moment){.kind = MOMENT_OOM})
+                                    : (struct breakdown){0};
+    array_for_each (share, &breakdown.shares)
+        if (share->is_idle && share->pool != scene.space && share->bytes > scene.idle.bytes)
+            scene.idle = *share;
+    if (scene.is_bounded && oom->reserved_bytes >= 0)
+        phrase_add(&request, " with %s reserved", size_words(oom->reserved_bytes).text);
+    if (is_of_device) {
         array_for_each (device, &process->devices)
             scene.device = device->ordinal == oom->device ? device : scene.device;
         scene.free = MAX(oom->free_bytes, 0);
         if (oom->free_bytes >= 0)
             phrase_add(&request, " with %s free on GPU %d", size_words(scene.free).text,
                        oom->device);
-        SCOPED struct breakdown breakdown = oom_breakdown(process, oom);
         scene.own = MAX(scene.own, breakdown.held_bytes);
         array_for_each (share, &breakdown.shares)
             if (!share->is_held && strstr(share->owner, "processes"))
@@ -56,7 +70,7 @@ static struct scene set_scene(struct inquiry *inquiry, const struct oom *oom)
 /* The pool was refused although the GPU had room. */
 static bool hit_a_fraction(const struct scene *scene)
 {
-    return scene->is_torch && scene->free - TORCH_ROUNDING_BYTES >= scene->requested;
+    return scene->pool->on_limit && scene->free - ROUNDING_BYTES >= scene->requested;
 }
 
 static int64_t capacity(const struct scene *scene)
@@ -72,7 +86,7 @@ static int64_t if_enough(const struct scene *scene, int64_t bytes, int64_t whole
 static bool is_in_the_way(const struct scene *scene, const struct leak *leak)
 {
     return scene->device ? leak->space->device == scene->device->ordinal
-                         : leak->space == scene->space;
+                         : scene->space && (leak->space == scene->space || (!scene->space->pool && leak->space->memory == scene->space->kind));
 }
 
 static int64_t weigh_leaks(const struct scene *scene, const struct leaks *leaks)
@@ -98,6 +112,11 @@ static int64_t weigh_fragments(const struct scene *scene)
     return has_room && !hit_a_fraction(scene) ? if_enough(scene, scene->unused, scene->own) : 0;
 }
 
+static int64_t weigh_idle_cache(const struct scene *scene)
+{
+    return hit_a_fraction(scene) ? 0 : if_enough(scene, scene->idle.bytes, scene->own);
+}
+
 static int64_t weigh_neighbours(const struct scene *scene)
 {
     return hit_a_fraction(scene) ? 0 : if_enough(scene, scene->others, capacity(scene));
@@ -107,7 +126,9 @@ static struct finding *add_cause(const struct scene *scene, enum finding_kind ki
 {
     struct finding *finding = add_finding(
         scene->inquiry, kind, scene->space ? scene->space->name : NULL, bytes, scene->oom->stack);
-    add_line(finding, "asked for at", scene->space, scene->oom->stack);
+    /* The line that makes an opaque pool ask is news, unlike that which first made it grow. */
+    const struct frame *stack = scene->oom->stack;
+    add_line(finding, "asked for at", scene->space, stack_coarse_pool(stack) ? stack->caller : stack);
     return finding;
 }
 
@@ -134,7 +155,7 @@ static struct finding *blame_limit(const struct scene *scene)
             : sentence(scene->inquiry, "%s This process may use only %s of the GPU's %s.",
                        scene->request, size_words(limit).text, size_words(capacity(scene)).text);
     finding->next_step =
-        is_fraction ? "Raise the memory fraction: see torch.cuda.set_per_process_memory_fraction."
+        is_fraction ? scene->pool->on_limit
                     : "Raise the MPS limit, CUDA_MPS_PINNED_DEVICE_MEM_LIMIT, or ask the cluster "
                       "for a larger share of the GPU.";
     return finding;
@@ -150,9 +171,25 @@ static struct finding *blame_fragments(const struct scene *scene)
         size_words(scene->unused).text,
         is_set_aside ? "the piece that fits is kept for another stream or pool" : "in pieces",
         is_set_aside || gap < 0 ? "" : phrase_of(" of at most %s", size_words(gap).text).text);
-    finding->next_step = scene->is_torch
-                             ? "Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True."
-                             : "Allocate the long-lived blocks first, or give them their own pool.";
+    const struct survivor *worst = scene->oom->survivors.items;
+    for (size_t i = 0; i < MIN(scene->oom->survivors.count, LARGEST_ROWS); i++)
+        if (worst[i].idle_bytes >= scene->unused / SURVIVORS_PART)
+            add_line(finding,
+                     phrase_of("%s is kept by %s in %s at", size_words(worst[i].idle_bytes).text,
+                               size_words(worst[i].bytes).text,
+                               counted_words(worst[i].blocks, "survivor").text).text,
+                     scene->space, worst[i].stack);
+    finding->next_step = scene->pool->on_fragments ?: "Allocate the long-lived blocks first, or give them their own pool.";
+    return finding;
+}
+
+static struct finding *blame_idle_cache(const struct scene *scene)
+{
+    const struct space *pool = scene->idle.pool;
+    struct finding *finding = add_cause(scene, FINDING_FRAGMENTATION, scene->idle.bytes);
+    finding->evidence = sentence(scene->inquiry, "%s The %s cache had %s unused, which could not serve that request.",
+                                 scene->request, pool_title(pool), size_words(scene->idle.bytes).text);
+    finding->next_step = pool_facts(pool)->on_idle ?: "Have that pool give back its unused segments first, or make it smaller.";
     return finding;
 }
 
@@ -197,11 +234,11 @@ static struct finding *blame_size(const struct scene *scene)
     const struct oom *oom = scene->oom;
     struct finding *finding =
         add_cause(scene, FINDING_TOO_LARGE, oom_has_size(oom) ? scene->requested : UNKNOWN);
-    /* Where a driver's call failed beside PyTorch, the tensors are what there is to shrink. */
+    /* Where a driver's call failed beside a pool, its blocks are what there is to shrink. */
     struct scene holder = *scene;
-    if (scene->space && space_has_listed_tensors(scene->space))
-        holder.space =
-            process_find_space(scene->inquiry->process, KIND_POOL, oom->device, TORCH_POOL);
+    const struct space *pool = scene->space ? largest_pool_in(scene->space) : NULL;
+    if (pool && oom->mark != NO_MARK && pool->marks[oom->mark].held.bytes >= oom->live_bytes / GOOD_PART)
+        holder.space = pool;
     SCOPED struct reading held = holder.space
                                      ? space_read(holder.space, (struct moment){.kind = MOMENT_OOM})
                                      : (struct reading){0};
@@ -218,10 +255,16 @@ static struct finding *blame_size(const struct scene *scene)
     if (held.bytes)
         phrase_add(&evidence, " %s held %s",
                    categories_are_inferred(holder.space) ? "Tensors"
-                   : holder.space->pool                  ? "Its blocks"
+                   : holder.space != scene->space ? phrase_of("The %s", pool_blocks_words(holder.space)).text
+                   : holder.space->pool ? phrase_of("Its %s", scene->pool->noun).text
                                                          : "The process",
                    size_words(held.bytes).text);
     finding->next_step = shrinking_step(&holder, &held, &evidence);
+    const struct opaque_pool *opaque = rows.count ? stack_coarse_pool(rows.items->stack) : NULL;
+    if (opaque && rows.items->held.bytes > held.bytes / 2)
+        finding->next_step = sentence(scene->inquiry, "Much of that pool may be unused. %s", opaque->next_step);
+    else if (scene->is_bounded)
+        finding->next_step = sentence(scene->inquiry, "%s Or give the pool more memory.", finding->next_step);
     finding->evidence = sentence(scene->inquiry, "%s%s", evidence.text, held.bytes ? "." : "");
     return finding;
 }
@@ -234,12 +277,13 @@ void find_oom_cause(struct inquiry *inquiry)
     struct scene scene = set_scene(inquiry, oom);
     SCOPED struct leaks leaks = process_leaks(inquiry->process, true);
     int64_t leak = weigh_leaks(&scene, &leaks), limit = weigh_limit(&scene),
-            fragments = weigh_fragments(&scene), neighbours = weigh_neighbours(&scene);
-    int64_t most = MAX(MAX(leak, limit), MAX(fragments, neighbours));
+            fragments = weigh_fragments(&scene), idle = weigh_idle_cache(&scene), neighbours = weigh_neighbours(&scene);
+    int64_t most = MAX(MAX(leak, limit), MAX(MAX(fragments, idle), neighbours));
     struct finding *finding = !most               ? blame_size(&scene)
                               : most == leak      ? blame_leak(&scene, &leaks)
                               : most == limit     ? blame_limit(&scene)
                               : most == fragments ? blame_fragments(&scene)
+ : most == idle ? blame_idle_cache(&scene)
                                                   : blame_neighbours(&scene);
     static const char *const reasons[] = {
         [FINDING_TOO_LARGE] = "what is needed at once is too large",
@@ -248,6 +292,8 @@ void find_oom_cause(struct inquiry *inquiry)
         [FINDING_NEIGHBOUR] = "other processes hold much of the GPU",
         [FINDING_LEAK] = "of a leak"};
     finding->title =
-        sentence(inquiry, "Out of %s, because %s", memory_words(oom->kind), reasons[finding->kind]);
+        sentence(inquiry, "Out of %s, because %s",
+        scene.is_bounded ? phrase_of("memory in the pool %s", oom->pool).text : memory_words(oom->kind),
+        finding->kind == FINDING_FRAGMENTATION && most != fragments ? "a pool keeps memory that it does not use" : reasons[finding->kind]);
     finding->is_cause = true;
 }

@@ -21,6 +21,7 @@ void find_oom_cause(struct inquiry *inquiry);
 void find_errors(struct inquiry *inquiry);
 void find_leaks(struct inquiry *inquiry);
 void find_stray_contexts(struct inquiry *inquiry);
+void find_opaque_pools(struct inquiry *inquiry);
 void find_unfreed(struct inquiry *inquiry);
 void find_churn(struct inquiry *inquiry);
 void find_retained_heap(struct inquiry *inquiry);

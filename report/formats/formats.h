@@ -12,21 +12,23 @@ enum format_flag {
     FORMAT_LACKS_NOTES = 8,  /* it has no place for them, so they become warnings */
 };
 
-/* X(name, flags, unused filters, job) declares write_NAME. The first is the default. */
+/* X(writer, name, flags, unused filters, job) declares write_WRITER. The first is the default. */
 // clang-format off
 #define FORMATS(X) \
-    X(text, 0, "", "who holds the memory, for a terminal") \
-    X(json, 0, "", "every figure, with whole stacks") \
-    X(html, FORMAT_NEEDS_FILE, "sort", "one page with a timeline and a flame graph") \
-    X(pprof, FORMAT_NEEDS_FILE | FORMAT_LACKS_NOTES, "sort frames", "a profile for go tool pprof") \
-    X(folded, FORMAT_LACKS_NOTES, "sort frames", "folded stacks, for flame graph tools") \
-    X(perfetto, FORMAT_LACKS_NOTES, "top ignore at since last sort", \
+    X(text, "text", 0, "", "who holds the memory, for a terminal") \
+    X(json, "json", 0, "", "every figure, with whole stacks") \
+    X(html, "html", FORMAT_NEEDS_FILE, "sort", "one page with a timeline and a flame graph") \
+    X(pprof, "pprof", FORMAT_NEEDS_FILE | FORMAT_LACKS_NOTES, "sort frames", "a profile for go tool pprof") \
+    X(folded, "folded", FORMAT_LACKS_NOTES, "sort frames", "folded stacks, for flame graph tools") \
+    X(perfetto, "perfetto", FORMAT_LACKS_NOTES, "top ignore at since last sort", \
       "a trace with counters and scopes, for ui.perfetto.dev") \
-    X(events, FORMAT_READS_EVENTS | FORMAT_LACKS_NOTES, "top sort frames", "the event log, as JSON Lines") \
-    X(prometheus, FORMAT_IS_SHARED | FORMAT_LACKS_NOTES, "scope top ignore at since last sort frames", \
-      "the latest figures, for a textfile collector")
+    X(events, "events", FORMAT_READS_EVENTS | FORMAT_LACKS_NOTES, "top sort frames", "the event log, as JSON Lines") \
+    X(prometheus, "prometheus", FORMAT_IS_SHARED | FORMAT_LACKS_NOTES, "scope top ignore at since last sort frames", \
+      "the latest figures, for a textfile collector") \
+    X(torch_snapshot, "torch-snapshot", FORMAT_READS_EVENTS | FORMAT_NEEDS_FILE | FORMAT_LACKS_NOTES, \
+      "scope top ignore since last sort frames", "a pool's segments and blocks, for pytorch.org/memory_viz")
 // clang-format on
 
-#define X(name, ...) void write_##name(FILE *out, struct run *run, const struct filters *filters);
+#define X(writer, ...) void write_##writer(FILE *out, struct run *run, const struct filters *filters);
 FORMATS(X)
 #undef X

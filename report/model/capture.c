@@ -131,6 +131,8 @@ bool capture_load(struct process *process, bool with_events)
     if (!*reader.fault)
         finish_gpu_records(&reader);
     if (!*reader.fault)
+        finish_pool_records(&reader);
+    if (!*reader.fault)
         finish_scope_records(&reader);
     if (*reader.fault)
         return refuse(process, reader.fault);

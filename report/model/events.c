@@ -4,8 +4,10 @@
 #include "report/base/message.h"
 #include "report/model/chunks.h"
 
-/* A type, a length and one byte for each field. */
-enum { SMALLEST_EVENT_BYTES = 2 + sizeof(struct capture_event) / sizeof(int64_t) };
+#include <sys/param.h>
+
+/* A type, a length and one byte for each field that every event has. */
+enum { SMALLEST_EVENT_BYTES = 2 + offsetof(struct capture_event, segment) / sizeof(int64_t) };
 
 static bool resolve(const struct process *process, const struct capture_event *record,
                     struct event *event)
@@ -17,6 +19,7 @@ static bool resolve(const struct process *process, const struct capture_event *r
     uint64_t frame = (uint64_t)record->stack - 1;
     *event = (struct event){
         .is_free = record->is_free > 0,
+        .segment = record->segment > 0 ? MIN(record->segment, SEGMENT_MAPPED) : NO_SEGMENT,
         .time_ns = process->start_ns + record->time_ns,
         .thread = record->thread,
         .bytes = record->bytes,
@@ -29,7 +32,7 @@ static bool resolve(const struct process *process, const struct capture_event *r
     return true;
 }
 
-bool events_visit(const struct process *process, event_visitor *visit, void *context)
+static bool read_log(const struct process *process, bool has_segments, event_visitor *visit, void *context)
 {
     if (!process->events_logged)
         return true;
@@ -43,7 +46,7 @@ bool events_visit(const struct process *process, event_visitor *visit, void *con
         file.size = process->whole_bytes;
 
     /* A capture without ranges has one unbroken run of events. */
-    int64_t visited = 0, number = 0, expected = 0;
+    int64_t visited = 0, number = 0, expected = 0, missing = 0;
     while (chunk_reader_next(&file) == CHUNK_READ) {
         while (file.kind == CHUNK_EVENTS && file.records.next < file.records.end) {
             uint64_t type;
@@ -61,13 +64,26 @@ bool events_visit(const struct process *process, event_visitor *visit, void *con
             if (number >= process->events_logged || !resolve(process, &record.event, &event) ||
                 (!is_same_file && event.time_ns > process->last_ns))
                 return visited == process->events_logged;
-            event.missing_before = number - expected;
+            event.missing_before = missing += number - expected;
             expected = ++number;
-            visit(&event, context);
             visited++;
+            if (event.segment && !has_segments)
+                continue;
+            visit(&event, context);
+            missing = 0;
         }
     }
     return visited == process->events_logged;
+}
+
+bool events_visit(const struct process *process, event_visitor *visit, void *context)
+{
+    return read_log(process, false, visit, context);
+}
+
+bool events_visit_with_segments(const struct process *process, event_visitor *visit, void *context)
+{
+    return read_log(process, true, visit, context);
 }
 
 bool events_are_logged(const struct space *space)

@@ -6,6 +6,7 @@
 
 struct event {
     bool is_free;
+    enum segment_kind segment; /* the pool `space` took or lost one; `site` then means nothing */
     int64_t time_ns, thread, bytes, scope;
     int64_t missing_before; /* events of any space that the log lacks, just before this one */
     uint64_t address;
@@ -20,6 +21,8 @@ typedef void event_visitor(const struct event *event, void *context);
 /* Visits the events that the capture holds, oldest first, whatever the filters. Returns whether
  * they are all that the process logged. */
 bool events_visit(const struct process *process, event_visitor *visit, void *context);
+/* The same, with the events of segments among them. */
+bool events_visit_with_segments(const struct process *process, event_visitor *visit, void *context);
 /* Whether GPUMEMTRACE_EVENTS had this space's changes logged. */
 bool events_are_logged(const struct space *space);
 /* False if the log is known to lack some of this space's changes; it reads nothing. */

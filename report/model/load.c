@@ -215,6 +215,8 @@ void run_deinit(struct run *run)
     free((void *)run->warnings.items);
     free(run->cells.slots);
     free(run->short_names.slots);
+    free(run->opaque_stacks.slots);
+    free(run->opaque_pools.slots);
     stacks_deinit(&run->stacks);
     strings_deinit(&run->strings);
     arena_deinit(&run->arena);

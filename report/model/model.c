@@ -5,6 +5,12 @@
 
 #include <string.h>
 
+void oom_deinit(struct oom *oom)
+{
+    free(oom->largest_blocks.items);
+    free(oom->survivors.items);
+}
+
 void process_deinit(struct process *process)
 {
     array_for_each (space, &process->spaces) {
@@ -19,7 +25,7 @@ void process_deinit(struct process *process)
     array_for_each (device, &process->devices)
         free(device->footprint.items);
     array_for_each (oom, &process->ooms)
-        free(oom->largest_blocks.items);
+        oom_deinit(oom);
     array_for_each (scope, &process->scopes)
         free(scope->usage.items);
     free((void *)process->command.items);
@@ -28,6 +34,8 @@ void process_deinit(struct process *process)
     free(process->spaces.items);
     free(process->devices.items);
     free(process->contexts.items);
+    free(process->backings.items);
+    free(process->layout.items);
     free(process->breakdowns.items);
     free(process->ooms.items);
     free(process->errors.items);

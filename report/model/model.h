@@ -1,7 +1,7 @@
 /* The model: one run, as loaded from its captures by load.h. One thread.
  *
  *   run -> processes -> spaces -> sites -> stack
- *                    -> resident, devices, contexts, ooms, errors, kernels, scopes
+ *                    -> resident, devices, contexts, backings, ooms, errors, kernels, scopes
  *
  * Times are nanoseconds from the run's start. A figure that was not measured is UNKNOWN. Strings
  * belong to the run, are interned, and hold whatever bytes the program gave: escape them. */
@@ -10,6 +10,7 @@
 #include "common/capture/format.h"
 #include "common/error_kind.h"
 #include "common/space_kind.h"
+#include "report/model/pools.h"
 #include "report/model/resident.h"
 #include "report/model/stacks.h"
 
@@ -28,6 +29,8 @@ struct site {
     struct holding at_reset;
     uint8_t tag;     /* enum site_tag */
     bool is_ignored; /* by --ignore */
+    bool is_all_segments;
+    uint16_t pool_number; /* 1 + the space of a pool that has had segments from it, or 0 */
 };
 
 struct mark {
@@ -65,8 +68,11 @@ struct space {
     enum space_kind kind;
     int device;       /* NO_DEVICE where there is none */
     const char *pool; /* NULL unless it is one */
+    enum space_kind memory; /* its kind; for a pool, that of its segments if it has any */
     bool is_sampled;
     bool is_selected; /* by --space */
+    bool is_unmapped; /* it has a pool's blocks while their memory is unmapped */
+    int64_t reserved_bytes, reserved_peak_bytes; /* of a pool; they may be unknown */
     struct holding live;
     int64_t total_bytes, allocations, frees;
     struct mark marks[MARK_COUNT]; /* the peak is marks[MARK_PEAK] */
@@ -112,6 +118,7 @@ struct oom {
     int mark;         /* what every space held then; NO_MARK if a later one took it over */
     const struct frame *stack;
     ARRAY(struct oom_block) largest_blocks;
+    ARRAY(struct survivor) survivors; /* the worst first */
 };
 
 struct error {
@@ -198,6 +205,8 @@ struct process {
     struct capture_probe probe;
     ARRAY(struct device) devices; /* by ordinal; one for each device that has a space */
     ARRAY(struct context) contexts;
+    ARRAY(struct backing) backings;
+    struct layout layout; /* at its end; empty unless it finished its capture */
     ARRAY(struct capture_breakdown) breakdowns; /* read them through analysis/breakdown.h */
     ARRAY(struct oom) ooms;                     /* oldest first */
     ARRAY(struct error) errors;
@@ -225,6 +234,7 @@ struct run {
     struct stacks stacks;
     struct table cells;            /* private to cells.c */
     struct table short_names;      /* private to symbols/short_name.c */
+    struct table opaque_stacks, opaque_pools; /* private to analysis/opaque.c */
     struct names *names;           /* see symbols/ */
     const struct filters *filters; /* that it was opened through; see analysis/ */
     struct strings strings;
@@ -237,6 +247,7 @@ struct run {
          (process = *process##_place, true);                                                     \
          process##_place++)
 
+void oom_deinit(struct oom *oom);
 void process_deinit(struct process *process);
 __attribute__((format(printf, 2, 3))) void run_warn(struct run *run, const char *format, ...);
 
@@ -272,10 +283,10 @@ static inline int64_t space_peak(const struct space *space)
     return space->marks[MARK_PEAK].held.bytes;
 }
 
-/* Device and managed memory, and pools. */
+/* Device and managed memory, and pools but for those in pinned memory. */
 static inline bool space_is_gpu(const struct space *space)
 {
-    return space->kind == KIND_DEVICE || space->kind == KIND_MANAGED || space->kind == KIND_POOL;
+    return space->memory == KIND_DEVICE || space->memory == KIND_MANAGED || space->memory == KIND_POOL;
 }
 
 /* A context or a graph launch can run out of memory without naming a size. */

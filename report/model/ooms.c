@@ -27,11 +27,20 @@ static bool have_same_frames(const struct frame *a, const struct frame *b)
     return true;
 }
 
-/* Whether the stack leads through the same call of the function that `leaf` is in. One that was cut
- * before it could show that is taken to. */
+static const struct frame *python_line(const struct frame *stack)
+{
+    while (stack && stack->location->kind != LOCATION_PYTHON)
+        stack = stack->caller;
+    return stack;
+}
+
+/* Whether the stack leads through the same call of the function that `leaf` is in, or through the
+ * same line of Python. One that was cut before it could show that is taken to. */
 static bool is_inside_call(const struct frame *stack, const struct frame *leaf)
 {
     if (!stack || !leaf)
+        return true;
+    if (stack->has_python && leaf->has_python && have_same_frames(python_line(stack), python_line(leaf)))
         return true;
     const struct frame *frame = stack;
     for (int skipped = 0; frame && skipped < ALLOCATOR_FRAMES; skipped++, frame = frame->caller)
@@ -43,8 +52,8 @@ static bool is_inside_call(const struct frame *stack, const struct frame *leaf)
 /* A pool asks the driver, empties its cache and asks again, before it gives up. */
 static bool is_attempt_of(const struct oom *refusal, const struct oom *failure)
 {
-    return failure->pool && refusal->kind == KIND_DEVICE && !refusal->is_recovered &&
-           refusal->device == failure->device && is_inside_call(refusal->stack, failure->stack);
+    return failure->pool && !refusal->pool && !refusal->is_recovered &&
+           (refusal->kind != KIND_DEVICE || refusal->device == failure->device) && is_inside_call(refusal->stack, failure->stack);
 }
 
 void settle_ooms(struct process *process)
@@ -63,7 +72,7 @@ void settle_ooms(struct process *process)
             failure->mark = failure->mark == NO_MARK ? ooms[i].mark : failure->mark;
             if (failure->free_bytes == UNKNOWN)
                 failure->free_bytes = ooms[i].free_bytes;
-            free(ooms[i].largest_blocks.items);
+            oom_deinit(&ooms[i]);
         } else {
             ooms[--first] = ooms[i];
             *place = &ooms[first];

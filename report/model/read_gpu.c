@@ -3,17 +3,6 @@
 
 #include <sys/param.h>
 
-/* The item of an array that has this key, added if it is new. NULL after a fault. */
-#define KEYED(array, type, key, limit, what)                                              \
-    ({                                                                                    \
-        uint64_t checked = reader_range(reader, key, 0, INT64_MAX >> 8, "id");            \
-        size_t index = table_index(&reader->keys, checked << 8 | (type), (array)->count); \
-        bool has_room = reader_has_room(reader, index, limit, what);                      \
-        if (has_room && index == (array)->count)                                          \
-            array_push(array, {0});                                                       \
-        has_room ? &(array)->items[index] : NULL;                                         \
-    })
-
 void read_probe(struct reader *reader, const struct capture_probe *record)
 {
     reader->process->probe = *record;
@@ -85,7 +74,7 @@ void read_oom(struct reader *reader, const struct capture_oom *record)
         KEYED(&reader->process->ooms, RECORD_OOM, record->id, MAX_ITEMS, "out-of-memory events");
     if (!oom)
         return;
-    free(oom->largest_blocks.items);
+    oom_deinit(oom);
     *oom = (struct oom){
         .id = record->id,
         .time_ns = reader_time(reader, record->time_ns),

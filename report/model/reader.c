@@ -13,6 +13,9 @@ void reader_deinit(struct reader *reader)
     free(reader->locations.items);
     free(reader->frames.items);
     free(reader->reset_sites.items);
+    free(reader->pools.items);
+    free(reader->backings.items);
+    free(reader->backing_sites.items);
     free(reader->keys.slots);
 }
 

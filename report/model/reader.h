@@ -30,6 +30,11 @@ struct epochs {
     ARRAY(struct site_epoch) sites;
 };
 
+struct numbered_backing {
+    int64_t pool_space, space;
+    struct backing backing;
+};
+
 struct reader {
     struct run *run;
     struct process *process;
@@ -38,7 +43,11 @@ struct reader {
     ARRAY(struct numbered_frame) frames;
     ARRAY(struct epochs) epochs; /* by space */
     ARRAY(struct capture_reset_site) reset_sites;
-    struct table keys; /* of the records that have one; see KEYED in read_gpu.c */
+    ARRAY(struct capture_pool) pools;
+    ARRAY(struct numbered_backing) backings;
+    ARRAY(struct capture_backing_site) backing_sites;
+    int64_t layout_ns;
+    struct table keys; /* of the records that have one; see KEYED */
     /* What later records belong to. Each is cleared when the next of its kind arrives. */
     struct site_epoch *site;
     struct space *snapshot_space;
@@ -67,6 +76,17 @@ const char *reader_optional_text(struct reader *reader, struct capture_text text
 const struct frame *reader_stack(struct reader *reader, int64_t number);
 /* Whether an array that holds `count` may take another item. */
 bool reader_has_room(struct reader *reader, size_t count, size_t limit, const char *what);
+
+/* The item of an array that has this key, added if it is new. NULL after a fault. */
+#define KEYED(array, type, key, limit, what)                                              \
+    ({                                                                                    \
+        uint64_t checked = reader_range(reader, key, 0, INT64_MAX >> 8, "id");            \
+        size_t index = table_index(&reader->keys, checked << 8 | (type), (array)->count); \
+        bool has_room = reader_has_room(reader, index, limit, what);                      \
+        if (has_room && index == (array)->count)                                          \
+            array_push(array, {0});                                                       \
+        has_room ? &(array)->items[index] : NULL;                                         \
+    })
 
 /* Each record of the schema has a reader, in the file named after its header in common/capture/. */
 #define X(number, NAME, name) \
@@ -97,4 +117,5 @@ void reader_identify(struct reader *reader, const struct capture_process *record
 /* After the last record. */
 void finish_core_records(struct reader *reader);
 void finish_gpu_records(struct reader *reader);
+void finish_pool_records(struct reader *reader);
 void finish_scope_records(struct reader *reader);

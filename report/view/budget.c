@@ -5,6 +5,7 @@
 #include "report/analysis/stack_quality.h"
 #include "report/model/events.h"
 #include "report/model/family.h"
+#include "report/view/blind_spots.h"
 #include "report/view/resident.h"
 #include "report/view/standing.h"
 
@@ -282,6 +283,19 @@ static void audit_scopes(struct audit *audit, const struct space *space)
     }
 }
 
+static void audit_blind_spots(struct audit *audit, const struct process *process)
+{
+    const struct space *heap = process_find_space(process, KIND_HOST, NO_DEVICE, NULL);
+    const struct budget *budget = audit->budget;
+    if (!budget->is_on_peak && process->ended == ENDED_EXEC)
+        return;
+    int64_t room = budget->bytes - (heap ? space_bounds(heap, audit->filters, budget->is_on_peak).low_bytes : 0);
+    /* Nothing is known of a pool within a scope, and a budget that is exceeded has its answer. */
+    const char *obstacle = heap_blind_spots(process, audit->filters->scope || room < 0 ? INT64_MAX : room);
+    if (obstacle)
+        report_unmeasured(audit, process, obstacle);
+}
+
 static void audit_space(struct audit *audit, const struct space *space)
 {
     const struct filters *filters = audit->filters;
@@ -339,6 +353,8 @@ struct audit audit_budget(struct run *run, const struct budget *budget,
         const char *obstacle = budget_obstacle(budget, process);
         if (obstacle)
             report_unmeasured(&audit, process, obstacle);
+        else if (budget_is_on_spaces(budget) && budget->pattern.kind == KIND_HOST)
+            audit_blind_spots(&audit, process);
         if (budget->is_on_footprint)
             audit_footprints(&audit, process);
         else if (!budget->is_on_resident)

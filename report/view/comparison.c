@@ -1,5 +1,6 @@
 #include "report/view/comparison.h"
 
+#include "report/view/blind_spots.h"
 #include "report/view/spaces.h"
 
 #include <string.h>
@@ -140,6 +141,8 @@ static enum exit_status check_whole(struct run *run, const struct budget *budget
         const char *obstacle = budget_obstacle(budget, process);
         if (obstacle && obstacles++ < MAX_OBSTACLES)
             refuse(run, budget, phrase_of("%s: %s", process_phrase(process).text, obstacle).text);
+        if (budget->pattern.kind == KIND_HOST)
+            heap_blind_spots(process, INT64_MAX);
     }
     return obstacles ? STATUS_ERROR : STATUS_FINE;
 }

@@ -1,5 +1,6 @@
 #include "report/view/remarks.h"
 
+#include "report/analysis/pools.h"
 #include "report/analysis/roles.h"
 #include "report/analysis/trail.h"
 #include "report/view/phrases.h"
@@ -71,7 +72,7 @@ typedef bool stack_flaw(const struct frame *stack, const struct trail *trail);
 static struct phrase flawed_share(const struct process *process, stack_flaw *is_flawed)
 {
     for_each_shown_space (space, process) {
-        if (space_has_listed_tensors(space) || (!space_is_gpu(space) && !host_space_is_main(space)))
+        if (largest_pool_in(space) || (!space_is_gpu(space) && !host_space_is_main(space)))
             continue;
         int64_t bytes = 0;
         array_for_each (site, &space->sites) {

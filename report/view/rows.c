@@ -1,6 +1,8 @@
 #include "report/view/rows.h"
 
 #include "report/analysis/category.h"
+#include "report/analysis/opaque.h"
+#include "report/analysis/pools.h"
 #include "report/model/family.h"
 #include "report/symbols/symbols.h"
 #include "report/view/resident.h"
@@ -143,6 +145,16 @@ struct row oom_block_row(const struct process *process, const struct oom *oom,
     }};
 }
 
+struct row survivor_row(const struct survivor *survivor)
+{
+    return (struct row){{
+        NUMBER("blocks", survivor->blocks),
+        NUMBER("bytes", survivor->bytes),
+        NUMBER("idle_bytes", survivor->idle_bytes),
+        STACK("stack", survivor->stack),
+    }};
+}
+
 struct row error_row(const struct error *error)
 {
     return (struct row){{
@@ -215,6 +227,9 @@ struct row space_row(const struct space *space)
         COUNTER("total_bytes", space->total_bytes, "Bytes allocated so far."),
         COUNTER("allocations", space->allocations, "Blocks allocated so far."),
         COUNTER("frees", space->frees, "Blocks freed so far."),
+        ONLY_IF(space->pool, NUMBER("reserved_bytes", space->reserved_bytes)),
+        ONLY_IF(space->pool, NUMBER("reserved_peak_bytes", space->reserved_peak_bytes)),
+        ONLY_IF(space->pool, FLAG("unmapped", space->is_unmapped)),
     }};
 }
 
@@ -238,6 +253,8 @@ struct row site_row(const struct space *space, size_t id, const struct site_read
     const struct site *site = &space->sites.items[id];
     const struct holding *at = readings->at.sites, *change = readings->change.sites,
                          *in_scope = readings->in_scope.sites;
+    const struct space *pool = site_pool(space, site);
+    const struct opaque_pool *opaque = stack_opaque_pool(site->stack);
     bool is_of_cuda =
         space->kind == KIND_DEVICE || space->kind == KIND_MANAGED || space->kind == KIND_PINNED;
     return (struct row){{
@@ -262,6 +279,8 @@ struct row site_row(const struct space *space, size_t id, const struct site_read
         ONLY_IF(in_scope, NUMBER("allocations_in_scope", in_scope[id].blocks)),
         ONLY_IF(space->kind == KIND_DEVICE, TEXT("owner", site_owner(space, site))),
         ONLY_IF(space->kind == KIND_DEVICE, FLAG("estimated", site->tag == TAG_ESTIMATED)),
+        ONLY_IF(pool, TEXT("segments_of", pool->pool)),
+        ONLY_IF(opaque, TEXT("opaque_pool", opaque->name)),
         ONLY_IF(space->pool, TEXT("category", site_tag_category(site_category(space, site)))),
     }};
 }

@@ -66,6 +66,7 @@ struct cell requested_cell(const struct oom *oom);
 struct row oom_row(const struct process *process, const struct oom *oom);
 struct row oom_block_row(const struct process *process, const struct oom *oom,
                          const struct oom_block *block);
+struct row survivor_row(const struct survivor *survivor);
 struct row error_row(const struct error *error);
 struct row kernel_row(struct run *run, const struct kernel *kernel);
 struct row scope_row(const struct scope *scope);

@@ -1,6 +1,6 @@
 #include "report/view/scopes.h"
 
-#include "common/torch.h"
+#include "report/analysis/pools.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -43,7 +43,10 @@ static void add_table(struct scope_tables *tables, const struct process *process
 struct scope_tables process_scope_tables(const struct process *process,
                                          const struct filters *filters, size_t usual_rows)
 {
-    static const char *const favourites[] = {"pool:" TORCH_POOL, "device"};
+    const struct space *pool = NULL;
+    array_for_each (space, &process->spaces)
+        pool = pool || space->kind != KIND_DEVICE ? pool : largest_pool_in(space);
+    const char *const favourites[] = {pool ? pool->name : "device", "device"};
     struct scope_tables tables = {0};
     size_t rows = filters_rows(filters, usual_rows);
     bool wants_all = filters->scope || filters->spaces.count;

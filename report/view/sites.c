@@ -123,6 +123,6 @@ int64_t *listed_numbers(const struct space *space, const struct listed_sites *si
 const char *site_owner(const struct space *space, const struct site *site)
 {
     if (!space->pool)
-        return stack_owner(space->process->run, site->stack);
+        return site_asker(space, site);
     return site_tag_category(site_category(space, site)) ?: site_tag_category(TAG_OTHER);
 }

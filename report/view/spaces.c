@@ -1,7 +1,6 @@
 #include "report/view/spaces.h"
 
-#include "common/torch.h"
-#include "report/analysis/breakdown.h"
+#include "report/analysis/pools.h"
 #include "report/analysis/ooms.h"
 #include "report/view/standing.h"
 
@@ -26,14 +25,6 @@ struct space_menu process_space_menu(const struct process *process, bool is_by_d
     return menu;
 }
 
-/* NULL unless it is a device space with a pool of tensors. */
-static const struct space *tensors_of(const struct space *space)
-{
-    return space->kind == KIND_DEVICE
-               ? process_find_space(space->process, KIND_POOL, space->device, TORCH_POOL)
-               : NULL;
-}
-
 const struct space *menu_leading_space(const struct space_menu *menu, bool needs_peak)
 {
     const struct space *best = NULL;
@@ -41,7 +32,7 @@ const struct space *menu_leading_space(const struct space_menu *menu, bool needs
         const struct space *space = *place;
         if (needs_peak && !space_peak(space))
             continue;
-        if (!best || space == tensors_of(best) ||
+        if (!best || (best->kind == KIND_DEVICE && space == largest_pool_in(best)) ||
             (space->kind == KIND_DEVICE && space_peak(space) > space_peak(best)))
             best = space;
     }
@@ -53,31 +44,24 @@ const struct space *process_leading_space(const struct process *process)
     const struct oom *oom = process_final_oom(process);
     const struct space *asked = oom ? oom_space(process, oom) : NULL;
     if (asked && asked->is_selected && space_peak(asked))
-        return space_has_listed_tensors(asked) ? tensors_of(asked) : asked;
+        return largest_pool_in(asked) ?: asked;
     SCOPED struct space_menu menu = process_space_menu(process, true);
     return menu_leading_space(&menu, true);
 }
 
-bool space_has_listed_tensors(const struct space *space)
+const char *reading_drop_segments(const struct space *space, struct reading *reading)
 {
-    const struct space *pool = tensors_of(space);
-    return pool && pool->is_selected;
-}
-
-bool reading_drop_segments(const struct space *space, struct reading *reading)
-{
-    if (!space_has_listed_tensors(space) || !reading->sites)
-        return false;
-    bool has_dropped = false;
-    for (size_t i = 0; i < space->sites.count; i++) {
-        if (reading->sites[i].bytes &&
-            is_torch_segment(space->process->run, space->sites.items[i].stack)) {
-            reading->bytes -= reading->sites[i].bytes;
-            reading->sites[i] = (struct holding){0};
-            has_dropped = true;
-        }
+    const char *dropped = NULL;
+    for (size_t i = 0; reading->sites && largest_pool_in(space) && i < space->sites.count; i++) {
+        const struct space *pool =
+            reading->sites[i].bytes ? site_pool(space, &space->sites.items[i]) : NULL;
+        if (!pool || !pool->is_selected)
+            continue;
+        reading->bytes -= reading->sites[i].bytes;
+        reading->sites[i] = (struct holding){0};
+        dropped = !dropped || dropped == pool_title(pool) ? pool_title(pool) : "its pools";
     }
-    return has_dropped;
+    return dropped;
 }
 
 enum leftover space_leftover(const struct space *space)
@@ -89,7 +73,7 @@ enum leftover space_leftover(const struct space *space)
         if (site->at_reset.bytes || site->live.bytes != site->at_peak.bytes)
             return LEFT_OTHER_SITES;
     /* Its peak is shown without the segments. */
-    return space_has_listed_tensors(space) ? LEFT_OTHER_SITES : LEFT_THE_PEAK;
+    return largest_pool_in(space) ? LEFT_OTHER_SITES : LEFT_THE_PEAK;
 }
 
 bool host_space_is_main(const struct space *space)
@@ -103,6 +87,6 @@ bool space_has_interpreter_leftovers(const struct space *space)
 {
     array_for_each (site, &space->sites)
         if (site->stack && site->stack->has_python)
-            return space->kind != KIND_PINNED;
+            return space->memory != KIND_PINNED;
     return false;
 }

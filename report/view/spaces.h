@@ -18,18 +18,16 @@ NAMED_ARRAY(space_menu, const struct space *);
 /* The selected spaces for a reader to choose from, devices first. Those of one kind are in the
  * order of their first use, unless `is_by_device`. */
 struct space_menu process_space_menu(const struct process *process, bool is_by_device);
-/* Where a menu opens: the fullest device, or PyTorch's pool on it, which knows the tensors. Else
+/* Where a menu opens: the fullest device, or its largest pool, which knows the blocks. Else
  * its first space, or NULL. With `needs_peak`, spaces that never held anything do not count. */
 const struct space *menu_leading_space(const struct space_menu *menu, bool needs_peak);
 
-/* The space that ran out of memory, or its tensors; else where its menu opens. May be NULL. */
+/* The space that ran out of memory, or its largest pool; else where its menu opens. May be NULL. */
 const struct space *process_leading_space(const struct process *process);
 
-/* A device space whose segments hold a pool of tensors that the report shows too. */
-bool space_has_listed_tensors(const struct space *space);
-/* Where tensors are listed, the segments that hold them would count them twice, under the names of
- * whichever tensors happened to make the cache grow. Takes those out; true if there were any. */
-bool reading_drop_segments(const struct space *space, struct reading *reading);
+/* Where a pool's blocks are listed, its segments would count them twice, under the names of
+ * whichever blocks happened to make it grow. Takes those out, and says whose they were; or NULL. */
+const char *reading_drop_segments(const struct space *space, struct reading *reading);
 
 enum leftover { LEFT_NOTHING, LEFT_THE_PEAK, LEFT_OTHER_SITES };
 /* What it still held at the end. */

@@ -24,7 +24,7 @@ int64_t process_gpu_peak(const struct process *process)
 {
     int64_t peak = 0;
     array_for_each (space, &process->spaces)
-        if (space_is_gpu(space) && space->is_selected)
+        if (space_is_gpu(space) && space->is_selected && !space->is_unmapped)
             peak = MAX(peak, space_peak(space));
     return peak;
 }

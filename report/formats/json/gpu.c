@@ -28,6 +28,7 @@ static void write_oom(struct json *json, const struct process *process, const st
     write_breakdown(json, oom_breakdown(process, oom));
     json_rows(json, "largest_blocks", block, &oom->largest_blocks, true,
               oom_block_row(process, oom, block));
+    json_rows(json, "survivors", survivor, &oom->survivors, true, survivor_row(survivor));
 }
 
 void json_gpu_members(struct json *json, const struct process *process,

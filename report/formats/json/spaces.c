@@ -67,6 +67,12 @@ static void write_categories(struct json *json, const struct space *space, struc
     json_bool(json, "categories_inferred", categories_are_inferred(space));
 }
 
+static void write_shares(struct json *json, const char *key, const struct space *space, struct moment moment)
+{
+    SCOPED struct breakdown breakdown = space_breakdown(space, moment);
+    json_rows(json, key, share, &breakdown.shares, true, share_row(share));
+}
+
 static struct row reading_row(const struct reading *reading, const char *bytes_key)
 {
     return ROW(NUMBER("time_ns", reading->time_ns), NUMBER(bytes_key, reading->bytes),
@@ -80,6 +86,10 @@ void json_space(struct json *json, const struct space *space, const struct filte
     write_timeline(json, space);
     if (space->pool)
         write_categories(json, space, filters->at);
+    if (space->kind == KIND_PINNED || space->kind == KIND_MANAGED) {
+        write_shares(json, "breakdown", space, filters->at);
+        write_shares(json, "breakdown_at_end", space, AT_END);
+    }
     SCOPED struct growths growths = space_growth(space);
     json_rows(json, "growing", growth, &growths, growth->bytes, growth_row(growth));
 

@@ -2,6 +2,8 @@
 #include "report/formats/text/sections.h"
 
 #include "report/analysis/ooms.h"
+#include "report/analysis/pools.h"
+#include "report/view/spaces.h"
 #include "report/view/devices.h"
 #include "report/view/errors.h"
 
@@ -29,9 +31,18 @@ static void print_oom_sites(struct page *page, const struct process *process, co
     const struct space *space = oom_space(process, oom);
     if (!space || oom->mark == NO_MARK || page->filters->at.kind == MOMENT_OOM)
         return;
+    array_for_each (backing, &process->backings) {
+        if (backing->space != space || !backing->pool->is_selected)
+            continue;
+        SCOPED struct reading blocks = space_read_mark(backing->pool, oom->mark);
+        if (blocks.bytes)
+            page_line(page, "Held then, in %s:", pool_blocks_words(backing->pool));
+        page_sites(page, backing->pool, &blocks, TABLE_OF_LEVELS, USUAL_SITES);
+    }
     SCOPED struct reading reading = space_read_mark(space, oom->mark);
+    const char *dropped = reading_drop_segments(space, &reading);
     if (reading.bytes)
-        page_line(page, "Held then, by site:");
+        page_line(page, "Held then%s%s, by site:", dropped ? " outside " : "", dropped ?: "");
     page_sites(page, space, &reading, TABLE_OF_LEVELS, USUAL_SITES);
 }
 

@@ -3,6 +3,8 @@
 
 #include "report/analysis/category.h"
 #include "report/analysis/leaks.h"
+#include "report/analysis/breakdown.h"
+#include "report/analysis/pools.h"
 #include "report/view/spaces.h"
 
 #include <sys/param.h>
@@ -13,6 +15,38 @@ static struct phrase title_phrase(const struct space *space)
 {
     return phrase_of("%s%s%s", space_phrase(space).text, sampled_remark(space->is_sampled),
                      stale_remark(process_may_be_stale(space->process)));
+}
+
+/* "torch tensors on GPU 0" where that can be said; else the space's title. */
+static struct phrase contents_phrase(const struct space *space)
+{
+    const struct space *pool = space->is_unmapped ? pool_when_mapped(space) : space;
+    if (!pool_is_builtin(pool) && !space->is_unmapped)
+        return title_phrase(space);
+    struct phrase phrase = phrase_fit(pool_blocks_words(pool), 40, false);
+    if (space->device != NO_DEVICE)
+        phrase_add(&phrase, " on GPU %d", space->device);
+    phrase_add(&phrase, "%s%s", space->is_unmapped ? " whose memory is unmapped" : "",
+               stale_remark(process_may_be_stale(space->process)));
+    return phrase;
+}
+
+/* A device's own section does this for its pools. */
+static void print_pool_shares(struct page *page, const struct space *space, struct moment moment)
+{
+    if (space->kind == KIND_DEVICE || !largest_pool_in(space))
+        return;
+    SCOPED struct breakdown breakdown = space_breakdown(space, moment);
+    array_for_each (share, &breakdown.shares)
+        if (share->bytes)
+            page_share(page, share->bytes, share->owner);
+}
+
+static void print_reserved(struct page *page, const struct space *space)
+{
+    if (space->reserved_peak_bytes != UNKNOWN && !pool_is_builtin(space))
+        page_line(page, "Reserved: %s at most; %s %s", size_words(space->reserved_peak_bytes).text,
+                  size_words(space->reserved_bytes).text, moment_phrase(space->process, AT_END, UNKNOWN).text);
 }
 
 /* Only the leading space is sure of its rows. */
@@ -49,8 +83,13 @@ static void print_gpu_reading(struct page *page, const struct space *space, stru
     bool is_left = moment.kind == MOMENT_END && !page->filters->has_at;
     SCOPED struct reading reading = is_left ? space_read_unfreed(space) : space_read(space, moment);
     int64_t reset_bytes = is_left ? reading.bytes - space->live.bytes : 0;
-    bool has_dropped = reading_drop_segments(space, &reading);
-    if (has_dropped && !reading.bytes)
+    if (space->kind == KIND_MANAGED && largest_pool_in(space) && !is_left) {
+        page_heading(page, STRONG, "%s: %s %s", title_phrase(space).text, size_words(reading.bytes).text,
+                     moment_phrase(space->process, moment, reading.time_ns).text);
+        print_pool_shares(page, space, moment);
+    }
+    const char *dropped = reading_drop_segments(space, &reading);
+    if ((dropped || space->is_unmapped) && !reading.bytes)
         return;
     struct phrase level = reading.bytes ? size_words(reading.bytes) : phrase_of("nothing");
     if (reset_bytes)
@@ -59,14 +98,11 @@ static void print_gpu_reading(struct page *page, const struct space *space, stru
     if (moment.kind == MOMENT_PEAK && space->kind != KIND_DEVICE)
         phrase_add(&level, " at %s%s", time_words(reading.time_ns).text,
                    scope_phrase(reading.scope).text);
-    page_heading(page, STRONG, "%s %s, %s%s: %s", verb,
+    page_heading(page, STRONG, "%s %s, %s%s%s: %s", verb,
                  moment_phrase(space->process, moment, reading.time_ns).text,
-                 categories_are_inferred(space) && space->device != NO_DEVICE
-                     ? phrase_of("torch tensors on GPU %d%s", space->device,
-                                 stale_remark(process_may_be_stale(space->process)))
-                           .text
-                     : title_phrase(space).text,
-                 has_dropped ? " outside torch" : "", level.text);
+                 contents_phrase(space).text, dropped ? " outside " : "", dropped ?: "", level.text);
+    if (!is_left)
+        print_reserved(page, space);
     if (room_for(page, space, rows) > SIDE_ROWS)
         print_categories(page, space, &reading);
     print_sites(page, space, &reading, rows);
@@ -88,6 +124,8 @@ void print_gpu_leftovers(struct page *page, const struct process *process)
         if (!space_is_gpu(space))
             continue;
         enum leftover leftover = space_leftover(space);
+        if (space->is_unmapped && leftover != LEFT_OTHER_SITES)
+            continue;
         if (leftover == LEFT_NOTHING)
             phrase_list(&freed, space_phrase(space).text);
         else if (leftover == LEFT_THE_PEAK)
@@ -103,6 +141,19 @@ void print_gpu_leftovers(struct page *page, const struct process *process)
         page_heading(page, STRONG, "Still held %s, %s: nothing", when.text, freed.text);
 }
 
+/* Sites that are a pool's segments give way to its blocks. */
+static void print_own_sites(struct page *page, const struct space *space, struct moment moment,
+                            struct reading *reading, size_t rows)
+{
+    if (rows)
+        print_pool_shares(page, space, moment);
+    const char *dropped = reading_drop_segments(space, reading);
+    if (dropped && reading->bytes && rows)
+        page_line(page, "Outside %s:", dropped);
+    if (rows && (!dropped || reading->bytes))
+        page_sites(page, space, reading, TABLE_OF_LEVELS, rows);
+}
+
 void print_host_space(struct page *page, const struct space *space)
 {
     size_t rows = host_space_is_main(space) ? MAIN_ROWS : SIDE_ROWS;
@@ -110,22 +161,23 @@ void print_host_space(struct page *page, const struct space *space)
     struct moment moment = page->filters->has_at ? page->filters->at : (struct moment){0};
     SCOPED struct reading reading = space_read(space, moment);
     if (moment.kind != MOMENT_PEAK) {
-        page_heading(page, STRONG, "%s: %s %s", title_phrase(space).text,
+        page_heading(page, STRONG, "%s: %s %s", contents_phrase(space).text,
                      size_words(reading.bytes).text,
                      moment_phrase(process, moment, reading.time_ns).text);
-        page_sites(page, space, &reading, TABLE_OF_LEVELS, rows);
+        print_own_sites(page, space, moment, &reading, rows);
         return;
     }
     struct phrase when = moment_phrase(process, AT_END, UNKNOWN);
     enum leftover leftover = space_leftover(space);
     page_heading(
-        page, STRONG, "%s: peak %s at %s%s; %s%s", title_phrase(space).text,
+        page, STRONG, "%s: peak %s at %s%s; %s%s", contents_phrase(space).text,
         size_words(reading.bytes).text, time_words(reading.time_ns).text,
         scope_phrase(reading.scope).text, counted_words(space->allocations, "allocation").text,
         leftover == LEFT_NOTHING    ? ", all freed"
         : leftover == LEFT_THE_PEAK ? phrase_of("; the peak is still held %s", when.text).text
                                     : "");
-    print_sites(page, space, &reading, rows);
+    print_reserved(page, space);
+    print_own_sites(page, space, moment, &reading, room_for(page, space, rows));
     if (leftover != LEFT_OTHER_SITES || page->filters->has_at || !room_for(page, space, rows))
         return;
     SCOPED struct reading left = space_read_unfreed(space);
@@ -134,7 +186,7 @@ void print_host_space(struct page *page, const struct space *space)
     if (rows <= SIDE_ROWS && !page->filters->top &&
         (page->room.is_brief || space_has_interpreter_leftovers(space)))
         return;
-    print_sites(page, space, &left, rows > SIDE_ROWS ? LEFTOVER_ROWS : SIDE_ROWS);
+    print_own_sites(page, space, AT_END, &left, room_for(page, space, rows > SIDE_ROWS ? LEFTOVER_ROWS : SIDE_ROWS));
 }
 
 void print_growing(struct page *page, const struct process *process)

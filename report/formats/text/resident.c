@@ -125,6 +125,9 @@ void print_host(struct page *page, const struct process *process)
     for_each_shown_space (space, process)
         if (space->kind == KIND_PINNED)
             print_host_space(page, space);
+    for_each_shown_space (space, process)
+        if (space->pool && !space_is_gpu(space))
+            print_host_space(page, space);
     bool is_told = print_resident(page, process) && page->room.is_exit;
     for_each_shown_space (space, process)
         if (kind_is_of_host(space->kind) && !is_told)

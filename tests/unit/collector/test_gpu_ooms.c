@@ -95,11 +95,12 @@ START_TEST(the_largest_gap_matches_a_count_of_cells)
     for (uint64_t seed = 1; seed <= 200; seed++) {
         uint64_t random = seed * 0x9e3779b97f4a7c15;
         start();
-        for (int part = 0; part < PARTS; part++)
-            if (part < 2)
-                allocate(ORIGIN_PLAIN, BASE + part * CELLS * CELL, CELLS * CELL, 1);
-            else
-                hold(BASE + part * CELLS * CELL, CELLS * CELL, 0);
+        for (int part = 0; part < PARTS; part++) {
+            uint64_t address = BASE + part * CELLS * CELL;
+            allocate(part < 2 ? ORIGIN_PLAIN : ORIGIN_HANDLE, address, CELLS * CELL, 1);
+            if (part >= 2)
+                hold(address, CELLS * CELL, address);
+        }
         int64_t expected = CAPTURE_UNKNOWN;
         for (int segment = 0; segment < 3; segment++) {
             int64_t run = 0, longest = 0, used = 0;
@@ -112,9 +113,10 @@ START_TEST(the_largest_gap_matches_a_count_of_cells)
             }
             expected = used && longest > expected ? longest : expected;
         }
-        pool_send(POOL_OUT_OF_MEMORY, "torch", 77, 1000, 3);
+        pool_send(POOL_RESERVED, "torch", 0, 77 * MIB, 0);
+        pool_send(POOL_OUT_OF_MEMORY, "torch", 0, 1000, 3);
         ck_assert_int_eq(latest(0)->record.largest_gap_bytes, expected);
-        ck_assert_int_eq(latest(0)->record.reserved_bytes, 77);
+        ck_assert_int_eq(latest(0)->record.reserved_bytes, 77 * MIB);
         finish();
     }
 }

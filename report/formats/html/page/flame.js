@@ -21,7 +21,7 @@ export class Flame {
     this.element = byId("flame");
     // Under each line of a PyTorch program lie dozens of its frames, of which few tell
     // one owner from another.
-    byId("flame-libraries").checked = space.pool !== "torch";
+    byId("flame-libraries").checked = !space.owners_inferred;
     byId("flame-libraries").onchange = () => {
       this.#plant();
       this.show(this.selection, this.reading);
