@@ -18,6 +18,7 @@ struct division {
     struct holders *holders;
     bool is_shared;
     int64_t spare_bytes; /* below 0 if too much has been given out */
+    bool doubts_mappings; /* large ones get nothing that no survey has seen */
 };
 
 #define for_each_holder(holder, division)                \
@@ -43,6 +44,9 @@ static int64_t room_in(const struct division *division, const struct holder *hol
     int64_t given = holder->resident_bytes - MIN(then->resident_bytes, holder->held_bytes);
     if (which == NEW_SMALL_BLOCKS &&
         (holder->kind != KIND_HOST || gained / LARGE_BLOCK_BYTES >= holder->blocks - then->blocks))
+        return 0;
+    if (division->doubts_mappings && (which == NEW_BLOCKS || division->holders->is_past) &&
+        holder->kind == KIND_MMAP && holder->held_bytes / BEGUN_BYTES >= holder->blocks)
         return 0;
     if (which == BEGUN_BLOCKS && then->resident_bytes < BEGUN_BYTES)
         return 0;
@@ -72,6 +76,20 @@ static void give_out(struct division *division, enum room which)
     }
 }
 
+/* New blocks are taken to be touched because they fit what is spare. If they fall well short of
+ * it, and an older mapping could have taken it all, that is no longer a reason. */
+static bool has_rival_mapping(const struct division *division)
+{
+    int64_t new_room = 0, old_room = 0;
+    for_each_holder (holder, division) {
+        int64_t room = room_in(division, holder, NEW_BLOCKS);
+        new_room += room;
+        if (holder->kind == KIND_MMAP)
+            old_room = MAX(old_room, holder->held_bytes - holder->resident_bytes - room);
+    }
+    return new_room < division->spare_bytes / 4 * 3 && old_room >= division->spare_bytes;
+}
+
 /* More has gone than the ledgers can tell, as by madvise or swapping. */
 static void take_back(struct division *division, int64_t *owners, int64_t whole)
 {
@@ -87,7 +105,7 @@ static void take_back(struct division *division, int64_t *owners, int64_t whole)
 static struct division begin_division(const struct survey *survey, struct holders *holders,
                                       bool is_shared, int64_t bytes)
 {
-    struct division division = {survey, holders, is_shared, bytes};
+    struct division division = {survey, holders, is_shared, bytes, false};
     for_each_holder (holder, &division)
         division.spare_bytes -= holder->resident_bytes;
     return division;
@@ -123,6 +141,7 @@ static void divide_anonymous(int64_t *owners, const struct survey *survey, struc
         take_back(&division, owners, bytes);
 
     give_out(&division, NEW_SMALL_BLOCKS);
+    division.doubts_mappings = has_rival_mapping(&division);
     give_out(&division, NEW_BLOCKS);
     int64_t padding = MIN(MAX((int64_t)(now.blocks - then.blocks), 0) * USUAL_PADDING_BYTES,
                           division.spare_bytes);

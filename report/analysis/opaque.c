@@ -14,7 +14,9 @@
 enum { POOL_FRAMES = 16 };
 enum {
     MAPS = 1 << KIND_MMAP,
-    CUDA = 1 << KIND_DEVICE | 1 << KIND_MANAGED | 1 << KIND_PINNED,
+    GPU = 1 << KIND_DEVICE | 1 << KIND_MANAGED,
+    PINNED = 1 << KIND_PINNED,
+    CUDA = GPU | PINNED,
     HEAP = 1 << KIND_HOST,
     PYTHON_ARENAS = 1 << KIND_COUNT, /* mappings of the interpreter's that have an arena's size */
 };
@@ -23,6 +25,8 @@ enum {
 #define GLOBS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define JEMALLOC "*pages_map*", "je_*", "_rjem_*"
 #define MIMALLOC "*mi_os_*", "*mi_prim_*", "*mi_arena*", "mi_malloc*"
+#define BFC "*BFCAllocator::Extend*"
+#define STAGES_COPIES "It has no switch. It stages copies to and from the GPU, and grows with the largest: copy in smaller pieces."
 #define USE_THE_API ", or report its blocks with gpumemtrace_track_allocation."
 
 /* The first rule that fits decides. With no `module`, the frame is in the module that asked. */
@@ -33,9 +37,10 @@ static const struct rule {
     const char *const *functions; /* NULL: any, in the module that asked */
     const char *next_step;
 } rules[] = {
-    {"XLA's own pool", CUDA, "xla_", GLOBS("*BFCAllocator::Extend*"), BYPASS(XLA_SWITCH)},
-    {"TensorFlow's own pool", CUDA, "tensorflow", GLOBS("*BFCAllocator::Extend*"),
-     BYPASS(TENSORFLOW_SWITCH)},
+    {"XLA's own pool", GPU, "xla_", GLOBS(BFC), BYPASS(XLA_SWITCH)},
+    {"XLA's pinned pool", PINNED, "xla_", GLOBS(BFC), STAGES_COPIES},
+    {"TensorFlow's own pool", GPU, "tensorflow", GLOBS(BFC), BYPASS(TENSORFLOW_SWITCH)},
+    {"TensorFlow's pinned pool", PINNED, "tensorflow", GLOBS(BFC), STAGES_COPIES},
     {"ONNX Runtime's arena", HEAP, "onnxruntime", GLOBS("*BFCArena::Extend*"),
      "To see its blocks, set the session's option enable_cpu_mem_arena to false."},
     {"ONNX Runtime's arena", CUDA, "libonnxruntime_providers_cuda", NULL,
@@ -44,9 +49,9 @@ static const struct rule {
      "To see its blocks by line, use RMM's CudaMemoryResource or CudaAsyncMemoryResource."},
     {"CUB's caching allocator", CUDA, NULL, GLOBS("*cub::*CachingDeviceAllocator::DeviceAllocate*"),
      "To see its blocks by line, call SetMaxCachedBytes(0) on it" USE_THE_API},
-    {"PyTorch's pinned cache", 1 << KIND_PINNED, "libtorch_cuda", GLOBS("*HostAllocator*"),
+    {"PyTorch's pinned cache", PINNED, "libtorch_cuda", GLOBS("*HostAllocator*"),
      "Its tensors can be seen from PyTorch 2.8 on."},
-    {"CuPy's pinned pool", 1 << KIND_PINNED, "/cupy/cuda/pinned_memory.", GLOBS("*PinnedMemoryPool*"),
+    {"CuPy's pinned pool", PINNED, "/cupy/cuda/pinned_memory.", GLOBS("*PinnedMemoryPool*"),
      "To see its blocks by line, call cupy.cuda.set_pinned_memory_allocator(None)."},
     {"Arrow's own pool", MAPS, "libarrow", GLOBS(JEMALLOC, MIMALLOC), BYPASS(ARROW_SWITCH)},
     {"polars' own pool", MAPS, "polars", GLOBS(JEMALLOC, MIMALLOC),
@@ -191,5 +196,7 @@ int64_t opaque_resident_bytes(const struct process *process, const struct opaque
     int64_t bytes = peak->owners[OWNER_UNEXPLAINED];
     array_for_each (site, &peak->sites)
         bytes += stack_opaque_pool(site->stack) == holding->pool ? site->bytes : 0;
+    if (peak->is_estimated > 0)
+        bytes = peak->owners[OWNER_UNEXPLAINED] + peak->owners[OWNER_MAPPINGS];
     return peak->bytes ? MIN(bytes, holding->bytes) : holding->bytes;
 }

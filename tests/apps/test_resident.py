@@ -1,20 +1,11 @@
 """The resident memory of real programs, against /proc."""
 
-import time
-
 from applications import PROGRAMS, installed
 from sim.simulator import SIM
 from support.answers import planted_line
 from support.harness import CACHE, MIB, execute, find_space, succeed, total
-from support.resident import Held, check_account, kernel_figure, near, owners
+from support.resident import Held, check_account, kernel_figure, near, owners, wait_until
 from torch.pytorch import PYTHON
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def test_pytorch_with_workers(tmp_path):
@@ -82,7 +73,7 @@ def test_redis(tmp_path):
     run.finish()
     check_account(run.process["resident"], run.peak)
     assert owners(run.process["resident"])["live heap"] > 200_000_000
-    assert "retained_heap" not in run.kinds
+    assert not {"retained_heap", "opaque_pool"} & set(run.kinds)
 
 
 def test_a_jvm(tmp_path):

@@ -13,6 +13,7 @@ FOUND = {
     "summed_losses.py": ("leak", 1),
     "first_batch_too_large.py": ("too_large", 1),
     "pinned_down_segments.py": ("fragmentation", 1),
+    "kept_pinned_batches.py": ("leak", 0),
     "adam_steps.py": (HEALTHY, 0),
     "kept_predictions.py": ("leak", 0),
     "hook_keeps_outputs.py": ("leak", 1),

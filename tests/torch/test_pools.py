@@ -1,0 +1,122 @@
+"""MemPools, pinned tensors and snapshots, against PyTorch's own account."""
+
+import pickle
+
+import pytest
+from pytorch import (
+    CONFIGURATIONS,
+    PROGRAMS,
+    PYTHON,
+    gpu_process,
+    marked_line,
+    only_ledger,
+    printed,
+    run_python,
+    sites_at,
+)
+from scenarios.compare import shares
+from sim.simulator import driver_flags
+from support.harness import MIB, find_space, program, succeed, text_report
+from support.snapshots import read_snapshot
+
+
+def run_pluggable(folder, *steps):
+    sleeper = program(PROGRAMS / "sleeper.c", *driver_flags(), name="sleeper.so")
+    card = {"GPUSIM_CAPACITY": "1G"}
+    return run_python(folder, PROGRAMS / "pluggable.py", sleeper, *steps, env=card)
+
+
+def held_shares(moment):
+    return {owner: size // MIB for owner, size in shares(moment).items() if size}
+
+
+def test_a_pluggable_allocators_tensors_leave_the_idle_cache_as_it_is(tmp_path):
+    run = run_pluggable(tmp_path, 300, "drop")
+    truth, (device,) = printed(run), gpu_process(run)["devices"]
+    assert (truth["live"], truth["reserved"]) == (600 * MIB, 900 * MIB)
+    assert held_shares(device["at_end"]) == {"torch tensors": 600, "torch cache, unused": 300}
+
+
+def test_sleeping_tensors_are_shown_as_unmapped(tmp_path):
+    run = run_pluggable(tmp_path, "doze", 700, 400)
+    process = gpu_process(run)
+    assert find_space(process, "pool", 0, "torch")["peak_bytes"] == 700 * MIB
+    assert find_space(process, "pool", 0, "torch")["reserved_peak_bytes"] == 700 * MIB
+    unmapped = find_space(process, "pool", 0, "torch-unmapped")
+    (site,) = sites_at(unmapped, PROGRAMS / "pluggable.py", "keys")
+    assert (unmapped["unmapped"], site["live_bytes"]) == (True, 600 * MIB)
+    (oom,) = process["ooms"]
+    assert held_shares(oom) == {"torch tensors": 700}
+    assert [finding["kind"] for finding in run.report["findings"]] == ["too_large"]
+    assert "whose memory is unmapped: 600.0 MiB" in text_report(run.directory)
+
+
+def test_tensors_come_back_when_they_wake(tmp_path):
+    run = run_pluggable(tmp_path, "doze", "wake", 100)
+    process, truth = gpu_process(run), printed(run)
+    tensors = find_space(process, "pool", 0, "torch")
+    assert (tensors["live_bytes"], tensors["allocations"]) == (truth["live"], truth["allocations"])
+    assert find_space(process, "pool", 0, "torch-unmapped")["live_bytes"] == 0
+    assert held_shares(process["devices"][0]) == {"torch tensors": 700}
+
+
+@pytest.mark.parametrize("allocator", ["", "pinned_use_cuda_host_register:True"])
+def test_pinned_tensors_match_pytorchs_counters(tmp_path, allocator):
+    run = run_python(tmp_path, PROGRAMS / "pinned.py", allocator=allocator)
+    process, truth = gpu_process(run), printed(run)
+    tensors = find_space(process, "pool", pool="torch-pinned")
+    assert (tensors["live_bytes"], tensors["allocations"]) == (truth["asked"], truth["allocations"])
+    (site,) = sites_at(tensors, PROGRAMS / "pinned.py", "offload")
+    assert site["live_bytes"] == 33 * MIB
+    assert shares({"breakdown": find_space(process, "pinned")["breakdown_at_end"]}) == {
+        "torch pinned tensors": truth["asked"],
+        "torch pinned rounding": truth["active"] - truth["asked"],
+        "torch pinned cache, unused": truth["segments"] - truth["active"],
+    }
+    assert only_ledger(tmp_path)["pinned"]["live_bytes"] == truth["segments"]
+    assert process["notes"] == []
+
+
+def layout(snapshot):
+    return {
+        (segment["address"], segment["total_size"], segment["segment_type"]): [
+            (block["address"], block["size"], block["state"]) for block in segment["blocks"]
+        ]
+        for segment in snapshot["segments"]
+    }
+
+
+def block_actions(snapshot):
+    """PyTorch's trace has the sizes that were asked for, where we know only the blocks'."""
+    (trace, *_) = snapshot["device_traces"]
+    wanted = "alloc", "free_requested", "free_completed", "segment_alloc", "segment_free"
+    return [(entry["action"], entry["addr"]) for entry in trace if entry["action"] in wanted]
+
+
+READ = """
+import pickle, sys
+from torch.cuda import _memory_viz as viz
+for path in sys.argv[1:]:
+    snapshot = pickle.load(open(path, "rb"))
+    print(viz.segsum(snapshot).split("segments:")[1].split("total_allocated")[0].split())
+    assert "out of memory" in viz.trace(snapshot).lower() or "OutOfMemory" in viz.trace(snapshot)
+    assert viz.segments(snapshot, format_flamegraph=str).count("snapshot.py") > 10
+    assert viz.trace_plot(snapshot) and viz.segment_plot(snapshot)
+"""
+
+
+@pytest.mark.parametrize("allocator", CONFIGURATIONS)
+def test_a_snapshot_matches_pytorchs_own(tmp_path, allocator):
+    source = PROGRAMS / "snapshot.py"
+    run = run_python(tmp_path, source, allocator=allocator, status=1)
+    ours, theirs = read_snapshot(run.directory), pickle.loads((tmp_path / "theirs.pickle").read_bytes())
+    assert layout(ours) == layout(theirs)
+    assert block_actions(ours) == block_actions(theirs)
+    last = ours["device_traces"][0][-1]
+    assert (last["action"], last["size"]) == ("oom", 1 << 40)
+    line = {"name": "<module>", "filename": str(source), "line": marked_line(source, "made")}
+    for segment in ours["segments"]:
+        for block in segment["blocks"]:
+            assert (line in block["frames"]) == (block["state"] == "active_allocated")
+    read = succeed(PYTHON, "-c", READ, tmp_path / "snapshot.pickle", tmp_path / "theirs.pickle")
+    assert len(set(read.stdout.splitlines())) == 1
