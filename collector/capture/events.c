@@ -15,7 +15,8 @@ static void put_chunk(struct update *update, const struct event_log *log,
         UPDATE_PUT(update, EVENT, event, .is_free = event->is_free, .time_ns = event->time_ns,
                    .thread = event->thread, .space = event->space, .address = event->address,
                    .bytes = event->bytes, .scope = event->scope,
-                   .stack = update_stack(update, event->stack), .site = event->site, .segment = event->segment);
+                   .stack = update_stack(update, event->stack), .site = event->site,
+                   .segment = event->segment);
     }
     update_end_chunk(update, CHUNK_EVENTS);
 }

@@ -243,14 +243,14 @@ void blocks_hold(struct gpu *gpu, const struct memory_action *action, const stru
         backing->bytes = action->bytes;
     }
     struct block *holder = place(gpu, (struct block){
-                   .node.key = action->address,
-                   .bytes = action->bytes,
-                   .backing = backing,
-                   .array = hold->array,
-                   .stack = action->stack,
-                   .device = backing ? backing->device : NO_DEVICE,
-                   .origin = hold->origin,
-               });
+                                          .node.key = action->address,
+                                          .bytes = action->bytes,
+                                          .backing = backing,
+                                          .array = hold->array,
+                                          .stack = action->stack,
+                                          .device = backing ? backing->device : NO_DEVICE,
+                                          .origin = hold->origin,
+                                      });
     show(&gpu->blocks, holder);
 }
 

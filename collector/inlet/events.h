@@ -67,7 +67,7 @@ enum action_type {
     /* Each has a pool_event. `address` may be any id that is unique within the pool. */
     POOL_ALLOC,
     POOL_FREE,
-    POOL_RESERVED, /* it now has `bytes` in all, used or not */
+    POOL_RESERVED,      /* it now has `bytes` in all, used or not */
     POOL_OUT_OF_MEMORY, /* `bytes` were refused */
 
     /* A label is a payload, with its NUL. */

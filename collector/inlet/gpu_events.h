@@ -166,8 +166,8 @@ enum pool_trait {
 
 /* Send it up to and including the name's NUL. */
 struct pool_event {
-    int16_t device;  /* or NO_DEVICE; a free does not need it */
-    uint8_t tag;     /* enum site_tag */
+    int16_t device; /* or NO_DEVICE; a free does not need it */
+    uint8_t tag;    /* enum site_tag */
     uint8_t traits; /* enum pool_trait */
     char name[MAX_POOL_NAME + 1];
 };

@@ -39,7 +39,8 @@ static void follow_peak(struct backing *backing)
 /* What is charged for a segment's addresses, or NULL. */
 static struct block *memory_of(struct block *segment)
 {
-    struct block *memory = segment && segment->origin == ORIGIN_MAPPING ? segment->backing : segment;
+    struct block *memory =
+        segment && segment->origin == ORIGIN_MAPPING ? segment->backing : segment;
     return memory && memory->space ? memory : NULL;
 }
 
@@ -99,7 +100,8 @@ static void adopt(struct gpu *gpu, struct backing *backing, struct block *segmen
 static struct block *next_piece(const struct gpu *gpu, const struct block *segment)
 {
     struct block *next = blocks_live(&gpu->blocks, BY_ADDRESS, block_end(segment));
-    return segment->origin == ORIGIN_MAPPING && next && next->origin == ORIGIN_MAPPING ? next : NULL;
+    return segment->origin == ORIGIN_MAPPING && next && next->origin == ORIGIN_MAPPING ? next
+                                                                                       : NULL;
 }
 
 /* A pool may be carved from a block of another. If it lies between that one's blocks instead, the

@@ -24,7 +24,7 @@ struct backing {
     const struct space *space;
     struct fill now, at[MARK_COUNT];
     uint64_t epoch, written_epoch; /* of that space */
-    bool is_shared; /* another pool has had blocks between this one's */
+    bool is_shared;                /* another pool has had blocks between this one's */
     bool is_changed;
     VECTOR(struct backing_site) sites;
     struct id_table site_places; /* plus 1 */

@@ -14,9 +14,9 @@ struct stretch {
     bool is_mapped;
 };
 
-#define stretch_for_each_block(block, stretch, part)                                  \
+#define stretch_for_each_block(block, stretch, part)                                       \
     for (const struct pool_block *block = pool_block_from((part)->pool, (stretch)->start); \
-         block && block->node.key < (stretch)->end;                                   \
+         block && block->node.key < (stretch)->end;                                        \
          block = pool_block_from((part)->pool, block->node.key + 1))
 
 static bool is_segment_of(const struct block *block, const struct pool_part *part)
@@ -26,7 +26,8 @@ static bool is_segment_of(const struct block *block, const struct pool_part *par
 
 static bool joins(const struct block *piece, const struct pool_part *part)
 {
-    return piece && piece->origin == ORIGIN_MAPPING && (!piece->backs || is_segment_of(piece, part));
+    return piece && piece->origin == ORIGIN_MAPPING &&
+           (!piece->backs || is_segment_of(piece, part));
 }
 
 static struct stretch measure(const struct blocks *blocks, const struct block *segment,
@@ -35,7 +36,8 @@ static struct stretch measure(const struct blocks *blocks, const struct block *s
     struct stretch stretch = {segment->node.key, block_end(segment),
                               .is_mapped = segment->origin == ORIGIN_MAPPING};
     const struct block *piece;
-    while (stretch.is_mapped && joins(piece = blocks_live(blocks, BY_ADDRESS, stretch.start - 1), part))
+    while (stretch.is_mapped &&
+           joins(piece = blocks_live(blocks, BY_ADDRESS, stretch.start - 1), part))
         stretch.start = piece->node.key;
     while (stretch.is_mapped && joins(piece = blocks_live(blocks, BY_ADDRESS, stretch.end), part))
         stretch.end = block_end(piece);
@@ -67,8 +69,8 @@ static void blame(struct survivors *survivors, const struct stretch *stretch,
             &survivors->list.items[id_table_get(&survivors->places, block->site) - 1];
         site->blocks++;
         site->bytes += (int64_t)block->bytes;
-        site->idle_bytes +=
-            (int64_t)((stretch->end - stretch->start - stretch->used_bytes) / stretch->blocks);
+        site->idle_bytes += (int64_t)((stretch->end - stretch->start - stretch->used_bytes) /
+                                      MAX(stretch->blocks, 1));
     }
 }
 

@@ -95,7 +95,8 @@ void pools_allocate(struct pools *pools, const struct memory_action *action,
     struct pool_block *block = block_named(part->pool, action->address);
     if (block)
         take_out(pools, block, 0);
-    block = pools->spare.count ? pools->spare.items[--pools->spare.count] : heap_alloc(sizeof *block);
+    block =
+        pools->spare.count ? pools->spare.items[--pools->spare.count] : heap_alloc(sizeof *block);
     *block = (struct pool_block){.node.key = action->address,
                                  .bytes = action->bytes,
                                  .allocated_ns = gpu->core->time_ns,

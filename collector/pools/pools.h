@@ -71,18 +71,19 @@ static inline struct pool_block *pool_block_at(const struct pool *pool, uint64_t
 }
 
 /* `block` is each block in turn, from `first` on. The body may free it. */
-#define pool_for_each_block(block, pool, first)    \
+#define pool_for_each_block(block, pool, first)     \
     for (struct pool_block *block = (first); block; \
          block = block->node.key + 1 ? pool_block_from(pool, block->node.key + 1) : NULL)
 
-#define pools_for_each_part(part, pools)        \
+#define pools_for_each_part(part, pools)          \
     vector_for_each (part##_pool, &(pools)->list) \
         vector_for_each (part, &(*part##_pool)->parts)
 
 /* All the memory that it has taken, used or not. */
 static inline uint64_t part_reserved(const struct pool_part *part)
 {
-    uint64_t bytes = part->told_bytes > part->segment_bytes ? part->told_bytes : part->segment_bytes;
+    uint64_t bytes =
+        part->told_bytes > part->segment_bytes ? part->told_bytes : part->segment_bytes;
     return bytes > part->space->ledger.live.bytes ? bytes : part->space->ledger.live.bytes;
 }
 

@@ -17,7 +17,7 @@ struct division {
     const struct survey *survey;
     struct holders *holders;
     bool is_shared;
-    int64_t spare_bytes; /* below 0 if too much has been given out */
+    int64_t spare_bytes;  /* below 0 if too much has been given out */
     bool doubts_mappings; /* large ones get nothing that no survey has seen */
 };
 

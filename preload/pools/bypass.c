@@ -13,7 +13,8 @@
 /* It lists the switches that we set, so that a child can tell them from the user's. */
 #define MARKER "_GPUMEMTRACE_BYPASS"
 
-static const char *const switches[] = {XLA_SWITCH, XLA_START_SWITCH, TENSORFLOW_SWITCH, ARROW_SWITCH, PYTHON_SWITCH};
+static const char *const switches[] = {XLA_SWITCH, XLA_START_SWITCH, TENSORFLOW_SWITCH,
+                                       ARROW_SWITCH, PYTHON_SWITCH};
 
 static void add_item(struct text *list, const char *name, const char *value)
 {

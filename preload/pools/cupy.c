@@ -165,7 +165,8 @@ static bool install(void)
 static bool find_python(void)
 {
 #define X(result, name, ...) (python.name = REAL(dlsym)(RTLD_DEFAULT, #name)) &&
-    return PYTHON_FUNCTIONS(X)(python.memory_error = REAL(dlsym)(RTLD_DEFAULT, "PyExc_MemoryError"));
+    return PYTHON_FUNCTIONS(X)(python.memory_error =
+                                   REAL(dlsym)(RTLD_DEFAULT, "PyExc_MemoryError"));
 #undef X
 }
 

@@ -62,7 +62,8 @@ bool pool_fail(struct pool pool, uint64_t bytes, int device, struct stack_start 
     struct thread *thread = thread_enter();
     if (!thread)
         return false;
-    /* Under a limit of the pool's own no call of the driver has failed, so nobody has polled yet. */
+    /* Under a limit of the pool's own no call of the driver has failed, so nobody has polled yet.
+     */
     measure_failure(device_use(device));
     struct memory_action action = {
         .type = POOL_OUT_OF_MEMORY, .bytes = bytes, .stack = thread_stack(thread, start)};

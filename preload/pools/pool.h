@@ -10,7 +10,6 @@ struct pool {
     unsigned traits;  /* enum pool_trait */
 };
 
-
 bool pool_allocate(struct pool pool, uint64_t id, uint64_t bytes, int device, enum site_tag tag,
                    struct stack_start start);
 /* With NULL for `start`, the free has no stack. */

@@ -67,7 +67,8 @@ static struct fill fill_at(const struct backing *backing, int mark, const struct
         is_plain &= other == backing || other->pool != backing->pool;
     SCOPED struct reading blocks =
         space_read(backing->pool, (struct moment){MOMENT_TIME, reading->time_ns});
-    return (struct fill){0, is_plain && blocks.time_ns == reading->time_ns ? blocks.bytes : UNKNOWN, 0};
+    return (struct fill){0, is_plain && blocks.time_ns == reading->time_ns ? blocks.bytes : UNKNOWN,
+                         0};
 }
 
 /* A site may allocate other blocks beside segments, as when stacks are short. */
@@ -96,7 +97,8 @@ static void split_segments(struct breakdown *breakdown, const struct space *pool
         fill.used_bytes > share->bytes - fill.rounding_bytes)
         return;
     int64_t unused_bytes = share->bytes - fill.used_bytes - fill.rounding_bytes;
-    *share = (struct share){pool_blocks_words(pool), fill.used_bytes, .is_held = true, .pool = pool};
+    *share =
+        (struct share){pool_blocks_words(pool), fill.used_bytes, .is_held = true, .pool = pool};
     array_push(&breakdown->shares, {pool_words(pool, "cache, unused"), unused_bytes,
                                     .is_held = true, .pool = pool, .is_idle = true});
     if (fill.rounding_bytes)

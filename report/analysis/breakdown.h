@@ -5,10 +5,10 @@
 
 struct share {
     const char *owner;
-    int64_t bytes;    /* may be unknown */
-    bool is_measured; /* from the driver's figure for used memory, not from the ledger */
-    bool is_held;     /* part of the device's space */
-    bool is_idle; /* it is that pool's unused cache */
+    int64_t bytes;            /* may be unknown */
+    bool is_measured;         /* from the driver's figure for used memory, not from the ledger */
+    bool is_held;             /* part of the device's space */
+    bool is_idle;             /* it is that pool's unused cache */
     const struct space *pool; /* whose segments it is a part of, or NULL */
 };
 

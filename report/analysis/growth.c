@@ -147,7 +147,8 @@ static struct candidate make_candidate(const struct space *space, size_t id, str
                                   .is_import = trail.is_import,
                                   .is_settled = site->is_ignored || trail.is_import};
     uint64_t work = trail.own ? (uintptr_t)symbol_label(*trail.steps.items) : 0;
-    for (size_t depth = 1; (trail_line(&trail) || trail.pool) && depth < COUNT_OF(candidate.keys); depth++)
+    for (size_t depth = 1; (trail_line(&trail) || trail.pool) && depth < COUNT_OF(candidate.keys);
+         depth++)
         candidate.keys[depth - 1] = hash_add(trail_key(&trail, depth), work + trail.is_short);
     return candidate;
 }

@@ -37,11 +37,12 @@ static void see_event(const struct event *event, void *context)
         return;
     bool is_known = place->is_held && place->gaps == replay->gaps;
     if (!is_later || !is_known)
-        place->block = (struct placed_block){
-            .segment = event->segment,
-            .address = event->address,
-            .bytes = event->bytes,
-            .stack = !event->segment ? event->site->stack : event->is_free ? NULL : event->stack};
+        place->block = (struct placed_block){.segment = event->segment,
+                                             .address = event->address,
+                                             .bytes = event->bytes,
+                                             .stack = !event->segment  ? event->site->stack
+                                                      : event->is_free ? NULL
+                                                                       : event->stack};
     place->is_held = event->is_free == is_later;
     place->is_settled = is_later;
     place->gaps = replay->gaps;

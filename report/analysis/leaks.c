@@ -1,8 +1,8 @@
 #include "report/analysis/leaks.h"
 
-#include "report/analysis/pools.h"
 #include "report/analysis/category.h"
 #include "report/analysis/fold.h"
+#include "report/analysis/pools.h"
 #include "report/analysis/trail.h"
 
 #include <sys/param.h>

@@ -21,12 +21,15 @@ enum {
     PYTHON_ARENAS = 1 << KIND_COUNT, /* mappings of the interpreter's that have an arena's size */
 };
 
-#define BYPASS(switch) "To see its blocks by line, run with GPUMEMTRACE_POOLS=bypass, which sets " switch "."
+#define BYPASS(switch) \
+    "To see its blocks by line, run with GPUMEMTRACE_POOLS=bypass, which sets " switch "."
 #define GLOBS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define JEMALLOC "*pages_map*", "je_*", "_rjem_*"
 #define MIMALLOC "*mi_os_*", "*mi_prim_*", "*mi_arena*", "mi_malloc*"
 #define BFC "*BFCAllocator::Extend*"
-#define STAGES_COPIES "It has no switch. It stages copies to and from the GPU, and grows with the largest: copy in smaller pieces."
+#define STAGES_COPIES                                                                              \
+    "It has no switch. It stages copies to and from the GPU, and grows with the largest: copy in " \
+    "smaller pieces."
 #define USE_THE_API ", or report its blocks with gpumemtrace_track_allocation."
 
 /* The first rule that fits decides. With no `module`, the frame is in the module that asked. */
@@ -151,7 +154,8 @@ static const struct opaque_pool *recognise(const struct frame *stack, unsigned k
                                           rule->name[length] ? module_stem(run, module) : "");
         struct opaque_pool pool = {intern(&run->strings, text), rule->next_step,
                                    rule->kinds == PYTHON_ARENAS};
-        void **place = table_place_of(&run->opaque_pools, hash_add((uintptr_t)pool.name, rule - rules));
+        void **place =
+            table_place_of(&run->opaque_pools, hash_add((uintptr_t)pool.name, rule - rules));
         return *place = *place ?: arena_copy(&run->arena, &pool, sizeof pool);
     }
     return NULL;
@@ -182,7 +186,8 @@ struct opaque_holdings space_opaque_holdings(const struct space *space, site_fil
         const struct opaque_pool *pool = bytes ? stack_opaque_pool(site->stack) : NULL;
         if (!pool || (skips && skips(site, context)))
             continue;
-        struct opaque_holding *holding = array_keyed(&holdings, &places, (uintptr_t)pool, {.pool = pool});
+        struct opaque_holding *holding =
+            array_keyed(&holdings, &places, (uintptr_t)pool, {.pool = pool});
         holding->bytes += bytes;
         holding->stack = bytes > holding->largest_bytes ? site->stack : holding->stack;
         holding->largest_bytes = MAX(holding->largest_bytes, bytes);

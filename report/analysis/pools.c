@@ -16,9 +16,10 @@ static const struct pool_facts builtin_pools[] = {
      .on_churn = "Call torch.cuda.empty_cache() less often, and leave PyTorch's cache on."},
     {TORCH_PINNED_POOL, "torch pinned", "tensors",
      .on_idle = "PyTorch keeps pinned blocks by size, rounded up to a power of two. Reuse one "
-                     "buffer, or call torch._C._host_emptyCache() when the sizes change.",
-     .on_leak = "Look for a list or cache that keeps these tensors, such as a DataLoader's batches. "
-                "To keep one, copy it out of pinned memory with .clone()."},
+                "buffer, or call torch.accelerator.empty_host_cache() when the sizes change.",
+     .on_leak =
+         "Look for a list or cache that keeps these tensors, such as a DataLoader's batches. "
+         "To keep one, copy it out of pinned memory with .clone()."},
     {CUPY_POOL, NULL, "arrays",
      .on_limit = "Raise the pool's limit: see CUPY_GPU_MEMORY_LIMIT and MemoryPool.set_limit.",
      .on_fragments = "Allocate the long-lived arrays first, or call free_all_blocks() on CuPy's "

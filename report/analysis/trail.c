@@ -223,7 +223,9 @@ struct trail stack_trail(struct run *run, const struct frame *stack)
     struct trail trail = {.is_short = stack && stack->end == STACK_SHORT};
     trail.pool = stack_opaque_pool(stack);
     if (trail.pool && !trail.pool->is_fine_grained)
-        trail = (struct trail){.phrase = intern(&run->strings, phrase_of("%s (opaque)", trail.pool->name).text), .pool = trail.pool};
+        trail = (struct trail){
+            .phrase = intern(&run->strings, phrase_of("%s (opaque)", trail.pool->name).text),
+            .pool = trail.pool};
     else if (stack && (stack->end == STACK_OVERFLOW || stack->end == STACK_UNSAVED))
         trail.phrase = stack->location->symbols.items->function;
     else

@@ -13,10 +13,10 @@ struct trail {
      * it has. Recursion is left out. */
     ARRAY(struct symbol *) steps;
     size_t own;
-    struct symbol *operation; /* the framework's function that the work called, or NULL */
-    const char *phrase;       /* says what a stack with no steps is; interned */
+    struct symbol *operation;       /* the framework's function that the work called, or NULL */
+    const char *phrase;             /* says what a stack with no steps is; interned */
     const struct opaque_pool *pool; /* that took the memory, or NULL */
-    bool is_import;           /* the user's line imports a module, or would if it were on record */
+    bool is_import; /* the user's line imports a module, or would if it were on record */
     bool is_short;
 };
 

@@ -1,6 +1,7 @@
 /* Faults in how the program calls CUDA: errors, blocks that it never frees, and churn. */
 #include "report/findings/rules.h"
 
+#include "report/analysis/opaque.h"
 #include "report/analysis/pools.h"
 #include "report/analysis/roles.h"
 #include "report/view/errors.h"
@@ -61,7 +62,7 @@ static void find_unfreed_in(struct inquiry *inquiry, const struct space *space)
     for (size_t i = 0; i < space->sites.count; i++) {
         const struct site *site = &space->sites.items[i];
         if (!left.sites[i].bytes || site->is_ignored || !is_own_call(site->stack) ||
-            pool_is_builtin(site_pool(space, site)) ||
+            pool_is_builtin(site_pool(space, site)) || stack_opaque_pool(site->stack) ||
             *table_place_of(&inquiry->explained, (uintptr_t)site)) {
             left.sites[i] = (struct holding){0};
             continue;
@@ -102,9 +103,10 @@ static const char *churn_step(const struct space *space, const struct frame *sta
     array_for_each (site, &space->sites)
         pool = site->stack == stack ? site_pool(space, site) : pool;
     const char *step = (is_torch_segment(stack) ? torch_facts : pool_facts(pool))->on_churn;
-    return step ?: space->kind == KIND_DEVICE
-                ? "Allocate once and reuse the block, or use a pool such as cudaMallocAsync's."
-                : "Allocate once and reuse the block.";
+    return step
+               ?: space->kind == KIND_DEVICE
+                  ? "Allocate once and reuse the block, or use a pool such as cudaMallocAsync's."
+                  : "Allocate once and reuse the block.";
 }
 
 static void find_churn_in(struct inquiry *inquiry, const struct space *space)

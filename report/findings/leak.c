@@ -66,10 +66,12 @@ struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *lea
         add_finding(inquiry, FINDING_LEAK, space->name, leak->held.bytes, leak->stack);
     /* A program that gathers its results and then lets go of them looks just the same. */
     const char *leak_words = leak->was_freed ? "A possible leak" : "A leak";
-    finding->title = pool_is_builtin(space) ? sentence(inquiry, "%s of %s%s", leak_words, space->memory == KIND_PINNED ? "pinned " : "", pool_facts(space)->noun)
-                     : space->pool
-                         ? sentence(inquiry, "%s in the pool %s", leak_words, space->pool)
-                         : sentence(inquiry, "%s of %s", leak_words, memory_words(space->kind));
+    finding->title =
+        pool_is_builtin(space)
+            ? sentence(inquiry, "%s of %s%s", leak_words,
+                       space->memory == KIND_PINNED ? "pinned " : "", pool_facts(space)->noun)
+        : space->pool ? sentence(inquiry, "%s in the pool %s", leak_words, space->pool)
+                      : sentence(inquiry, "%s of %s", leak_words, memory_words(space->kind));
     finding->evidence =
         sentence(inquiry, "%s in %s%s %s by %s%s%s%s.", size_words(leak->held.bytes).text,
                  counted_words(leak->held.blocks, "block").text, place_phrase(leak).text,

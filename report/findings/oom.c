@@ -25,7 +25,7 @@ struct scene {
     int64_t requested, free, missing; /* 0 where unknown */
     int64_t own, unused;              /* what the process held there; and its pool's idle part */
     int64_t others;
-    struct share idle; /* the largest unused cache of a pool that was not asked */
+    struct share idle;   /* the largest unused cache of a pool that was not asked */
     const char *request; /* a sentence */
 };
 
@@ -43,8 +43,9 @@ static struct scene set_scene(struct inquiry *inquiry, const struct oom *oom)
     bool is_of_device = oom->kind == KIND_DEVICE || (oom->kind == KIND_POOL && !scene.is_bounded);
     SCOPED struct breakdown breakdown =
         is_of_device ? oom_breakdown(process, oom)
-        : scene.space && !oom->pool ? space_breakdown(scene.space, (struct moment){.kind = MOMENT_OOM})
-                                    : (struct breakdown){0};
+        : scene.space && !oom->pool
+            ? space_breakdown(scene.space, (struct moment){.kind = MOMENT_OOM})
+            : (struct breakdown){0};
     array_for_each (share, &breakdown.shares)
         if (share->is_idle && share->pool != scene.space && share->bytes > scene.idle.bytes)
             scene.idle = *share;
@@ -86,7 +87,9 @@ static int64_t if_enough(const struct scene *scene, int64_t bytes, int64_t whole
 static bool is_in_the_way(const struct scene *scene, const struct leak *leak)
 {
     return scene->device ? leak->space->device == scene->device->ordinal
-                         : scene->space && (leak->space == scene->space || (!scene->space->pool && leak->space->memory == scene->space->kind));
+                         : scene->space &&
+                               (leak->space == scene->space ||
+                                (!scene->space->pool && leak->space->memory == scene->space->kind));
 }
 
 static int64_t weigh_leaks(const struct scene *scene, const struct leaks *leaks)
@@ -128,7 +131,8 @@ static struct finding *add_cause(const struct scene *scene, enum finding_kind ki
         scene->inquiry, kind, scene->space ? scene->space->name : NULL, bytes, scene->oom->stack);
     /* The line that makes an opaque pool ask is news, unlike that which first made it grow. */
     const struct frame *stack = scene->oom->stack;
-    add_line(finding, "asked for at", scene->space, stack_coarse_pool(stack) ? stack->caller : stack);
+    add_line(finding, "asked for at", scene->space,
+             stack_coarse_pool(stack) ? stack->caller : stack);
     return finding;
 }
 
@@ -161,25 +165,42 @@ static struct finding *blame_limit(const struct scene *scene)
     return finding;
 }
 
+static void name_survivors(const struct scene *scene, struct finding *finding)
+{
+    struct holding named = {0};
+    const struct survivor *worst = scene->oom->survivors.items;
+    for (size_t i = 0; i < MIN(scene->oom->survivors.count, LARGEST_ROWS); i++) {
+        if (worst[i].idle_bytes < scene->unused / SURVIVORS_PART)
+            break;
+        named = (struct holding){named.bytes + worst[i].bytes, named.blocks + worst[i].blocks};
+        add_line(finding, phrase_of("%s kept by", size_words(worst[i].idle_bytes).text).text,
+                 scene->space, worst[i].stack);
+    }
+    if (named.blocks)
+        finding->evidence = sentence(
+            scene->inquiry,
+            "%s Idle segments could not be given back because of %s in them, of %s in all.",
+            finding->evidence, counted_words(named.blocks, "survivor").text,
+            size_words(named.bytes).text);
+}
+
 static struct finding *blame_fragments(const struct scene *scene)
 {
     struct finding *finding = add_cause(scene, FINDING_FRAGMENTATION, scene->unused);
     int64_t gap = scene->oom->largest_gap_bytes;
-    bool is_set_aside = gap >= scene->requested;
-    finding->evidence = sentence(
-        scene->inquiry, "%s Its cache had %s unused, but %s%s.", scene->request,
-        size_words(scene->unused).text,
-        is_set_aside ? "the piece that fits is kept for another stream or pool" : "in pieces",
-        is_set_aside || gap < 0 ? "" : phrase_of(" of at most %s", size_words(gap).text).text);
-    const struct survivor *worst = scene->oom->survivors.items;
-    for (size_t i = 0; i < MIN(scene->oom->survivors.count, LARGEST_ROWS); i++)
-        if (worst[i].idle_bytes >= scene->unused / SURVIVORS_PART)
-            add_line(finding,
-                     phrase_of("%s is kept by %s in %s at", size_words(worst[i].idle_bytes).text,
-                               size_words(worst[i].bytes).text,
-                               counted_words(worst[i].blocks, "survivor").text).text,
-                     scene->space, worst[i].stack);
-    finding->next_step = scene->pool->on_fragments ?: "Allocate the long-lived blocks first, or give them their own pool.";
+    struct phrase why = phrase_of("in pieces");
+    if (gap >= scene->requested)
+        why = phrase_of("the piece that fits %s", scene->pool->name
+                                                      ? "is kept for another stream or pool"
+                                                      : "could not be used");
+    else if (gap >= 0)
+        phrase_add(&why, " of at most %s", size_words(gap).text);
+    finding->evidence = sentence(scene->inquiry, "%s Its cache had %s unused, but %s.",
+                                 scene->request, size_words(scene->unused).text, why.text);
+    name_survivors(scene, finding);
+    finding->next_step =
+        scene->pool->on_fragments
+            ?: "Allocate the long-lived blocks first, or give them their own pool.";
     return finding;
 }
 
@@ -187,9 +208,12 @@ static struct finding *blame_idle_cache(const struct scene *scene)
 {
     const struct space *pool = scene->idle.pool;
     struct finding *finding = add_cause(scene, FINDING_FRAGMENTATION, scene->idle.bytes);
-    finding->evidence = sentence(scene->inquiry, "%s The %s cache had %s unused, which could not serve that request.",
-                                 scene->request, pool_title(pool), size_words(scene->idle.bytes).text);
-    finding->next_step = pool_facts(pool)->on_idle ?: "Have that pool give back its unused segments first, or make it smaller.";
+    finding->evidence = sentence(
+        scene->inquiry, "%s The %s cache had %s unused, which could not serve that request.",
+        scene->request, pool_title(pool), size_words(scene->idle.bytes).text);
+    finding->next_step =
+        pool_facts(pool)->on_idle
+            ?: "Have that pool give back its unused segments first, or make it smaller.";
     return finding;
 }
 
@@ -237,7 +261,8 @@ static struct finding *blame_size(const struct scene *scene)
     /* Where a driver's call failed beside a pool, its blocks are what there is to shrink. */
     struct scene holder = *scene;
     const struct space *pool = scene->space ? largest_pool_in(scene->space) : NULL;
-    if (pool && oom->mark != NO_MARK && pool->marks[oom->mark].held.bytes >= oom->live_bytes / GOOD_PART)
+    if (pool && oom->mark != NO_MARK &&
+        pool->marks[oom->mark].held.bytes >= oom->live_bytes / GOOD_PART)
         holder.space = pool;
     SCOPED struct reading held = holder.space
                                      ? space_read(holder.space, (struct moment){.kind = MOMENT_OOM})
@@ -255,16 +280,19 @@ static struct finding *blame_size(const struct scene *scene)
     if (held.bytes)
         phrase_add(&evidence, " %s held %s",
                    categories_are_inferred(holder.space) ? "Tensors"
-                   : holder.space != scene->space ? phrase_of("The %s", pool_blocks_words(holder.space)).text
+                   : holder.space != scene->space
+                       ? phrase_of("The %s", pool_blocks_words(holder.space)).text
                    : holder.space->pool ? phrase_of("Its %s", scene->pool->noun).text
-                                                         : "The process",
+                                        : "The process",
                    size_words(held.bytes).text);
     finding->next_step = shrinking_step(&holder, &held, &evidence);
     const struct opaque_pool *opaque = rows.count ? stack_coarse_pool(rows.items->stack) : NULL;
     if (opaque && rows.items->held.bytes > held.bytes / 2)
-        finding->next_step = sentence(scene->inquiry, "Much of that pool may be unused. %s", opaque->next_step);
+        finding->next_step =
+            sentence(scene->inquiry, "Much of that pool may be unused. %s", opaque->next_step);
     else if (scene->is_bounded)
-        finding->next_step = sentence(scene->inquiry, "%s Or give the pool more memory.", finding->next_step);
+        finding->next_step =
+            sentence(scene->inquiry, "%s Or give the pool more memory.", finding->next_step);
     finding->evidence = sentence(scene->inquiry, "%s%s", evidence.text, held.bytes ? "." : "");
     return finding;
 }
@@ -277,13 +305,14 @@ void find_oom_cause(struct inquiry *inquiry)
     struct scene scene = set_scene(inquiry, oom);
     SCOPED struct leaks leaks = process_leaks(inquiry->process, true);
     int64_t leak = weigh_leaks(&scene, &leaks), limit = weigh_limit(&scene),
-            fragments = weigh_fragments(&scene), idle = weigh_idle_cache(&scene), neighbours = weigh_neighbours(&scene);
+            fragments = weigh_fragments(&scene), idle = weigh_idle_cache(&scene),
+            neighbours = weigh_neighbours(&scene);
     int64_t most = MAX(MAX(leak, limit), MAX(MAX(fragments, idle), neighbours));
     struct finding *finding = !most               ? blame_size(&scene)
                               : most == leak      ? blame_leak(&scene, &leaks)
                               : most == limit     ? blame_limit(&scene)
                               : most == fragments ? blame_fragments(&scene)
- : most == idle ? blame_idle_cache(&scene)
+                              : most == idle      ? blame_idle_cache(&scene)
                                                   : blame_neighbours(&scene);
     static const char *const reasons[] = {
         [FINDING_TOO_LARGE] = "what is needed at once is too large",
@@ -291,9 +320,11 @@ void find_oom_cause(struct inquiry *inquiry)
         [FINDING_LIMIT] = "of a limit",
         [FINDING_NEIGHBOUR] = "other processes hold much of the GPU",
         [FINDING_LEAK] = "of a leak"};
-    finding->title =
-        sentence(inquiry, "Out of %s, because %s",
-        scene.is_bounded ? phrase_of("memory in the pool %s", oom->pool).text : memory_words(oom->kind),
-        finding->kind == FINDING_FRAGMENTATION && most != fragments ? "a pool keeps memory that it does not use" : reasons[finding->kind]);
+    finding->title = sentence(inquiry, "Out of %s, because %s",
+                              scene.is_bounded ? phrase_of("memory in the pool %s", oom->pool).text
+                                               : memory_words(oom->kind),
+                              finding->kind == FINDING_FRAGMENTATION && most != fragments
+                                  ? "a pool keeps memory that it does not use"
+                                  : reasons[finding->kind]);
     finding->is_cause = true;
 }

@@ -23,8 +23,9 @@ static void judge(struct inquiry *inquiry, const struct space *space,
     int64_t resident = process->resident.peak.bytes;
     int64_t bytes = is_on_host ? opaque_resident_bytes(process, holding) : holding->bytes;
     int64_t whole = !is_on_host ? space_peak(space)
-                    : resident  ? resident
-                                : process_peak(process, KIND_HOST) + process_peak(process, KIND_MMAP);
+                    : resident
+                        ? resident
+                        : process_peak(process, KIND_HOST) + process_peak(process, KIND_MMAP);
     if (bytes < LEAST_BYTES || bytes < whole / LEAST_SHARE)
         return;
     const struct opaque_pool *pool = holding->pool;

@@ -29,6 +29,7 @@ enum format_flag {
       "scope top ignore since last sort frames", "a pool's segments and blocks, for pytorch.org/memory_viz")
 // clang-format on
 
-#define X(writer, ...) void write_##writer(FILE *out, struct run *run, const struct filters *filters);
+#define X(writer, ...) \
+    void write_##writer(FILE *out, struct run *run, const struct filters *filters);
 FORMATS(X)
 #undef X

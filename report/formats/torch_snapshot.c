@@ -114,7 +114,9 @@ static void write_block(struct writer *writer, const struct placed_block *block,
 static void write_gap(struct writer *writer, uint64_t start, uint64_t end)
 {
     if (start < end)
-        write_block(writer, &(struct placed_block){.address = start, .bytes = (int64_t)(end - start)}, false);
+        write_block(writer,
+                    &(struct placed_block){.address = start, .bytes = (int64_t)(end - start)},
+                    false);
 }
 
 /* Writes the segment that `*next` points to, with the mappings that adjoin it, and moves past its
@@ -150,7 +152,8 @@ static int64_t write_segment(struct writer *writer, const struct space *pool,
     write_int_item(writer, "active_size", used_bytes);
     write_int_item(writer, "requested_size", used_bytes);
     write_int_item(writer, "stream", 0);
-    write_text_item(writer, "segment_type", segment->bytes > SMALL_SEGMENT_BYTES ? "large" : "small");
+    write_text_item(writer, "segment_type",
+                    segment->bytes > SMALL_SEGMENT_BYTES ? "large" : "small");
     write_text_once(writer, "segment_pool_id");
     pickle_int(writer->out, 0);
     pickle_int(writer->out, 0);
@@ -164,7 +167,8 @@ static void write_segments(struct writer *writer, const struct space *pool, stru
 {
     SCOPED struct layout layout = pool_layout(pool, writer->time_ns);
     int64_t bytes = 0;
-    for (const struct placed_block *next = layout.items; next && next < layout.items + layout.count;)
+    for (const struct placed_block *next = layout.items;
+         next && next < layout.items + layout.count;)
         if (next->segment)
             bytes += write_segment(writer, pool, &next, layout.items + layout.count);
         else
@@ -184,7 +188,8 @@ static void begin_action(struct writer *writer, const char *action, int64_t time
     write_text_item(writer, "action", action);
     write_int_item(writer, "size", bytes);
     write_int_item(writer, "stream", 0);
-    write_int_item(writer, "time_us", writer->pool->process->run->start_realtime_ns / 1000 + time_ns / 1000);
+    write_int_item(writer, "time_us",
+                   writer->pool->process->run->start_realtime_ns / 1000 + time_ns / 1000);
     write_frames_item(writer, stack);
 }
 
@@ -198,7 +203,8 @@ static void write_ooms_until(struct writer *writer, int64_t time_ns)
         if (oom_space(process, oom) != writer->pool)
             continue;
         begin_action(writer, "oom", oom->time_ns,
-                     oom_has_size(oom) ? (int64_t)MIN(oom->requested_bytes, INT64_MAX) : 0, oom->stack);
+                     oom_has_size(oom) ? (int64_t)MIN(oom->requested_bytes, INT64_MAX) : 0,
+                     oom->stack);
         write_int_item(writer, "device_free", MAX(oom->free_bytes, 0));
         append_dict(writer);
     }
@@ -251,7 +257,9 @@ static const struct space *choose_pool(const struct process *process)
         const struct space *pool = backing->pool;
         if (pool->is_selected && oom && oom_space(process, oom) == pool)
             return pool;
-        if (pool->is_selected && (!best || (COMPARE(space_is_gpu(pool), space_is_gpu(best)) ?: COMPARE(space_peak(pool), space_peak(best))) > 0))
+        if (pool->is_selected &&
+            (!best || (COMPARE(space_is_gpu(pool), space_is_gpu(best))
+                           ?: COMPARE(space_peak(pool), space_peak(best))) > 0))
             best = pool;
     }
     return best;
@@ -264,7 +272,8 @@ static const struct space *choose_among_processes(struct run *run)
     array_for_each (process, &standing.major) {
         const struct space *pool = choose_pool(*process);
         if (pool && chosen)
-            run_warn(run, "a snapshot holds one process, here %s; choose another with --rank or --pid",
+            run_warn(run,
+                     "a snapshot holds one process, here %s; choose another with --rank or --pid",
                      process_phrase(chosen->process).text);
         chosen = chosen ?: pool;
     }
@@ -278,8 +287,9 @@ static const struct space *choose_among_processes(struct run *run)
 /* The same pool's space on a device, or NULL. */
 static const struct space *part_on(const struct space *pool, int device)
 {
-    const struct space *part = process_find_space(
-        pool->process, KIND_POOL, pool->device == NO_DEVICE && !device ? NO_DEVICE : device, pool->pool);
+    const struct space *part =
+        process_find_space(pool->process, KIND_POOL,
+                           pool->device == NO_DEVICE && !device ? NO_DEVICE : device, pool->pool);
     return part && part->is_selected ? part : NULL;
 }
 
@@ -302,7 +312,10 @@ void write_torch_snapshot(FILE *out, struct run *run, const struct filters *filt
     for (int device = 0; device < devices; device++) {
         const struct space *part = part_on(pool, device);
         if (part)
-            write_segments(&writer, part, moment.kind == MOMENT_PEAK && part != pool ? (struct moment){MOMENT_TIME, writer.time_ns} : moment);
+            write_segments(&writer, part,
+                           moment.kind == MOMENT_PEAK && part != pool
+                               ? (struct moment){MOMENT_TIME, writer.time_ns}
+                               : moment);
     }
     begin_list_item(&writer, "device_traces");
     for (int device = 0; device < devices; device++) {

@@ -32,7 +32,8 @@ static bool resolve(const struct process *process, const struct capture_event *r
     return true;
 }
 
-static bool read_log(const struct process *process, bool has_segments, event_visitor *visit, void *context)
+static bool read_log(const struct process *process, bool has_segments, event_visitor *visit,
+                     void *context)
 {
     if (!process->events_logged)
         return true;

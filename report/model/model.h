@@ -66,8 +66,8 @@ struct space {
     struct process *process;
     const char *name; /* as users write it: host, device:0, pool:torch */
     enum space_kind kind;
-    int device;       /* NO_DEVICE where there is none */
-    const char *pool; /* NULL unless it is one */
+    int device;             /* NO_DEVICE where there is none */
+    const char *pool;       /* NULL unless it is one */
     enum space_kind memory; /* its kind; for a pool, that of its segments if it has any */
     bool is_sampled;
     bool is_selected; /* by --space */
@@ -232,11 +232,11 @@ struct run {
     bool has_unreadable_capture;       /* which makes the command's status 2 */
     bool has_missing_updates;          /* some capture is cut short or empty */
     struct stacks stacks;
-    struct table cells;            /* private to cells.c */
-    struct table short_names;      /* private to symbols/short_name.c */
+    struct table cells;                       /* private to cells.c */
+    struct table short_names;                 /* private to symbols/short_name.c */
     struct table opaque_stacks, opaque_pools; /* private to analysis/opaque.c */
-    struct names *names;           /* see symbols/ */
-    const struct filters *filters; /* that it was opened through; see analysis/ */
+    struct names *names;                      /* see symbols/ */
+    const struct filters *filters;            /* that it was opened through; see analysis/ */
     struct strings strings;
     struct arena arena;
 };
@@ -286,7 +286,8 @@ static inline int64_t space_peak(const struct space *space)
 /* Device and managed memory, and pools but for those in pinned memory. */
 static inline bool space_is_gpu(const struct space *space)
 {
-    return space->memory == KIND_DEVICE || space->memory == KIND_MANAGED || space->memory == KIND_POOL;
+    return space->memory == KIND_DEVICE || space->memory == KIND_MANAGED ||
+           space->memory == KIND_POOL;
 }
 
 /* A context or a graph launch can run out of memory without naming a size. */

@@ -40,7 +40,8 @@ static bool is_inside_call(const struct frame *stack, const struct frame *leaf)
 {
     if (!stack || !leaf)
         return true;
-    if (stack->has_python && leaf->has_python && have_same_frames(python_line(stack), python_line(leaf)))
+    if (stack->has_python && leaf->has_python &&
+        have_same_frames(python_line(stack), python_line(leaf)))
         return true;
     const struct frame *frame = stack;
     for (int skipped = 0; frame && skipped < ALLOCATOR_FRAMES; skipped++, frame = frame->caller)
@@ -53,7 +54,8 @@ static bool is_inside_call(const struct frame *stack, const struct frame *leaf)
 static bool is_attempt_of(const struct oom *refusal, const struct oom *failure)
 {
     return failure->pool && !refusal->pool && !refusal->is_recovered &&
-           (refusal->kind != KIND_DEVICE || refusal->device == failure->device) && is_inside_call(refusal->stack, failure->stack);
+           (refusal->kind != KIND_DEVICE || refusal->device == failure->device) &&
+           is_inside_call(refusal->stack, failure->stack);
 }
 
 void settle_ooms(struct process *process)

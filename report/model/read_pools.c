@@ -23,24 +23,25 @@ void read_pool(struct reader *reader, const struct capture_pool *record)
     struct capture_pool *pool =
         KEYED(&reader->pools, RECORD_POOL, space_id(reader, record->space), MAX_SPACES, "pools");
     if (pool)
-        *pool = (struct capture_pool){record->space, size_or_unknown(reader, record->reserved_bytes),
-                                      size_or_unknown(reader, record->reserved_peak_bytes),
-                                      record->is_unmapped > 0};
+        *pool = (struct capture_pool){
+            record->space, size_or_unknown(reader, record->reserved_bytes),
+            size_or_unknown(reader, record->reserved_peak_bytes), record->is_unmapped > 0};
 }
 
 void read_backing(struct reader *reader, const struct capture_backing *record)
 {
     int64_t mark = reader_range(reader, record->mark, BREAKDOWN_AT_END, UINT8_MAX, "mark");
     struct numbered_backing *numbered =
-        KEYED(&reader->backings, RECORD_BACKING, pair_key(reader, record->pool_space, record->space),
-              MAX_SPACES, "backings of pools");
+        KEYED(&reader->backings, RECORD_BACKING,
+              pair_key(reader, record->pool_space, record->space), MAX_SPACES, "backings of pools");
     if (!numbered || mark >= MARK_COUNT)
         return;
     numbered->pool_space = record->pool_space;
     numbered->space = record->space;
-    *(mark < 0 ? &numbered->backing.at_end : &numbered->backing.at[mark]) = (struct fill){
-        reader_figure(reader, record->segment_bytes, "size"), size_or_unknown(reader, record->used_bytes),
-        reader_figure(reader, record->rounding_bytes, "size")};
+    *(mark < 0 ? &numbered->backing.at_end : &numbered->backing.at[mark]) =
+        (struct fill){reader_figure(reader, record->segment_bytes, "size"),
+                      size_or_unknown(reader, record->used_bytes),
+                      reader_figure(reader, record->rounding_bytes, "size")};
 }
 
 void read_backing_site(struct reader *reader, const struct capture_backing_site *record)
@@ -59,9 +60,11 @@ void read_oom_survivor(struct reader *reader, const struct capture_oom_survivor 
     if (!oom)
         reader_fault(reader, "is corrupt: a survivor follows no out-of-memory");
     else if (reader_has_room(reader, oom->survivors.count, MAX_ITEMS, "survivors"))
-        array_push(&oom->survivors, {
-            reader_stack(reader, record->stack), reader_figure(reader, record->blocks, "block count"),
-            reader_figure(reader, record->bytes, "size"), reader_figure(reader, record->idle_bytes, "size")});
+        array_push(&oom->survivors,
+                   {reader_stack(reader, record->stack),
+                    reader_range(reader, record->blocks, 0, MAX_FIGURE / 2, "block count"),
+                    reader_range(reader, record->bytes, 0, MAX_FIGURE / 2, "size"),
+                    reader_figure(reader, record->idle_bytes, "size")});
 }
 
 void read_layout(struct reader *reader, const struct capture_layout *record)

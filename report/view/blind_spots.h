@@ -1,4 +1,5 @@
-/* What a budget on the heap cannot see: the pools that take their memory past malloc. One thread. */
+/* What a budget on the heap cannot see: the pools that take their memory past malloc. One thread.
+ */
 #pragma once
 
 #include "report/model/model.h"

@@ -289,9 +289,11 @@ static void audit_blind_spots(struct audit *audit, const struct process *process
     const struct budget *budget = audit->budget;
     if (!budget->is_on_peak && process->ended == ENDED_EXEC)
         return;
-    int64_t room = budget->bytes - (heap ? space_bounds(heap, audit->filters, budget->is_on_peak).low_bytes : 0);
+    int64_t room = budget->bytes -
+                   (heap ? space_bounds(heap, audit->filters, budget->is_on_peak).low_bytes : 0);
     /* Nothing is known of a pool within a scope, and a budget that is exceeded has its answer. */
-    const char *obstacle = heap_blind_spots(process, audit->filters->scope || room < 0 ? INT64_MAX : room);
+    const char *obstacle =
+        heap_blind_spots(process, audit->filters->scope || room < 0 ? INT64_MAX : room);
     if (obstacle)
         report_unmeasured(audit, process, obstacle);
 }

@@ -1,7 +1,7 @@
 #include "report/view/spaces.h"
 
-#include "report/analysis/pools.h"
 #include "report/analysis/ooms.h"
+#include "report/analysis/pools.h"
 #include "report/view/standing.h"
 
 const enum space_kind kinds_by_interest[KIND_COUNT] = {

@@ -77,6 +77,17 @@ def test_pinned_tensors_match_pytorchs_counters(tmp_path, allocator):
     assert process["notes"] == []
 
 
+def test_fragmentation_names_the_survivors(tmp_path):
+    source = PROGRAMS.parent / "planted" / "pinned_down_segments.py"
+    run = run_python(tmp_path, source, env={"GPUSIM_CAPACITY": "8G"}, status=1)
+    (survivor,) = gpu_process(run)["ooms"][0]["survivors"]
+    assert (survivor["blocks"], survivor["bytes"]) == (6, 6 * 100 * MIB)
+    assert survivor["idle_bytes"] == 6 * 900 * MIB
+    assert (
+        "5.3 GiB kept by tensor (pinned_down_segments.py:7) < " in run.report["findings"][0]["text"]
+    )
+
+
 def layout(snapshot):
     return {
         (segment["address"], segment["total_size"], segment["segment_type"]): [
@@ -109,7 +120,10 @@ for path in sys.argv[1:]:
 def test_a_snapshot_matches_pytorchs_own(tmp_path, allocator):
     source = PROGRAMS / "snapshot.py"
     run = run_python(tmp_path, source, allocator=allocator, status=1)
-    ours, theirs = read_snapshot(run.directory), pickle.loads((tmp_path / "theirs.pickle").read_bytes())
+    ours, theirs = (
+        read_snapshot(run.directory),
+        pickle.loads((tmp_path / "theirs.pickle").read_bytes()),
+    )
     assert layout(ours) == layout(theirs)
     assert block_actions(ours) == block_actions(theirs)
     last = ours["device_traces"][0][-1]

@@ -67,7 +67,8 @@ static void write_categories(struct json *json, const struct space *space, struc
     json_bool(json, "categories_inferred", categories_are_inferred(space));
 }
 
-static void write_shares(struct json *json, const char *key, const struct space *space, struct moment moment)
+static void write_shares(struct json *json, const char *key, const struct space *space,
+                         struct moment moment)
 {
     SCOPED struct breakdown breakdown = space_breakdown(space, moment);
     json_rows(json, key, share, &breakdown.shares, true, share_row(share));

@@ -3,9 +3,9 @@
 
 #include "report/analysis/ooms.h"
 #include "report/analysis/pools.h"
-#include "report/view/spaces.h"
 #include "report/view/devices.h"
 #include "report/view/errors.h"
+#include "report/view/spaces.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 /* The sections that list sites. */
 #include "report/formats/text/sections.h"
 
+#include "report/analysis/breakdown.h"
 #include "report/analysis/category.h"
 #include "report/analysis/leaks.h"
-#include "report/analysis/breakdown.h"
 #include "report/analysis/pools.h"
 #include "report/view/spaces.h"
 
@@ -46,7 +46,8 @@ static void print_reserved(struct page *page, const struct space *space)
 {
     if (space->reserved_peak_bytes != UNKNOWN && !pool_is_builtin(space))
         page_line(page, "Reserved: %s at most; %s %s", size_words(space->reserved_peak_bytes).text,
-                  size_words(space->reserved_bytes).text, moment_phrase(space->process, AT_END, UNKNOWN).text);
+                  size_words(space->reserved_bytes).text,
+                  moment_phrase(space->process, AT_END, UNKNOWN).text);
 }
 
 /* Only the leading space is sure of its rows. */
@@ -84,7 +85,8 @@ static void print_gpu_reading(struct page *page, const struct space *space, stru
     SCOPED struct reading reading = is_left ? space_read_unfreed(space) : space_read(space, moment);
     int64_t reset_bytes = is_left ? reading.bytes - space->live.bytes : 0;
     if (space->kind == KIND_MANAGED && largest_pool_in(space) && !is_left) {
-        page_heading(page, STRONG, "%s: %s %s", title_phrase(space).text, size_words(reading.bytes).text,
+        page_heading(page, STRONG, "%s: %s %s", title_phrase(space).text,
+                     size_words(reading.bytes).text,
                      moment_phrase(space->process, moment, reading.time_ns).text);
         print_pool_shares(page, space, moment);
     }
@@ -100,7 +102,8 @@ static void print_gpu_reading(struct page *page, const struct space *space, stru
                    scope_phrase(reading.scope).text);
     page_heading(page, STRONG, "%s %s, %s%s%s: %s", verb,
                  moment_phrase(space->process, moment, reading.time_ns).text,
-                 contents_phrase(space).text, dropped ? " outside " : "", dropped ?: "", level.text);
+                 contents_phrase(space).text, dropped ? " outside " : "", dropped ?: "",
+                 level.text);
     if (!is_left)
         print_reserved(page, space);
     if (room_for(page, space, rows) > SIDE_ROWS)
@@ -186,7 +189,8 @@ void print_host_space(struct page *page, const struct space *space)
     if (rows <= SIDE_ROWS && !page->filters->top &&
         (page->room.is_brief || space_has_interpreter_leftovers(space)))
         return;
-    print_own_sites(page, space, AT_END, &left, room_for(page, space, rows > SIDE_ROWS ? LEFTOVER_ROWS : SIDE_ROWS));
+    print_own_sites(page, space, AT_END, &left,
+                    room_for(page, space, rows > SIDE_ROWS ? LEFTOVER_ROWS : SIDE_ROWS));
 }
 
 void print_growing(struct page *page, const struct process *process)

@@ -45,7 +45,7 @@ def threads():
 
 
 def managed():
-    global pool  # noqa: PLW0603
+    global pool
     pool = cupy.cuda.MemoryPool(cupy.cuda.malloc_managed)
     cupy.cuda.set_allocator(pool.malloc)
     threads()
@@ -78,4 +78,6 @@ def too_large():
 try:
     globals()[sys.argv[1]]()
 finally:
-    print(json.dumps({"used": pool.used_bytes(), "total": pool.total_bytes(), "own": Counter.count}))
+    print(
+        json.dumps({"used": pool.used_bytes(), "total": pool.total_bytes(), "own": Counter.count})
+    )

@@ -39,7 +39,7 @@ def test_python_workers_that_only_read(tmp_path):
     source = PROGRAMS / "list_readers.py"
     run = Held(tmp_path, sys.executable, source, report="stderr").measure().finish()
     check_account(run.host, run.proportional)
-    assert run.kinds == ["copy_on_write"]
+    assert run.kinds == ["copy_on_write", "opaque_pool"]
     assert planted_line(source) in run.stderr.split("\n\n")[1]
     assert "small helper" not in run.stderr
 

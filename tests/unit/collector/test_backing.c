@@ -60,7 +60,8 @@ static struct fill count_cells(uint64_t *unmapped_bytes)
     for (const struct model_segment *segment = model; segment < model + SEGMENTS; segment++) {
         fill.segment_bytes += segment->is_adopted ? SEGMENT_BYTES : 0;
         for (int cell = 0; cell < CELLS; cell++)
-            *(segment->is_live ? &fill.used_bytes : unmapped_bytes) += segment->cells[cell] ? CELL : 0;
+            *(segment->is_live ? &fill.used_bytes : unmapped_bytes) +=
+                segment->cells[cell] ? CELL : 0;
     }
     return fill;
 }
@@ -79,7 +80,8 @@ START_TEST(segments_and_unmapped_blocks_match_a_count_of_cells)
             toggle_segment(number, !choice);
         } else if (choice == 3) {
             pool_send(POOL_OUT_OF_MEMORY, "p", 0, 7, 3);
-            mark = (int)collector.gpu.ooms.list.items[collector.gpu.ooms.list.count - 1].record.mark;
+            mark =
+                (int)collector.gpu.ooms.list.items[collector.gpu.ooms.list.count - 1].record.mark;
             at_oom = count_cells(&unmapped_bytes);
         } else if (segment->cells[cell] || (segment->is_live && choice < 8)) {
             pool_send(segment->cells[cell] ? POOL_FREE : POOL_ALLOC, "p", address_of(number, cell),
@@ -92,8 +94,9 @@ START_TEST(segments_and_unmapped_blocks_match_a_count_of_cells)
             found = backing->now;
         if (backing && mark >= 0)
             then = backing_at(backing, mark);
-        if (memcmp(&found, &expected, sizeof found) != 0 || memcmp(&then, &at_oom, sizeof then) != 0 ||
-            live_in("p") != expected.used_bytes || live_in("p-unmapped") != unmapped_bytes)
+        if (memcmp(&found, &expected, sizeof found) != 0 ||
+            memcmp(&then, &at_oom, sizeof then) != 0 || live_in("p") != expected.used_bytes ||
+            live_in("p-unmapped") != unmapped_bytes)
             ck_abort_msg("step %d differs from the model", step);
     }
     ck_assert_int_eq(gpu_probe(&collector.gpu).errors_total, 0);
@@ -133,4 +136,5 @@ START_TEST(a_segment_is_counted_for_one_pool_only)
 }
 
 RUN_TESTS(segments_and_unmapped_blocks_match_a_count_of_cells,
-          a_peak_has_the_highest_level_until_its_space_changes, a_segment_is_counted_for_one_pool_only)
+          a_peak_has_the_highest_level_until_its_space_changes,
+          a_segment_is_counted_for_one_pool_only)

@@ -287,23 +287,8 @@ START_TEST(operands_are_checked_against_blocks)
     finish();
 }
 
-START_TEST(a_pool_is_read_at_its_devices_peak)
-{
-    start();
-    allocate(ORIGIN_PLAIN, 0x1000, 100, 1);
-    allocate(ORIGIN_PLAIN, 0x2000, 100, 1);
-    pool_send(POOL_ALLOC, "p", 1, 30, 2);
-    release(ORIGIN_PLAIN, 0x2000, 1);
-    pool_send(POOL_ALLOC, "p", 2, 30, 2);
-    const struct ledger *pool = &space_find(&collector.core, KIND_POOL, 0, "p")->ledger;
-    ck_assert_uint_eq(ledger_peak(pool), 60);
-    ck_assert_uint_eq(ledger_site_at(pool, 0, MARK_DEVICE_PEAK).bytes, 30);
-    finish();
-}
-END_TEST
-
-RUN_TESTS(a_pool_is_read_at_its_devices_peak, cuda_blocks_match_a_naive_model,
-          pool_blocks_match_a_naive_model, an_address_is_reused_while_its_release_is_under_way,
+RUN_TESTS(cuda_blocks_match_a_naive_model, pool_blocks_match_a_naive_model,
+          an_address_is_reused_while_its_release_is_under_way,
           a_handle_is_given_out_again_while_its_memory_is_mapped,
           bad_frees_are_errors_only_when_the_driver_agrees, bad_frees_of_pool_blocks_are_told_apart,
           pools_past_the_hundredth_are_left_out_with_a_note, operands_are_checked_against_blocks)

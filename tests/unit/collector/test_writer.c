@@ -74,7 +74,8 @@ static void begin(enum events_mode mode, int sites)
                                        {ENDED_RUNNING},
                                        &collector.core,
                                        &collector.gpu,
-&collector.pools, &collector.scopes,
+                                       &collector.pools,
+                                       &collector.scopes,
                                        &collector.resident},
                              .drain = drain};
     writer_init(&writer);

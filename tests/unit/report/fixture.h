@@ -46,10 +46,19 @@ static inline struct space *add_space(struct process *process, const char *name)
                                             .process = process,
                                             .name = name,
                                             .kind = pattern.kind,
+                                            .memory = pattern.kind,
                                             .device = pattern.pool ? 0 : pattern.device,
                                             .pool = pattern.pool,
                                             .is_selected = true,
                                         });
+}
+
+/* Says that a pool's blocks lie in device 0's. No space may be added afterwards. */
+static inline void place_on_device(const struct space *pool)
+{
+    array_push(&pool->process->backings,
+               {pool, process_find_space(pool->process, KIND_DEVICE, 0, NULL),
+                .at_end.used_bytes = pool->live.bytes});
 }
 
 /* Its summary is "FUNCTION (app.py:LINE)". */

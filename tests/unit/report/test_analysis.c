@@ -159,6 +159,7 @@ START_TEST(a_breakdown_splits_the_ledger_by_owner_and_adds_the_drivers_costs)
     add_stack(device, library_stack(&run, "/lib/libcublas.so.12"), 30, 30);
     add_stack(device, library_stack(&run, "/lib/libcublasLt.so.12"), 4, 4);
     add_site(add_space(process, "pool:torch"), "forward", 700, 700);
+    place_on_device(&array_last(&process->spaces));
     array_push(&process->breakdowns, {.mark = BREAKDOWN_AT_END,
                                       .used_bytes = 1000,
                                       .held_bytes = 934,

@@ -91,8 +91,10 @@ START_TEST(a_menu_opens_on_the_fullest_device_or_its_tensors)
     add_site(first, "f", 10, 0);
     ck_assert_str_eq(leading_name(process), "device:0");
     add_site(add_space(process, "pool:torch"), "f", 8, 0);
+    struct space *second = add_space(process, "device:1");
+    place_on_device(second - 1);
     ck_assert_str_eq(leading_name(process), "pool:torch");
-    add_site(add_space(process, "device:1"), "f", 11, 0);
+    add_site(second, "f", 11, 0);
     ck_assert_str_eq(leading_name(process), "device:1");
 }
 END_TEST
@@ -105,6 +107,7 @@ START_TEST(segments_are_not_counted_beside_their_tensors)
     add_stack(device, library_stack(&run, "/lib/libc10_cuda.so"), 900, 900);
     add_stack(device, library_stack(&run, "/lib/libnccl.so.2"), 50, 50);
     SCOPED struct reading reading = space_read(device, AT_END);
+    place_on_device(pool);
     pool->is_selected = false;
     ck_assert(!reading_drop_segments(device, &reading));
     ck_assert_int_eq(space_leftover(device), LEFT_THE_PEAK);

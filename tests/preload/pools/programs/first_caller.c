@@ -10,6 +10,7 @@ static void *innocent(const char *mib)
 
 int main(int argc, char **argv)
 {
+    free(malloc(1));
     for (int i = 1; i < argc; i++)
         if (!innocent(argv[i]))
             return 1;

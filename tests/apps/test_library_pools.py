@@ -5,7 +5,16 @@ from applications import PROGRAMS, installed
 from scenarios.compare import shares
 from sim.simulator import SIM
 from support.answers import first_row
-from support.harness import CACHE, MIB, execute, find_space, gpumemtrace, succeed, text_report, total
+from support.harness import (
+    CACHE,
+    MIB,
+    execute,
+    find_space,
+    gpumemtrace,
+    succeed,
+    text_report,
+    total,
+)
 from support.resident import Held, wait_until
 from torch.pytorch import PYTHON, gpu_process, marked_line, printed, run_python
 
@@ -108,7 +117,14 @@ STAND_INS = {
     "libcudart.so.13": SIM / "libcudart_torch.so",
     "libcudart.so.12": SIM / "cuda12" / "libcudart.so.12",
     **dict.fromkeys(
-        ["libcublas.so.12", "libcublasLt.so.12", "libcufft.so.11", "libcusolver.so.11", "libcusparse.so.12", "libcudnn.so.9"],
+        [
+            "libcublas.so.12",
+            "libcublasLt.so.12",
+            "libcufft.so.11",
+            "libcusolver.so.11",
+            "libcusparse.so.12",
+            "libcudnn.so.9",
+        ],
         SIM / "cuda12" / "libcublas.so.12",
     ),
 }
@@ -125,7 +141,11 @@ def test_bypass_shows_the_lines_behind_a_frameworks_pool(profile, tmp_path, fram
         "GPUSIM_DEVICES": 1,
         "JAX_SKIP_CUDA_CONSTRAINTS_CHECK": 1,
     }
-    command = installed(CACHE / "frameworks" / "bin" / "python"), PROGRAMS / "frameworks.py", framework
+    command = (
+        installed(CACHE / "frameworks" / "bin" / "python"),
+        PROGRAMS / "frameworks.py",
+        framework,
+    )
     kept = profile(*command, env=env, host="off")
     (finding,) = kept.report["findings"]
     assert (finding["kind"], finding["space"]) == ("opaque_pool", "device:0")
