@@ -49,6 +49,14 @@ void put_pools(struct update *update, struct pools *pools)
         put_part(update, *part);
 }
 
+/* False once there is no room. */
+static bool put_placed(struct update *update, struct capture_layout_block record, size_t *room)
+{
+    record.stack = update_stack(update, record.stack);
+    update_put(update, RECORD_LAYOUT_BLOCK, &record);
+    return --*room;
+}
+
 void put_layout(struct update *update, const struct pools *pools)
 {
     if (!pools->list.count)
@@ -57,18 +65,20 @@ void put_layout(struct update *update, const struct pools *pools)
     UPDATE_PUT(update, LAYOUT, layout, pools->gpu->core->time_ns);
     size_t room = MAX_LAYOUT_BLOCKS;
     blocks_for_each (segment, &pools->gpu->blocks, BY_ADDRESS)
-        if (segment->backs && room && room--)
-            UPDATE_PUT(update, LAYOUT_BLOCK, layout_block, segment->backs->part->space->id,
-                       segment_kind_of(segment), segment->node.key, segment->bytes,
-                       segment->allocated_ns, update_stack(update, segment->stack));
-    vector_for_each (pool, &pools->list) {
-        pool_for_each_block (block, *pool, pool_block_from(*pool, 0)) {
-            if (!room)
+        if (segment->backs &&
+            !put_placed(update,
+                        (struct capture_layout_block){segment->backs->part->space->id,
+                                                      segment_kind_of(segment), segment->node.key,
+                                                      segment->bytes, segment->allocated_ns,
+                                                      segment->stack},
+                        &room))
+            return;
+    vector_for_each (pool, &pools->list)
+        pool_for_each_block (block, *pool, pool_block_from(*pool, 0))
+            if (block->backing && !put_placed(update,
+                                              (struct capture_layout_block){
+                                                  block->space->id, NO_SEGMENT, block->node.key,
+                                                  block->bytes, block->allocated_ns, block->stack},
+                                              &room))
                 return;
-            if (block->backing && room--)
-                UPDATE_PUT(update, LAYOUT_BLOCK, layout_block, block->space->id, NO_SEGMENT,
-                           block->node.key, block->bytes, block->allocated_ns,
-                           update_stack(update, block->stack));
-        }
-    }
 }

@@ -2,11 +2,6 @@
 
 #include <sys/param.h>
 
-struct survivors {
-    VECTOR(struct capture_oom_survivor) list;
-    struct id_table places; /* by site, plus 1 */
-};
-
 /* One block of CUDA's, or a run of mappings, with the blocks that a pool has in it. */
 struct stretch {
     uint64_t start, end;
@@ -55,18 +50,14 @@ static struct stretch measure(const struct blocks *blocks, const struct block *s
 }
 
 /* All of a segment's blocks must go before it can, so they share the blame evenly. */
-static void blame(struct survivors *survivors, const struct stretch *stretch,
+static void blame(struct capture_oom_survivor *by_site, const struct stretch *stretch,
                   const struct pool_part *part)
 {
     stretch_for_each_block (block, stretch, part) {
         if (block->space != part->space)
             continue;
-        if (!id_table_get(&survivors->places, block->site)) {
-            vector_push(&survivors->list, (struct capture_oom_survivor){.stack = block->stack});
-            id_table_set(&survivors->places, block->site, survivors->list.count);
-        }
-        struct capture_oom_survivor *site =
-            &survivors->list.items[id_table_get(&survivors->places, block->site) - 1];
+        struct capture_oom_survivor *site = &by_site[block->site];
+        site->stack = block->stack;
         site->blocks++;
         site->bytes += (int64_t)block->bytes;
         site->idle_bytes += (int64_t)((stretch->end - stretch->start - stretch->used_bytes) /
@@ -74,21 +65,24 @@ static void blame(struct survivors *survivors, const struct stretch *stretch,
     }
 }
 
-static void keep_the_worst(struct oom *oom, struct survivors *survivors)
+static void keep_the_worst(struct oom *oom, struct capture_oom_survivor *by_site, size_t count)
 {
-    while (survivors->list.count && oom->survivor_count < OOM_SURVIVORS) {
-        struct capture_oom_survivor *worst = survivors->list.items;
-        vector_for_each (site, &survivors->list)
-            worst = site->idle_bytes > worst->idle_bytes ? site : worst;
+    while (count && oom->survivor_count < OOM_SURVIVORS) {
+        struct capture_oom_survivor *worst = by_site;
+        for (size_t site = 1; site < count; site++)
+            worst = by_site[site].idle_bytes > worst->idle_bytes ? &by_site[site] : worst;
+        if (!worst->idle_bytes)
+            return;
         oom->survivors[oom->survivor_count++] = *worst;
-        *worst = survivors->list.items[--survivors->list.count];
+        worst->idle_bytes = 0;
     }
 }
 
 static void survey_segments(struct oom *oom, const struct blocks *blocks,
                             const struct pool_part *part)
 {
-    struct survivors survivors = {0};
+    size_t sites = part->space->ledger.sites.count;
+    struct capture_oom_survivor *survivors = heap_alloc(sites * sizeof *survivors);
     uint64_t surveyed = 0;
     blocks_for_each (segment, blocks, BY_ADDRESS) {
         if (segment->node.key < surveyed || !is_segment_of(segment, part))
@@ -99,11 +93,10 @@ static void survey_segments(struct oom *oom, const struct blocks *blocks,
             MAX(oom->record.largest_gap_bytes, (int64_t)stretch.largest_gap_bytes);
         /* Of mappings, a pool can give back the unused ones whatever lies beside them. */
         if (!stretch.is_mapped && stretch.used_bytes < (stretch.end - stretch.start) / 2)
-            blame(&survivors, &stretch, part);
+            blame(survivors, &stretch, part);
     }
-    keep_the_worst(oom, &survivors);
-    vector_deinit(&survivors.list);
-    id_table_deinit(&survivors.places);
+    keep_the_worst(oom, survivors, sites);
+    heap_free(survivors, sites * sizeof *survivors);
 }
 
 void pools_fail(struct pools *pools, const struct memory_action *action,
@@ -120,5 +113,6 @@ void pools_fail(struct pools *pools, const struct memory_action *action,
             oom_consider_block(oom, (struct capture_oom_block){part->space->id, block->node.key,
                                                                block->bytes, block->allocated_ns,
                                                                block->stack});
-    survey_segments(oom, &pools->gpu->blocks, part);
+    if (part->backings.count)
+        survey_segments(oom, &pools->gpu->blocks, part);
 }

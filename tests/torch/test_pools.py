@@ -73,7 +73,7 @@ def test_pinned_tensors_match_pytorchs_counters(tmp_path, allocator):
         "torch pinned rounding": truth["active"] - truth["asked"],
         "torch pinned cache, unused": truth["segments"] - truth["active"],
     }
-    assert only_ledger(tmp_path)["pinned"]["live_bytes"] == truth["segments"]
+    assert only_ledger(tmp_path)["spaces"]["pinned"]["live_bytes"] == truth["segments"]
     assert process["notes"] == []
 
 

@@ -1,6 +1,7 @@
 """Uses CuPy's pool in the way that the argument names, and prints what CuPy itself counts."""
 
 import json
+import os
 import random
 import sys
 import threading
@@ -64,9 +65,12 @@ def limit():
 
 
 def fragmentation():
+    large = [array(200) for _ in range(4)]
     for number in range(4):
-        array(200)
+        large.pop()
+        large.insert(0, array(199))
         kept[number] = array(1)  # fragmentation
+    del large
     array(300)
 
 
@@ -78,6 +82,6 @@ def too_large():
 try:
     globals()[sys.argv[1]]()
 finally:
-    print(
-        json.dumps({"used": pool.used_bytes(), "total": pool.total_bytes(), "own": Counter.count})
-    )
+    counts = {"used": pool.used_bytes(), "total": pool.total_bytes(), "own": Counter.count}
+    print(json.dumps(counts), flush=True)
+os._exit(0)  # Python's shutdown would free the arrays.
