@@ -174,7 +174,8 @@ static void write_segments(struct writer *writer, const struct space *pool, stru
         else
             next++;
     SCOPED struct reading held = space_read(pool, moment);
-    if (held.bytes > bytes && (moment.kind != MOMENT_TIME || held.time_ns == writer->time_ns))
+    if (held.bytes > bytes && pool->reserved_bytes != UNKNOWN &&
+        (moment.kind != MOMENT_TIME || held.time_ns == writer->time_ns))
         run_warn(pool->process->run,
                  "the snapshot places only %s of the %s that %s held then; to keep every event, "
                  "record with GPUMEMTRACE_EVENTS=gpu",

@@ -3,12 +3,14 @@
 scripts/setup-apps installs the applications. One that is missing fails its tests.
 """
 
+import time
 from pathlib import Path
 
 import pytest
 from scenarios.compare import device_of, differences, shares
 from sim.simulator import COST_OWNERS, simulate
-from support.harness import MIB
+from support.harness import MIB, execute, succeed
+from support.resident import Held
 
 PROGRAMS = Path(__file__).parent / "programs"
 
@@ -45,3 +47,23 @@ def check_by_the_ledger(process, ledger, owners, planted):
         check_moment(device["at_end"], truth["usage"], owners)
         assert shares(device).get("unexplained", 0) == planted
         assert device["unexplained_growth_bytes"] == 0
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def fill_redis(folder, server, keys):
+    options = "--port", 0, "--unixsocket", "socket", "--save", "", "--enable-debug-command", "local"
+    run = Held(folder, server, *options)
+    client = "redis-cli", "-s", "socket"
+    try:
+        wait_until((folder / "socket").exists)
+        succeed(*client, "debug", "populate", keys, "key", 200, cwd=folder)
+        run.measure_now(2)
+    finally:
+        execute(*client, "shutdown", cwd=folder)
+    return run.finish()

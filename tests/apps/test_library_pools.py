@@ -1,21 +1,18 @@
 """Real libraries with pools: CuPy's, which we see into, and some that we cannot."""
 
 import pytest
-from applications import PROGRAMS, installed
+from applications import PROGRAMS, fill_redis, installed
 from scenarios.compare import shares
 from sim.simulator import SIM
 from support.answers import first_row
 from support.harness import (
     CACHE,
     MIB,
-    execute,
     find_space,
     gpumemtrace,
-    succeed,
     text_report,
     total,
 )
-from support.resident import Held, wait_until
 from torch.pytorch import PYTHON, gpu_process, marked_line, printed, run_python
 
 ARRAYS = PROGRAMS / "arrays.py"
@@ -96,16 +93,7 @@ def test_the_pool_of_polars_is_named(profile, tmp_path):
 
 
 def test_a_host_budget_does_not_pass_on_redis(tmp_path):
-    options = "--port", 0, "--unixsocket", "socket", "--save", "", "--enable-debug-command", "local"
-    run = Held(tmp_path, installed(CACHE / "redis" / "bin" / "redis-server"), *options)
-    client = "redis-cli", "-s", "socket"
-    try:
-        wait_until((tmp_path / "socket").exists)
-        succeed(*client, "debug", "populate", 500_000, "key", 200, cwd=tmp_path)
-        run.measure_now(2)
-    finally:
-        execute(*client, "shutdown", cwd=tmp_path)
-    run.finish()
+    run = fill_redis(tmp_path, installed(CACHE / "redis" / "bin" / "redis-server"), 500_000)
     check_opaque(run, "Redis's own jemalloc", 500_000 * 250)
     result = gpumemtrace("check", run.directory, "--max-peak", "host=50MiB")
     assert result.returncode == 2

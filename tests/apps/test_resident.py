@@ -1,10 +1,10 @@
 """The resident memory of real programs, against /proc."""
 
-from applications import PROGRAMS, installed
+from applications import PROGRAMS, fill_redis, installed
 from sim.simulator import SIM
 from support.answers import planted_line
-from support.harness import CACHE, MIB, execute, find_space, succeed, total
-from support.resident import Held, check_account, kernel_figure, near, owners, wait_until
+from support.harness import CACHE, MIB, find_space, succeed, total
+from support.resident import Held, check_account, kernel_figure, near, owners
 from torch.pytorch import PYTHON
 
 
@@ -52,25 +52,7 @@ def test_llama_cpp_with_a_mapped_model(tmp_path):
 
 
 def test_redis(tmp_path):
-    options = (
-        "--port",
-        0,
-        "--unixsocket",
-        "socket",
-        "--save",
-        "",
-        "--enable-debug-command",
-        "local",
-    )
-    run = Held(tmp_path, "redis-server", *options)
-    client = ("redis-cli", "-s", "socket")
-    try:
-        wait_until((tmp_path / "socket").exists)
-        succeed(*client, "debug", "populate", 1_000_000, "key", 200, cwd=tmp_path)
-        run.measure_now(2)
-    finally:
-        execute(*client, "shutdown", cwd=tmp_path)
-    run.finish()
+    run = fill_redis(tmp_path, "redis-server", 1_000_000)
     check_account(run.process["resident"], run.peak)
     assert owners(run.process["resident"])["live heap"] > 200_000_000
     assert not {"retained_heap", "opaque_pool"} & set(run.kinds)

@@ -126,6 +126,7 @@ def pytorch(configuration, trial):
 
 def cupy(trial):
     process, counters = against_counters(trial, "with_cupy.py")
+    require_equal(find_space(process, "pool", 0, "cupy")["peak_bytes"], counters["peak_used_bytes"])
     require_equal(find_space(process, "device", 0)["peak_bytes"], counters["pool_bytes"])
 
 

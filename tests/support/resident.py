@@ -109,10 +109,3 @@ def limited_cgroup(limit):
             if not folder.exists():
                 break
             time.sleep(0.1)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)

@@ -77,6 +77,20 @@ def test_pinned_tensors_match_pytorchs_counters(tmp_path, allocator):
     assert process["notes"] == []
 
 
+def test_running_out_of_pinned_memory_lists_the_pinned_tensors(tmp_path):
+    (source := tmp_path / "stage.py").write_text(
+        "import torch\n"
+        "kept = torch.empty(130 << 20, dtype=torch.uint8, pin_memory=True)\n"
+        "torch.empty(1 << 46, dtype=torch.uint8, pin_memory=True)\n"
+    )
+    run = run_python(tmp_path, source, status=1)
+    (finding,) = run.report["findings"]
+    assert finding["text"].startswith("Out of pinned memory")
+    assert "The torch pinned tensors held 130.0 MiB" in finding["text"]
+    post_mortem = text_report(run.directory).split("Held then, in torch pinned tensors:\n")[1]
+    assert post_mortem.splitlines()[0].endswith("1 block   <module> (stage.py:2)")
+
+
 def test_fragmentation_names_the_survivors(tmp_path):
     source = PROGRAMS.parent / "planted" / "pinned_down_segments.py"
     run = run_python(tmp_path, source, env={"GPUSIM_CAPACITY": "8G"}, status=1)

@@ -161,7 +161,8 @@ void print_host_space(struct page *page, const struct space *space)
 {
     size_t rows = host_space_is_main(space) ? MAIN_ROWS : SIDE_ROWS;
     const struct process *process = space->process;
-    struct moment moment = page->filters->has_at ? page->filters->at : (struct moment){0};
+    bool follows_gpu = page->filters->has_at || space->memory == KIND_PINNED;
+    struct moment moment = follows_gpu ? page->filters->at : (struct moment){0};
     SCOPED struct reading reading = space_read(space, moment);
     if (moment.kind != MOMENT_PEAK) {
         page_heading(page, STRONG, "%s: %s %s", contents_phrase(space).text,

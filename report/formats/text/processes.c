@@ -125,6 +125,8 @@ void print_run_headline(struct page *page)
 {
     SCOPED struct standing standing = run_standing(page->run);
     print_headline(page, "gpumemtrace: ", standing.head);
+    if (standing.major.count == 1 && standing.head == *standing.major.items && !page->room.is_brief)
+        print_helpers(page, &standing);
 }
 
 const struct process *print_processes(struct page *page)
@@ -141,7 +143,7 @@ const struct process *print_processes(struct page *page)
     }
     if (standing.major.count > 1 || standing.head != leader)
         print_headline(page, process_has_failed(leader) ? "First to fail: " : "Largest: ", leader);
-    if (standing.major.count == 1 && !page->room.is_brief)
+    if (standing.major.count == 1 && standing.head != leader && !page->room.is_brief)
         print_helpers(page, &standing);
     return leader;
 }

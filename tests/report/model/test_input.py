@@ -276,9 +276,25 @@ def test_a_log_with_a_gap_is_listed_but_gives_no_figure(tmp_path):
     assert "1.0 GiB 100%" in gpumemtrace("report", "--at", "2.5s", tmp_path).stdout
 
 
+def pooled_capture():
+    """The training run with a record of each of the pools' types."""
+    capture = training_run(300)
+    pair, stack = {"pool_space": 1, "space": 0}, capture.line("keep")
+    capture.add("oom_survivor", stack=stack, blocks=2, bytes=MIB, idle_bytes=9000 * MIB)
+    capture.add("pool", space=1, reserved_bytes=72 << 30, reserved_peak_bytes=72 << 30)
+    for mark in range(-1, 4):
+        capture.add("backing", **pair, mark=mark, segment_bytes=72 << 30, used_bytes=50 << 30)
+    capture.add("backing_site", **pair, site=1, bytes=72 << 30)
+    capture.add("layout", time_ns=10 * SECOND)
+    for segment, size in ((1, 72 << 30), (0, 20 << 30)):
+        capture.add("layout_block", space=1, segment=segment, address=MIB, bytes=size, stack=stack)
+    return capture
+
+
 def test_a_short_seeded_fuzz_run_finds_nothing(tmp_path):
     corpus = tmp_path / "corpus"
     training_run().write(corpus, status=1)
+    pooled_capture().write(corpus, status=1)
     small_capture(200, rank=1).write(corpus, status=None)
     stale_capture(5 * MIB).write(corpus, status=None)
     write_log_with_a_gap(corpus)
