@@ -9,7 +9,7 @@ static void put_fill(struct update *update, const struct backing *backing, int m
 {
     UPDATE_PUT(update, BACKING, backing, backing->part->space->id, backing->space->id, mark,
                fill.segment_bytes, backing->is_shared ? CAPTURE_UNKNOWN : (int64_t)fill.used_bytes,
-               fill.rounding_bytes);
+               fill.rounding_bytes, backing_claim(backing, fill));
 }
 
 static void put_backing(struct update *update, struct backing *backing)

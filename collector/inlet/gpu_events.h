@@ -162,6 +162,7 @@ enum pool_trait {
     POOL_CHECKS_FREES = 1,       /* a free that finds no block is an error */
     POOL_ROUNDS_SEGMENTS = 2,    /* a block that has most of a segment keeps the rest from use */
     POOL_ENDS_WITH_SEGMENTS = 4, /* it may free a segment without a word about the blocks in it */
+    POOL_OWNS_SEGMENTS = 8, /* all of each is its own; else only as much as it says it reserved */
 };
 
 /* Send it up to and including the name's NUL. */

@@ -34,6 +34,20 @@ static void follow_peak(struct backing *backing)
     if (backing->now.used_bytes > then->used_bytes)
         *then = backing->now;
     then->segment_bytes = backing->now.segment_bytes;
+    then->told_bytes = MAX(then->told_bytes, backing->now.told_bytes);
+}
+
+uint64_t backing_claim(const struct backing *backing, struct fill fill)
+{
+    return backing->part->owns_segments
+               ? fill.segment_bytes
+               : MIN(fill.segment_bytes, MAX(fill.told_bytes, fill.used_bytes));
+}
+
+void backing_follow_told(struct backing *backing)
+{
+    touch(backing)->told_bytes = backing->part->told_bytes;
+    follow_peak(backing);
 }
 
 /* What is charged for a segment's addresses, or NULL. */
@@ -52,6 +66,7 @@ static struct backing *backing_in(struct pool_part *part, const struct space *sp
     struct backing *backing = heap_alloc(sizeof *backing);
     backing->part = part;
     backing->space = space;
+    backing->now.told_bytes = part->told_bytes;
     vector_push(&part->backings, backing);
     return backing;
 }
@@ -96,6 +111,16 @@ static void adopt(struct gpu *gpu, struct backing *backing, struct block *segmen
     log_segment(gpu->core, segment, false);
 }
 
+void backing_restore(struct gpu *gpu, struct pool_part *part, struct block *mapping)
+{
+    const struct block *memory = memory_of(mapping);
+    if (!memory || map_take(&part->vacated, mapping->node.key).value != mapping->bytes ||
+        (memory->backs && memory->backs->part != part))
+        return;
+    adopt(gpu, backing_in(part, memory->space), mapping);
+    follow_peak(mapping->backs);
+}
+
 /* Only mappings join up into one segment. */
 static struct block *next_piece(const struct gpu *gpu, const struct block *segment)
 {
@@ -120,6 +145,10 @@ void backing_attach(struct gpu *gpu, struct pool_block *block)
 {
     uint64_t start = block->node.key;
     struct block *first = blocks_live(&gpu->blocks, BY_ADDRESS, start);
+    /* So that mapping a large block piece by piece is not quadratic. */
+    if (first && block_end(first) - start < block->bytes &&
+        !blocks_live(&gpu->blocks, BY_ADDRESS, start + block->bytes - 1))
+        return;
     for (struct block *piece = first;; piece = next_piece(gpu, piece)) {
         const struct block *memory = memory_of(piece);
         if (!memory || memory->space != memory_of(first)->space || is_taken(memory, block))
@@ -157,10 +186,11 @@ void backing_release(struct gpu *gpu, struct block *segment)
     struct pool_part *part = segment->backs->part;
     if (segment->origin != ORIGIN_HANDLE)
         log_segment(gpu->core, segment, true);
+    if (segment->origin == ORIGIN_MAPPING)
+        map_insert(&part->vacated, segment->node.key)->value = segment->bytes;
     if (segment->space) {
         touch(segment->backs)->segment_bytes -= segment->bytes;
         part->segment_bytes -= segment->bytes;
-        part->told_bytes -= MIN(part->told_bytes, segment->bytes);
         part->is_changed = true;
     }
     segment->backs = NULL;

@@ -9,6 +9,7 @@ struct pool_part;
 
 struct fill {
     uint64_t segment_bytes, used_bytes, rounding_bytes;
+    uint64_t told_bytes; /* its part's */
 };
 
 struct backing_site {
@@ -31,6 +32,12 @@ struct backing {
 };
 
 struct fill backing_at(const struct backing *backing, enum mark_id mark);
+/* How much of the segments is the pool's. A program may give it only part of a block. */
+uint64_t backing_claim(const struct backing *backing, struct fill fill);
+/* After its pool has said what it reserved. */
+void backing_follow_told(struct backing *backing);
+/* Gives a pool back a mapping that takes the place of one that it lost. */
+void backing_restore(struct gpu *gpu, struct pool_part *part, struct block *mapping);
 /* Sets the block's backing, if all of it lies in segments that are its pool's or nobody's. */
 void backing_attach(struct gpu *gpu, struct pool_block *block);
 void backing_detach(struct pool_block *block);

@@ -113,6 +113,10 @@ void pools_fail(struct pools *pools, const struct memory_action *action,
             oom_consider_block(oom, (struct capture_oom_block){part->space->id, block->node.key,
                                                                block->bytes, block->allocated_ns,
                                                                block->stack});
-    if (part->backings.count)
+    bool has_whole_segments = part->backings.count;
+    vector_for_each (backing, &part->backings)
+        has_whole_segments &=
+            backing_claim(*backing, (*backing)->now) == (*backing)->now.segment_bytes;
+    if (has_whole_segments)
         survey_segments(oom, &pools->gpu->blocks, part);
 }

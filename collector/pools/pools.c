@@ -92,6 +92,7 @@ void pools_allocate(struct pools *pools, const struct memory_action *action,
     struct pool_part *part = pools_part(pools, event->name, event->device);
     if (!part)
         return;
+    part->owns_segments = event->traits & POOL_OWNS_SEGMENTS;
     struct pool_block *block = block_named(part->pool, action->address);
     if (block)
         take_out(pools, block, 0);
@@ -155,10 +156,10 @@ void pools_reserve(struct pools *pools, const struct memory_action *action,
     struct pool_part *part = pools_part(pools, event->name, event->device);
     if (!part)
         return;
-    /* A pool need not know that some of its memory was unmapped. */
-    uint64_t unmapped_bytes = part->unmapped ? part->unmapped->ledger.live.bytes : 0;
-    part->told_bytes = action->bytes - MIN(action->bytes, unmapped_bytes);
+    part->told_bytes = action->bytes;
     part->has_told = true;
+    vector_for_each (backing, &part->backings)
+        backing_follow_told(*backing);
     follow_reserved(part);
 }
 
@@ -201,12 +202,22 @@ static void evict_blocks(struct pools *pools, const struct block *segment)
     }
 }
 
-static void resettle_blocks(struct pools *pools, struct pool *pool, const struct block *segment)
+static void resettle_blocks(struct pools *pools, struct pool *pool, struct block *segment)
 {
+    /* Any pool unmaps idle memory, whose addresses may then go to anyone. One that has slept takes
+     * its idle segments back too. */
+    vector_for_each (part, &pool->parts) {
+        if ((*part)->unmapped && segment->origin == ORIGIN_MAPPING && !segment->backs) {
+            backing_restore(pools->gpu, *part, segment);
+            follow_reserved(*part);
+        }
+    }
     pool_for_each_block (block, pool, first_in(pool, segment)) {
         if (block->node.key >= block_end(segment))
             break;
-        if (!block->backing)
+        /* An id that outlived its segment says nothing of a later one. */
+        if (!block->backing &&
+            (block->space != block->part->space || block->allocated_ns >= segment->allocated_ns))
             backing_attach(pools->gpu, block);
         if (block->backing && block->space != block->part->space)
             move(pools->gpu->core, block, block->part->space, CHANGE_RESTORE, segment->stack);
@@ -235,7 +246,7 @@ void pools_init(struct pools *pools, struct gpu *gpu)
 
 static void check_backing(const struct blocks *blocks, const struct backing *backing)
 {
-    struct fill fill = {0};
+    struct fill fill = {.told_bytes = backing->part->told_bytes};
     for (enum index index = 0; index < INDEX_COUNT; index++)
         blocks_for_each (block, blocks, index)
             fill.segment_bytes += block->backs == backing && block->space ? block->bytes : 0;

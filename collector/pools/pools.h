@@ -24,9 +24,10 @@ struct pool_part {
     struct space *space;
     struct space *unmapped; /* NULL until a block has lost its memory */
     VECTOR(struct backing *) backings;
-    uint64_t told_bytes; /* what it said it had reserved, less the segments released since */
+    struct map vacated;  /* by address: the size of each segment that was unmapped */
+    uint64_t told_bytes; /* what it said it had reserved */
     uint64_t segment_bytes, reserved_peak_bytes;
-    bool has_told, is_changed;
+    bool owns_segments, has_told, is_changed;
 };
 
 struct pool {
@@ -79,15 +80,17 @@ static inline struct pool_block *pool_block_at(const struct pool *pool, uint64_t
     vector_for_each (part##_pool, &(pools)->list) \
         vector_for_each (part, &(*part##_pool)->parts)
 
-/* All the memory that it has taken, used or not. */
+/* All the memory that it has taken, used or not. A pool need not know that some was unmapped. */
 static inline uint64_t part_reserved(const struct pool_part *part)
 {
-    uint64_t bytes =
-        part->told_bytes > part->segment_bytes ? part->told_bytes : part->segment_bytes;
+    bool goes_by_segments = part->owns_segments
+                                ? part->backings.count > 0
+                                : part->unmapped && part->segment_bytes < part->told_bytes;
+    uint64_t bytes = goes_by_segments ? part->segment_bytes : part->told_bytes;
     return bytes > part->space->ledger.live.bytes ? bytes : part->space->ledger.live.bytes;
 }
 
 static inline bool part_knows_reserved(const struct pool_part *part)
 {
-    return part->has_told || part->backings.count;
+    return part->has_told || (part->owns_segments && part->backings.count);
 }

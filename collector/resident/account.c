@@ -5,7 +5,7 @@
 /* A site is kept from this share of the whole, or of what is held. */
 enum { LEAST_SHARE = 500 };
 /* An account that differs from its survey by this share is an estimate. */
-enum { ESTIMATED_SHARE = 10 };
+enum { ESTIMATED_SHARE = 10, RESERVATION_SHARE = 10 };
 
 static int64_t scaled(int64_t bytes, int64_t part, int64_t whole)
 {
@@ -35,6 +35,11 @@ enum { BEGUN_BYTES = 4 << 20 }; /* more than the huge page that its header may t
 /* Where memory that no survey has seen may have gone, the likeliest first. */
 enum room { NEW_SMALL_BLOCKS, NEW_BLOCKS, BEGUN_BLOCKS, ANY_BLOCKS };
 
+static bool has_large_mappings(const struct holder *holder)
+{
+    return holder->kind == KIND_MMAP && holder->held_bytes / BEGUN_BYTES >= holder->blocks;
+}
+
 static int64_t room_in(const struct division *division, const struct holder *holder,
                        enum room which)
 {
@@ -46,7 +51,7 @@ static int64_t room_in(const struct division *division, const struct holder *hol
         (holder->kind != KIND_HOST || gained / LARGE_BLOCK_BYTES >= holder->blocks - then->blocks))
         return 0;
     if (division->doubts_mappings && (which == NEW_BLOCKS || division->holders->is_past) &&
-        holder->kind == KIND_MMAP && holder->held_bytes / BEGUN_BYTES >= holder->blocks)
+        has_large_mappings(holder))
         return 0;
     if (which == BEGUN_BLOCKS && then->resident_bytes < BEGUN_BYTES)
         return 0;
@@ -69,6 +74,10 @@ static void give_out(struct division *division, enum room which)
         return;
     for_each_holder (holder, division) {
         int64_t room = room_in(division, holder, which);
+        /* A pool's reservation has room for anything, so it must have been seen to be filling. */
+        if (has_large_mappings(holder) && room / 2 > spare &&
+            surveyed(division->survey, holder)->resident_bytes < spare / RESERVATION_SHARE)
+            continue;
         int64_t given = is_full ? scaled(room, MIN(spare, all_room), all_room)
                                 : MAX(room - (all_room - spare), 0);
         holder->resident_bytes += given;

@@ -14,7 +14,7 @@
 /* Key: space. It may come before that space, as may all the records here. */
 #define POOL_FIELDS(INT, TEXT) \
     INT(space) \
-    INT(reserved_bytes)     /* this and the next: unknown unless it has segments, or has told */ \
+    INT(reserved_bytes)     /* this and the next: may be unknown */ \
     INT(reserved_peak_bytes) \
     INT(is_unmapped)        /* the space holds another's blocks while their memory is unmapped */
 
@@ -25,7 +25,8 @@
     INT(mark)               /* enum mark_id, or BREAKDOWN_AT_END */ \
     INT(segment_bytes) \
     INT(used_bytes)         /* by its blocks; unknown if another pool's lie between them */ \
-    INT(rounding_bytes)     /* that its blocks keep from other use */
+    INT(rounding_bytes)     /* that its blocks keep from other use */ \
+    INT(claimed_bytes)      /* the part of the segments that is the pool's */
 
 /* How much of all that a site allocated became a pool's segments. Key: pool_space, space, site. */
 #define BACKING_SITE_FIELDS(INT, TEXT) \

@@ -54,7 +54,7 @@ static struct {
     object **memory_error;
 } python;
 
-static const struct pool arrays = {CUPY_POOL, POOL_ENDS_WITH_SEGMENTS};
+static const struct pool arrays = {CUPY_POOL, POOL_OWNS_SEGMENTS | POOL_ENDS_WITH_SEGMENTS};
 static object *our_hooks; /* a dict with one */
 static int (*real_has_hooks)(int);
 static object *(*real_get_hooks)(int);
@@ -88,15 +88,15 @@ static bool is_out_of_memory(void)
 static object *after_malloc(object *self, object *const *arguments, ssize_t count, object *names)
 {
     (void)self;
-    long long device = argument(arguments + count, names, "device_id"),
-              bytes = argument(arguments + count, names, "mem_size"),
+    long long bytes = argument(arguments + count, names, "mem_size"),
               address = argument(arguments + count, names, "mem_ptr");
-    if (device < 0 || device >= MAX_DEVICES || address < 0)
+    /* Its `device_id` is that of the device on which the pool was first used. */
+    if (address < 0)
         pool_note_unknown("CuPy", "arrays");
     else if (address && bytes > 0)
-        pool_allocate(arrays, address, bytes, (int)device, TAG_NONE, STACK_START());
+        pool_allocate(arrays, address, bytes, CURRENT_DEVICE, TAG_NONE, STACK_START());
     else if (!address && bytes && is_out_of_memory())
-        pool_fail(arrays, bytes > 0 ? bytes : UNKNOWN_REQUEST, (int)device, STACK_START());
+        pool_fail(arrays, bytes > 0 ? bytes : UNKNOWN_REQUEST, CURRENT_DEVICE, STACK_START());
     return python.Py_BuildValue("");
 }
 

@@ -16,6 +16,14 @@ static void push(struct thread *thread, struct pool pool, struct memory_action a
     thread_push(thread, action, &event);
 }
 
+static int resolve(int device)
+{
+    if (device != CURRENT_DEVICE)
+        return device;
+    device = device_current();
+    return device >= 0 && device < MAX_DEVICES ? device : 0;
+}
+
 bool pool_allocate(struct pool pool, uint64_t id, uint64_t bytes, int device, enum site_tag tag,
                    struct stack_start start)
 {
@@ -24,7 +32,7 @@ bool pool_allocate(struct pool pool, uint64_t id, uint64_t bytes, int device, en
         return false;
     struct memory_action action = {
         .type = POOL_ALLOC, .address = id, .bytes = bytes, .stack = thread_stack(thread, start)};
-    push(thread, pool, action, device, tag);
+    push(thread, pool, action, resolve(device), tag);
     thread_leave(thread);
     return true;
 }
@@ -64,6 +72,7 @@ bool pool_fail(struct pool pool, uint64_t bytes, int device, struct stack_start 
         return false;
     /* Under a limit of the pool's own no call of the driver has failed, so nobody has polled yet.
      */
+    device = resolve(device);
     measure_failure(device_use(device));
     struct memory_action action = {
         .type = POOL_OUT_OF_MEMORY, .bytes = bytes, .stack = thread_stack(thread, start)};

@@ -5,6 +5,9 @@
 #include "collector/inlet/gpu_events.h"
 #include "preload/runtime/thread.h"
 
+/* In place of a device: that of the thread's context, or else the first. */
+enum { CURRENT_DEVICE = -2 };
+
 struct pool {
     const char *name; /* of at most MAX_POOL_NAME bytes */
     unsigned traits;  /* enum pool_trait */

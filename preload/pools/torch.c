@@ -19,7 +19,7 @@ EXPORT void report_memory_usage(void *block, int64_t bytes, size_t allocated, si
 EXPORT void report_out_of_memory(int64_t bytes, size_t allocated, size_t reserved,
                                  struct torch_device device) __asm__(OUT_OF_MEMORY);
 
-static const struct pool tensors = {.name = TORCH_POOL};
+static const struct pool tensors = {TORCH_POOL, POOL_OWNS_SEGMENTS};
 
 static bool is_gpu(struct torch_device device)
 {
@@ -29,15 +29,10 @@ static bool is_gpu(struct torch_device device)
 void report_memory_usage(void *block, int64_t bytes, size_t allocated, size_t reserved,
                          struct torch_device device)
 {
-    static _Atomic size_t last_reserved[MAX_DEVICES];
-    if (is_gpu(device)) {
-        if (last_reserved[device.index] != reserved)
-            pool_reserve(tensors, last_reserved[device.index] = reserved, device.index);
-        if (bytes >= 0)
-            pool_allocate(tensors, (uintptr_t)block, bytes, device.index, TAG_NONE, STACK_START());
-        else
-            pool_free(tensors, (uintptr_t)block, NULL);
-    }
+    if (is_gpu(device) && bytes >= 0)
+        pool_allocate(tensors, (uintptr_t)block, bytes, device.index, TAG_NONE, STACK_START());
+    else if (is_gpu(device))
+        pool_free(tensors, (uintptr_t)block, NULL);
     typeof(report_memory_usage) *real = bindings_get(MEMORY_USAGE, __builtin_return_address(0));
     if (real)
         real(block, bytes, allocated, reserved, device);

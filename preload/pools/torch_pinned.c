@@ -49,8 +49,8 @@ EXPORT void set_host_allocator(int8_t device_type, struct allocator *allocator,
 /* A block's context begins with a mutex, its size and its address. */
 enum { ADDRESS_WORD = sizeof(pthread_mutex_t) / sizeof(void *) + 1 };
 
-static const struct pool tensors = {TORCH_PINNED_POOL,
-                                    POOL_ROUNDS_SEGMENTS | POOL_ENDS_WITH_SEGMENTS};
+static const struct pool tensors = {TORCH_PINNED_POOL, POOL_OWNS_SEGMENTS | POOL_ROUNDS_SEGMENTS |
+                                                           POOL_ENDS_WITH_SEGMENTS};
 static struct methods our_methods;
 static typeof(our_methods.allocate) real_allocate;
 static deleter_function *_Atomic real_deleter;

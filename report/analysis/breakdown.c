@@ -99,8 +99,9 @@ static void split_segments(struct breakdown *breakdown, const struct space *pool
     int64_t unused_bytes = share->bytes - fill.used_bytes - fill.rounding_bytes;
     *share =
         (struct share){pool_blocks_words(pool), fill.used_bytes, .is_held = true, .pool = pool};
-    array_push(&breakdown->shares, {pool_words(pool, "cache, unused"), unused_bytes,
-                                    .is_held = true, .pool = pool, .is_idle = true});
+    if (pool->reserved_bytes != UNKNOWN || pool_is_builtin(pool))
+        array_push(&breakdown->shares, {pool_words(pool, "cache, unused"), unused_bytes,
+                                        .is_held = true, .pool = pool, .is_idle = true});
     if (fill.rounding_bytes)
         array_push(&breakdown->shares, {pool_words(pool, "rounding"), fill.rounding_bytes,
                                         .is_held = true, .pool = pool});

@@ -53,7 +53,7 @@ static const struct rule {
     {"CUB's caching allocator", CUDA, NULL, GLOBS("*cub::*CachingDeviceAllocator::DeviceAllocate*"),
      "To see its blocks by line, call SetMaxCachedBytes(0) on it" USE_THE_API},
     {"PyTorch's pinned cache", PINNED, "libtorch_cuda", GLOBS("*HostAllocator*"),
-     "Its tensors can be seen from PyTorch 2.8 on."},
+     "To see its tensors, record with this version of gpumemtrace and PyTorch 2.8 or later."},
     {"CuPy's pinned pool", PINNED, "/cupy/cuda/pinned_memory.", GLOBS("*PinnedMemoryPool*"),
      "To see its blocks by line, call cupy.cuda.set_pinned_memory_allocator(None)."},
     {"Arrow's own pool", MAPS, "libarrow", GLOBS(JEMALLOC, MIMALLOC), BYPASS(ARROW_SWITCH)},
@@ -195,13 +195,17 @@ struct opaque_holdings space_opaque_holdings(const struct space *space, site_fil
     return holdings;
 }
 
+int64_t opaque_surveyed_bytes(const struct process *process, const struct opaque_pool *pool)
+{
+    int64_t bytes = 0;
+    array_for_each (site, &process->resident.peak.sites)
+        bytes += stack_opaque_pool(site->stack) == pool ? site->bytes : 0;
+    return bytes;
+}
+
 int64_t opaque_resident_bytes(const struct process *process, const struct opaque_holding *holding)
 {
     const struct account *peak = &process->resident.peak;
-    int64_t bytes = peak->owners[OWNER_UNEXPLAINED];
-    array_for_each (site, &peak->sites)
-        bytes += stack_opaque_pool(site->stack) == holding->pool ? site->bytes : 0;
-    if (peak->is_estimated > 0)
-        bytes = peak->owners[OWNER_UNEXPLAINED] + peak->owners[OWNER_MAPPINGS];
+    int64_t bytes = opaque_surveyed_bytes(process, holding->pool) + peak->owners[OWNER_UNEXPLAINED];
     return peak->bytes ? MIN(bytes, holding->bytes) : holding->bytes;
 }

@@ -32,5 +32,7 @@ typedef bool site_filter(const struct site *site, void *context);
 /* What each such pool held at a space's peak, without the ignored sites. `skips` may be NULL. */
 struct opaque_holdings space_opaque_holdings(const struct space *space, site_filter *skips,
                                              void *context);
-/* How much of that was resident at most, for a space of the host's. */
+/* For a pool on the host: what the resident peak was seen to have in it; and the most that it can
+ * have had, with the unexplained memory. */
+int64_t opaque_surveyed_bytes(const struct process *process, const struct opaque_pool *pool);
 int64_t opaque_resident_bytes(const struct process *process, const struct opaque_holding *holding);

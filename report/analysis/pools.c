@@ -92,7 +92,7 @@ const struct space *largest_pool_in(const struct space *space)
 {
     const struct space *largest = NULL;
     array_for_each (backing, &space->process->backings)
-        if (backing->space == space && backing->pool->is_selected &&
+        if (backing->space == space && backing->pool->is_selected && !backing->is_partial &&
             (!largest || space_peak(backing->pool) > space_peak(largest)))
             largest = backing->pool;
     return largest;

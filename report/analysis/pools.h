@@ -30,7 +30,8 @@ const char *pool_segments_words(const struct space *pool);
 
 /* The pool of which all the site's blocks are segments, or NULL. */
 const struct space *site_pool(const struct space *space, const struct site *site);
-/* Of the selected pools that have segments in the space, the one with the highest peak; or NULL. */
+/* Of the selected pools that have whole segments in the space, the one with the highest peak; or
+ * NULL. */
 const struct space *largest_pool_in(const struct space *space);
 /* Whether PyTorch's caching allocator asked for a block, whether or not we saw its tensors. */
 bool is_torch_segment(const struct frame *stack);

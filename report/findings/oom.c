@@ -198,9 +198,13 @@ static struct finding *blame_fragments(const struct scene *scene)
     finding->evidence = sentence(scene->inquiry, "%s Its cache had %s unused, but %s.",
                                  scene->request, size_words(scene->unused).text, why.text);
     name_survivors(scene, finding);
-    finding->next_step =
-        scene->pool->on_fragments
-            ?: "Allocate the long-lived blocks first, or give them their own pool.";
+    if (gap >= scene->requested && scene->pool->name && finding->line_count == 1)
+        finding->next_step =
+            "Release the MemPool, graph or stream that keeps it, or allocate from that one.";
+    else
+        finding->next_step =
+            scene->pool->on_fragments
+                ?: "Allocate the long-lived blocks first, or give them their own pool.";
     return finding;
 }
 

@@ -163,6 +163,14 @@ static int64_t write_segment(struct writer *writer, const struct space *pool,
     return used_bytes;
 }
 
+static bool has_segment_records(const struct space *pool)
+{
+    array_for_each (backing, &pool->process->backings)
+        if (backing->pool == pool && backing->is_inferred)
+            return false;
+    return true;
+}
+
 static void write_segments(struct writer *writer, const struct space *pool, struct moment moment)
 {
     SCOPED struct layout layout = pool_layout(pool, writer->time_ns);
@@ -174,7 +182,7 @@ static void write_segments(struct writer *writer, const struct space *pool, stru
         else
             next++;
     SCOPED struct reading held = space_read(pool, moment);
-    if (held.bytes > bytes && pool->reserved_bytes != UNKNOWN &&
+    if (held.bytes > bytes && has_segment_records(pool) &&
         (moment.kind != MOMENT_TIME || held.time_ns == writer->time_ns))
         run_warn(pool->process->run,
                  "the snapshot places only %s of the %s that %s held then; to keep every event, "
@@ -280,7 +288,7 @@ static const struct space *choose_among_processes(struct run *run)
     }
     if (!chosen)
         run_warn(run, "the snapshot is empty: no pool had blocks in CUDA's memory");
-    else if (chosen->reserved_bytes == UNKNOWN)
+    else if (!has_segment_records(chosen))
         run_warn(run, "the snapshot has no segments: this capture is older than their records");
     return chosen;
 }

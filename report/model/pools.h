@@ -5,8 +5,8 @@
 #include "report/model/stacks.h"
 
 struct fill {
-    int64_t segment_bytes;
-    int64_t used_bytes; /* may be unknown */
+    int64_t segment_bytes; /* as far as they are the pool's */
+    int64_t used_bytes;    /* may be unknown */
     int64_t rounding_bytes;
 };
 
@@ -14,6 +14,8 @@ struct fill {
 struct backing {
     const struct space *pool, *space;
     struct fill at[MARK_COUNT], at_end; /* by the marks of `space` */
+    bool is_partial;                    /* it has had only a part of its segments */
+    bool is_inferred;                   /* the capture is older than the records of segments */
 };
 
 struct survivor {

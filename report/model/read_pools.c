@@ -38,8 +38,11 @@ void read_backing(struct reader *reader, const struct capture_backing *record)
         return;
     numbered->pool_space = record->pool_space;
     numbered->space = record->space;
+    unsigned bit = 1U << (mark + 1);
+    numbered->partial_marks &= ~bit;
+    numbered->partial_marks |= record->claimed_bytes < record->segment_bytes ? bit : 0;
     *(mark < 0 ? &numbered->backing.at_end : &numbered->backing.at[mark]) =
-        (struct fill){reader_figure(reader, record->segment_bytes, "size"),
+        (struct fill){reader_figure(reader, record->claimed_bytes, "size"),
                       size_or_unknown(reader, record->used_bytes),
                       reader_figure(reader, record->rounding_bytes, "size")};
 }
@@ -100,6 +103,7 @@ static void settle_backings(struct reader *reader)
         numbered->backing.space = space_numbered(process, numbered->space, false);
         if (!pool || !numbered->backing.space)
             continue;
+        numbered->backing.is_partial = numbered->partial_marks;
         array_push(&process->backings, numbered->backing);
         if (pool->memory == KIND_POOL || pool->memory == KIND_PINNED)
             pool->memory = numbered->backing.space->kind;
@@ -110,7 +114,11 @@ static void settle_backings(struct reader *reader)
             !space_numbered(process, record->pool_space, true))
             continue;
         struct site *site = &space->sites.items[record->site];
-        site->is_all_segments = !site->pool_number && record->bytes >= site->total_bytes;
+        uintptr_t place = (uintptr_t)table_get(
+            &reader->keys,
+            pair_key(reader, record->pool_space, record->space) << 8 | RECORD_BACKING);
+        site->is_all_segments = place && !reader->backings.items[place - 1].partial_marks &&
+                                !site->pool_number && record->bytes >= site->total_bytes;
         site->pool_number = record->pool_space + 1;
     }
 }
@@ -119,7 +127,7 @@ static void settle_backings(struct reader *reader)
 static void infer_backing(struct process *process, const struct space *pool)
 {
     struct backing backing = {pool, process_find_space(process, KIND_DEVICE, pool->device, NULL),
-                              .at_end.used_bytes = pool->live.bytes};
+                              .at_end.used_bytes = pool->live.bytes, .is_inferred = true};
     for (int id = 0; id < MARK_COUNT; id++) {
         const struct mark *mark = &pool->marks[id == MARK_PEAK ? MARK_DEVICE_PEAK : id];
         backing.at[id].used_bytes = mark->is_taken ? mark->held.bytes : UNKNOWN;

@@ -32,6 +32,7 @@ struct epochs {
 
 struct numbered_backing {
     int64_t pool_space, space;
+    unsigned partial_marks;
     struct backing backing;
 };
 

@@ -2,6 +2,7 @@
 
 #include "common/invariant.h"
 #include "common/units.h"
+#include "report/analysis/pools.h"
 #include "report/analysis/stack_quality.h"
 #include "report/model/events.h"
 #include "report/model/family.h"
@@ -319,8 +320,11 @@ static void audit_space(struct audit *audit, const struct space *space)
                        : "that moment is not on record");
 }
 
+/* A budget on every pool is one on the GPU's tensors; PyTorch's pinned ones must be named. */
 static bool is_budgeted(const struct budget *budget, const struct space *space)
 {
+    if (!budget->pattern.pool && space->memory == KIND_PINNED && pool_is_builtin(space))
+        return false;
     return space_pattern_matches(&budget->pattern, space->kind, space->device, space->pool);
 }
 

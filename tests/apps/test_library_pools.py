@@ -19,7 +19,7 @@ ARRAYS = PROGRAMS / "arrays.py"
 
 
 def run_cupy(folder, use, **options):
-    env = {"GPUSIM_CAPACITY": "1G", "CUPY_CACHE_DIR": folder}
+    env = {"GPUSIM_CAPACITY": "1G", "GPUSIM_DEVICES": 2, "CUPY_CACHE_DIR": folder}
     return run_python(folder, ARRAYS, use, env=env, **options)
 
 
@@ -43,6 +43,7 @@ def test_cupy_is_told_why_it_ran_out(tmp_path, cause):
     run = run_cupy(tmp_path, cause, status=1)
     (oom,) = gpu_process(run)["ooms"]
     assert (oom["pool"], oom["recovered"]) == ("cupy", False)
+    assert oom["device"] == (cause == "too_large")
     assert cause == "leak" or oom["live_bytes"] == printed(run)["used"]
     (finding,) = run.report["findings"]
     assert finding["kind"] == cause
@@ -85,6 +86,15 @@ def test_bypass_shows_the_lines_behind_arrows_pool(profile, tmp_path):
     for function, mib in {"first": 1, "largest": 150}.items():
         held = total(run.space("host"), function, "bytes_at_peak")
         assert held == pytest.approx(mib * MIB, abs=MIB / 4)
+
+
+def test_arrows_pool_is_not_blamed_for_another_spike(profile, tmp_path):
+    text = """
+import mmap, pyarrow
+kept = pyarrow.array(range(1000))
+mmap.mmap(-1, 300 << 20, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE).close()
+"""
+    assert run_script(profile, tmp_path, text).report["findings"] == []
 
 
 def test_the_pool_of_polars_is_named(profile, tmp_path):

@@ -16,7 +16,7 @@ from pytorch import (
 )
 from scenarios.compare import shares
 from sim.simulator import driver_flags
-from support.harness import MIB, find_space, program, succeed, text_report
+from support.harness import MIB, find_space, gpumemtrace, program, succeed, text_report
 from support.snapshots import read_snapshot
 
 
@@ -33,8 +33,8 @@ def held_shares(moment):
 def test_a_pluggable_allocators_tensors_leave_the_idle_cache_as_it_is(tmp_path):
     run = run_pluggable(tmp_path, 300, "drop")
     truth, (device,) = printed(run), gpu_process(run)["devices"]
-    assert (truth["live"], truth["reserved"]) == (600 * MIB, 900 * MIB)
-    assert held_shares(device["at_end"]) == {"torch tensors": 600, "torch cache, unused": 300}
+    assert (truth["live"], truth["reserved"]) == (300 * MIB, 900 * MIB)
+    assert held_shares(device["at_end"]) == {"torch tensors": 300, "torch cache, unused": 600}
 
 
 def test_sleeping_tensors_are_shown_as_unmapped(tmp_path):
@@ -44,11 +44,11 @@ def test_sleeping_tensors_are_shown_as_unmapped(tmp_path):
     assert find_space(process, "pool", 0, "torch")["reserved_peak_bytes"] == 700 * MIB
     unmapped = find_space(process, "pool", 0, "torch-unmapped")
     (site,) = sites_at(unmapped, PROGRAMS / "pluggable.py", "keys")
-    assert (unmapped["unmapped"], site["live_bytes"]) == (True, 600 * MIB)
+    assert (unmapped["unmapped"], site["live_bytes"]) == (True, 300 * MIB)
     (oom,) = process["ooms"]
     assert held_shares(oom) == {"torch tensors": 700}
     assert [finding["kind"] for finding in run.report["findings"]] == ["too_large"]
-    assert "whose memory is unmapped: 600.0 MiB" in text_report(run.directory)
+    assert "whose memory is unmapped: 300.0 MiB" in text_report(run.directory)
 
 
 def test_tensors_come_back_when_they_wake(tmp_path):
@@ -57,7 +57,8 @@ def test_tensors_come_back_when_they_wake(tmp_path):
     tensors = find_space(process, "pool", 0, "torch")
     assert (tensors["live_bytes"], tensors["allocations"]) == (truth["live"], truth["allocations"])
     assert find_space(process, "pool", 0, "torch-unmapped")["live_bytes"] == 0
-    assert held_shares(process["devices"][0]) == {"torch tensors": 700}
+    assert held_shares(process["devices"][0]) == {"torch tensors": 400, "torch cache, unused": 300}
+    assert (tensors["reserved_bytes"], run.report["findings"]) == (truth["reserved"], [])
 
 
 @pytest.mark.parametrize("allocator", ["", "pinned_use_cuda_host_register:True"])
@@ -75,6 +76,8 @@ def test_pinned_tensors_match_pytorchs_counters(tmp_path, allocator):
     }
     assert only_ledger(tmp_path)["spaces"]["pinned"]["live_bytes"] == truth["segments"]
     assert process["notes"] == []
+    budgets = [("--max-live", f"{space}=0") for space in ("pool", "pool:torch-pinned")]
+    assert [gpumemtrace("check", run.directory, *budget).returncode for budget in budgets] == [0, 1]
 
 
 def test_running_out_of_pinned_memory_lists_the_pinned_tensors(tmp_path):

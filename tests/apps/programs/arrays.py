@@ -75,6 +75,8 @@ def fragmentation():
 
 
 def too_large():
+    kept["first GPU"] = array(1)
+    cupy.cuda.Device(1).use()
     kept[0] = array(700)  # too_large
     array(500)
 

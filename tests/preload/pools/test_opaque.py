@@ -97,6 +97,8 @@ def test_the_small_objects_of_python(profile, tmp_path):
     assert "rows.py:4" in finding["text"]
     run = profile(sys.executable, script, env=UNSET, pools="bypass", host="exact")
     assert opaque_findings(run) == []
+    (ignored,) = opaque_findings(profile(sys.executable, "-I", script, env=UNSET, pools="bypass"))
+    assert "bypass did not turn it off" in ignored["text"]
     each = sum(map(sys.getsizeof, [(1000, 0.5), 1000, 0.5])) + 8
     assert total(run.space("host"), "make", "bytes_at_peak") == pytest.approx(
         1_500_000 * each, rel=0.1

@@ -61,6 +61,18 @@ def test_each_byte_of_a_mixed_site_has_one_owner(run_c, depth):
     assert run.space("pool", pool="inner")["reserved_bytes"] is None
 
 
+def test_a_pool_has_no_more_cache_than_it_says(run_c):
+    run = run_c(PROGRAMS / "arenas.c", "partial", status=1)
+    assert held_shares(run.process["ooms"][0]) == {
+        "program": (800 - 50 - 3) * MIB,
+        "scratch blocks": 10 * MIB,
+        "scratch cache, unused": 40 * MIB,
+        "silent blocks": 3 * MIB,
+    }
+    assert run.space("pool", pool="scratch")["reserved_peak_bytes"] == 50 * MIB
+    assert [finding["kind"] for finding in run.report["findings"]] == ["too_large"]
+
+
 def test_an_idle_pool_is_blamed_for_the_refusal_of_another_call(run_c):
     run = run_c(PROGRAMS / "arenas.c", "idle", status=1)
     (finding,) = run.report["findings"]

@@ -282,8 +282,9 @@ def pooled_capture():
     pair, stack = {"pool_space": 1, "space": 0}, capture.line("keep")
     capture.add("oom_survivor", stack=stack, blocks=2, bytes=MIB, idle_bytes=9000 * MIB)
     capture.add("pool", space=1, reserved_bytes=72 << 30, reserved_peak_bytes=72 << 30)
+    sizes = {"segment_bytes": 72 << 30, "claimed_bytes": 72 << 30, "used_bytes": 50 << 30}
     for mark in range(-1, 4):
-        capture.add("backing", **pair, mark=mark, segment_bytes=72 << 30, used_bytes=50 << 30)
+        capture.add("backing", **pair, mark=mark, **sizes)
     capture.add("backing_site", **pair, site=1, bytes=72 << 30)
     capture.add("layout", time_ns=10 * SECOND)
     for segment, size in ((1, 72 << 30), (0, 20 << 30)):

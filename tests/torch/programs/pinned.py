@@ -19,7 +19,7 @@ def offload():
     return torch.ones(33 << 20, dtype=torch.uint8).pin_memory()  # offload
 
 
-torch.cuda.init()
+torch.empty(1, device="cuda")
 torch.empty(60 << 20, dtype=torch.uint8, pin_memory=True)
 with ThreadPoolExecutor(2) as threads:
     tensors = [offload(), *(tensor for part in threads.map(work, (1, 2)) for tensor in part)]

@@ -1,4 +1,4 @@
-"""Keeps a tensor in a MemPool of sleeper.c, which is the first argument. The others are steps."""
+"""Keeps a tensor and an idle segment in a MemPool. The arguments are sleeper.so, then steps."""
 
 import ctypes
 import os
@@ -17,7 +17,8 @@ def tensor(mib):
 
 
 with torch.cuda.use_mem_pool(pool):
-    keys = tensor(600)  # keys
+    keys = tensor(300)  # keys
+    tensor(300)
 kept = []
 for step in sys.argv[2:]:
     if step in ("doze", "wake"):

@@ -72,7 +72,7 @@ static inline void hold(uint64_t address, uint64_t bytes, uint64_t handle)
 static inline void pool_send(int type, const char *name, uint64_t address, uint64_t bytes,
                              uint32_t stack)
 {
-    struct pool_event event = {.traits = POOL_CHECKS_FREES};
+    struct pool_event event = {.traits = POOL_CHECKS_FREES | POOL_OWNS_SEGMENTS};
     memcpy(event.name, name, strlen(name));
     SEND(&event, type, .address = address, .bytes = bytes, .stack = stack);
 }

@@ -5,7 +5,7 @@ enum { CELL = 512, CELLS = 8, SEGMENTS = 6, BASE = 1 << 20, SEGMENT_BYTES = CELL
 
 /* The odd ones are mapped. */
 static struct model_segment {
-    bool is_live, is_adopted;
+    bool is_live, is_adopted, is_vacated;
     bool cells[CELLS];
 } model[SEGMENTS];
 
@@ -49,8 +49,15 @@ static void toggle_segment(int number, bool fails)
     } else {
         return;
     }
+    static bool has_slept;
+    if (segment->is_live && is_mapped) {
+        segment->is_vacated |= segment->is_adopted;
+        has_slept |= has_cells(segment);
+    }
     segment->is_live = !segment->is_live || fails;
-    segment->is_adopted = segment->is_live && has_cells(segment);
+    segment->is_adopted =
+        segment->is_live && (has_cells(segment) || (has_slept && segment->is_vacated));
+    segment->is_vacated &= !(segment->is_live && has_slept);
 }
 
 static struct fill count_cells(uint64_t *unmapped_bytes)

@@ -113,10 +113,8 @@ START_TEST(the_largest_gap_matches_a_count_of_cells)
             }
             expected = used && longest > expected ? longest : expected;
         }
-        pool_send(POOL_RESERVED, "torch", 0, 77 * MIB, 0);
         pool_send(POOL_OUT_OF_MEMORY, "torch", 0, 1000, 3);
         ck_assert_int_eq(latest(0)->record.largest_gap_bytes, expected);
-        ck_assert_int_eq(latest(0)->record.reserved_bytes, 77 * MIB);
         finish();
     }
 }

@@ -27,14 +27,30 @@ static int mixed(void)
     char *blocks[3] = {0};
     for (size_t i = 0; i < count; i++)
         blocks[i] = from_cuda((100 << i) * MIB);
+    gpumemtrace_track_reserved("a", 200 * MIB, 0);
     place("a", blocks[1], 30 * MIB);
     place("b", blocks[2] + MIB, 70 * MIB);
+    gpumemtrace_track_reserved("b", 400 * MIB, 0);
     place("inner", blocks[2] + 2 * MIB, 5 * MIB);
     return 0;
 }
 
+/* One pool has a part of a block. Another never says, and its block outlives its segment. */
+static int partial(void)
+{
+    char *gone = from_cuda(200 * MIB);
+    place("silent", gone, MIB);
+    cudaFree(gone);
+    char *slab = from_cuda(200 * MIB);
+    gpumemtrace_track_reserved("scratch", 50 * MIB, 0);
+    place("scratch", slab + 150 * MIB, 10 * MIB);
+    place("silent", from_cuda(600 * MIB), 3 * MIB);
+    return !from_cuda(400 * MIB);
+}
+
 static int idle(void)
 {
+    gpumemtrace_track_reserved("a", 800 * MIB, 0);
     place("a", from_cuda(800 * MIB), 10 * MIB);
     return !from_cuda(400 * MIB); // cause
 }
@@ -78,5 +94,5 @@ static int refusals(void)
 int main(int argc, char **argv)
 {
 #define CASE(name) strcmp(argv[argc - 1], #name) == 0 ? name():
-    return CASE(mixed) CASE(idle) CASE(bounded) CASE(busy) CASE(refusals) 99;
+    return CASE(mixed) CASE(partial) CASE(idle) CASE(bounded) CASE(busy) CASE(refusals) 99;
 }
