@@ -28,8 +28,9 @@ static bool wants_survey(const struct resident *resident, const struct counters 
 {
     const struct survey *last = resident->surveys;
     bool has_family = resident->surveyor.is_fork || resident->has_forked;
+    /* A survey may have missed the pages that were touched while it ran. */
     return !last->time_ns || is_notable(now->bytes - last->counters.bytes, now->bytes) ||
-           is_notable(now->faulted_bytes - last->counters.faulted_bytes, now->bytes) ||
+           is_notable(now->faulted_bytes - resident->faulted_before_survey, now->bytes) ||
            is_notable(held_bytes - last->held_bytes, now->bytes) ||
            (has_family && time_ns - last->time_ns > FAMILY_SURVEY_NS);
 }
@@ -107,7 +108,10 @@ static void look_at_pages(struct resident *resident, enum look look, bool is_roo
         begin(resident, &now);
     bool has_surveyed = wants_survey(resident, &now, held_bytes, time_ns) &&
                         may_survey(resident, look, &now, is_root) && survey(resident, time_ns);
-    now = has_surveyed ? resident->surveys->counters : now;
+    if (has_surveyed) {
+        resident->faulted_before_survey = now.faulted_bytes;
+        now = resident->surveys->counters;
+    }
     /* A program can reset the kernel's figure. */
     now.peak_bytes = MAX(now.peak_bytes, resident->book.peak.account.figures.bytes);
     /* Totals must not wait for a survey's debt, unless it is accounts that have run it up. */

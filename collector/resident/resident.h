@@ -11,7 +11,7 @@ struct resident {
     struct surveyor surveyor;
     struct survey surveys[2]; /* the latest, and the one before */
     uint64_t paid_ns;
-    int64_t credit_ns, survey_cost_ns;
+    int64_t credit_ns, survey_cost_ns, faulted_before_survey;
     bool has_begun;
     atomic_bool has_forked;
 
