@@ -63,6 +63,12 @@ enum ends_attempt { NEVER, OWN /* only that of its own thread */, ALWAYS };
     X(POOL_RESERVED, struct pool_event, OWN, pools_reserve(&collector->pools, action, payload)) \
     X(POOL_OUT_OF_MEMORY, struct pool_event, ALWAYS, \
       pools_fail(&collector->pools, action, payload)) \
+    X(TENSOR_SHAPE, struct tensor_shape, NEVER, tensors_describe(tensors, action, payload)) \
+    X(TENSOR_REFUSED, struct tensor_shape, NEVER, ooms_describe_last(gpu, payload)) \
+    X(TENSOR_LAYER, char, NEVER, vector_push(&tensors->layers, heap_copy_string(payload))) \
+    X(TENSOR_LABELS, struct tensor_label, NEVER, \
+      tensors_label(tensors, payload, action->payload_bytes / sizeof *payload)) \
+    X(TENSOR_CENSUS, void, NEVER, tensors_end_census(tensors)) \
     X(SCOPE_START, char, ALWAYS, scopes_start(&collector->scopes, action, payload)) \
     X(SCOPE_PUSH, char, ALWAYS, scopes_start(&collector->scopes, action, payload)) \
     X(SCOPE_END, void, ALWAYS, scopes_end(&collector->scopes, address)) \
@@ -77,6 +83,7 @@ void collector_init(struct collector *collector, const struct settings *settings
     collector->host.core = collector->mappings.core = collector->gpu.core = core;
     collector->gpu.kernels.core = core;
     pools_init(&collector->pools, &collector->gpu);
+    tensors_init(&collector->tensors, &collector->pools);
     collector->resident.surveyor.tracked =
         (struct tracked){core, &collector->host, &collector->mappings, &collector->gpu};
     scopes_init(&collector->scopes, core);
@@ -112,6 +119,7 @@ dispatch(struct collector *collector, const struct memory_action *action, const 
     struct host_blocks *host = &collector->host;
     struct mappings *mappings = &collector->mappings;
     struct gpu *gpu = &collector->gpu;
+    struct tensors *tensors = &collector->tensors;
     uint64_t address = action->address, bytes = action->bytes;
     switch ((enum action_type)action->type) {
 #define X(TYPE, payload_type, ends, handler)                                            \

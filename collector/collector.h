@@ -7,8 +7,8 @@
 #include "collector/inlet/merge.h"
 #include "collector/intervals/scopes.h"
 #include "collector/intervals/sessions.h"
-#include "collector/pools/pools.h"
 #include "collector/resident/resident.h"
+#include "collector/tensors/searches.h"
 
 /* The thread that fills a ring, and its latest releases, which it may yet take back. */
 struct producer {
@@ -24,6 +24,8 @@ struct collector {
     struct mappings mappings;
     struct gpu gpu;
     struct pools pools;
+    struct tensors tensors;
+    struct searches searches;
     struct scopes scopes;
     struct sessions sessions;
     struct resident resident;

@@ -36,7 +36,9 @@ void collector_start(const struct settings *settings, void (*on_backlog)(void))
     writer = (struct writer){.state = {.core = &the_collector.core,
                                        .gpu = &the_collector.gpu,
                                        .pools = &the_collector.pools,
-                                       .scopes = &the_collector.scopes,
+                                       .tensors = &the_collector.tensors,
+.searches = &the_collector.searches,
+.scopes = &the_collector.scopes,
                                        .resident = &the_collector.resident},
                              .drain = drain};
     writer_init(&writer);

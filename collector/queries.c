@@ -173,6 +173,25 @@ int query_scope_end(uint64_t id)
     return ANSWER(scopes_end(scopes, id) ? 0 : -ENOENT);
 }
 
+int query_tensor_pile(enum pile_test test)
+{
+    return ANSWER(tensors_have_pile(&the_collector.tensors, test));
+}
+
+static int add_search(const struct search_result *result, struct text *lines)
+{
+    const struct kept_search *search =
+        searches_add(&the_collector.searches, &the_collector.tensors, result);
+    if (lines)
+        search_describe(search, lines);
+    return 0;
+}
+
+int query_add_search(const struct search_result *result, struct text *lines)
+{
+    return ANSWER(add_search(result, lines));
+}
+
 /* Tells the hooks what the open sessions want of them, and passes the result on. */
 static int review_sessions(int result)
 {

@@ -21,6 +21,7 @@
     X(EVENTS, events, CHOICE, "recent", "recent, gpu, all", "what the event log keeps") \
     X(VALIDATE, validate, CHOICE, "off", "off, on", "check copies and memsets") \
     X(POOLS, pools, CHOICE, "keep", "keep, bypass", "turn off the pools that cannot be seen into") \
+    X(HOLDERS, holders, CHOICE, "auto", "auto, off", "look at the Python objects that hold tensors") \
     X(RUN_ID, run_id, TEXT, "", "any text", "joins separate roots into one run")
 // clang-format on
 
@@ -30,6 +31,7 @@ enum { UNWIND_FAST, UNWIND_LIBUNWIND };
 enum { KERNELS_COUNT, KERNELS_TIMED };
 enum { POLLING_ON, POLLING_OFF };
 enum { POOLS_KEEP, POOLS_BYPASS };
+enum { HOLDERS_AUTO, HOLDERS_OFF };
 
 enum { SETTING_MAX_TEXT = 4096, MAX_DEPTH = 1024 };
 enum setting_type { SETTING_TEXT, SETTING_CHOICE, SETTING_SIZE, SETTING_DEPTH };

@@ -26,6 +26,7 @@ enum site_tag {
     TAG_OTHER,
     TAG_ESTIMATED, /* the driver reports no size for these blocks */
     TAG_POOLED,    /* they come from a pool of the driver's: stream-ordered, or a graph's */
+    TAG_TEMPORARY, /* a category that only reports give */
     TAG_COUNT
 };
 

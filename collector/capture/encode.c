@@ -24,6 +24,7 @@ static void put_features(struct update *update, const struct process_state *stat
     put_scopes(update, state->scopes, written);
     put_gpu(update, state->gpu, written);
     put_pools(update, state->pools);
+    put_tensors(update, state->tensors, state->searches, written);
     if (state->end.ended != ENDED_RUNNING)
         put_layout(update, state->pools);
     put_resident(update, state->resident);

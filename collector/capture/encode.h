@@ -12,6 +12,8 @@ struct process_state {
     struct core *core;
     struct gpu *gpu;
     struct pools *pools;
+    struct tensors *tensors;
+    struct searches *searches;
     struct scopes *scopes;
     struct resident *resident;
 };

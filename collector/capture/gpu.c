@@ -63,6 +63,8 @@ static void put_ooms(struct update *update, struct ooms *ooms)
         struct capture_oom record = oom->record;
         record.stack = update_stack(update, record.stack);
         update_put(update, RECORD_OOM, &record);
+        if (oom->has_shape)
+            put_oom_tensor(update, &oom->shape);
         for (int i = 0; i < oom->largest_count; i++) {
             struct capture_oom_block block = oom->largest[i];
             block.stack = update_stack(update, block.stack);

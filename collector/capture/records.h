@@ -6,8 +6,8 @@
 #include "collector/capture/stacks.h"
 #include "collector/gpu/tally.h"
 #include "collector/intervals/scopes.h"
-#include "collector/pools/pools.h"
 #include "collector/resident/resident.h"
+#include "collector/tensors/searches.h"
 
 struct written_space {
     struct written_sites sites;
@@ -26,7 +26,7 @@ struct written_log {
 /* What a capture has, where the collector's own records do not say. Zero is nothing. */
 struct written {
     VECTOR(struct written_space) spaces;
-    size_t notes, cells, first_space;
+    size_t notes, cells, layers, first_space;
     struct turns paths, errors, kernels;
     struct written_log log;
 };
@@ -47,5 +47,8 @@ void put_scopes(struct update *update, struct scopes *scopes, struct written *wr
 void put_gpu(struct update *update, struct gpu *gpu, struct written *written);
 void put_pools(struct update *update, struct pools *pools);
 void put_layout(struct update *update, const struct pools *pools);
+void put_tensors(struct update *update, struct tensors *tensors, struct searches *searches,
+                 struct written *written);
+void put_oom_tensor(struct update *update, const struct tensor_shape *shape);
 void put_resident(struct update *update, struct resident *resident);
 void put_tally(struct update *update, const struct tally *tally);

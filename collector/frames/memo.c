@@ -19,7 +19,7 @@ static void fill(struct memo_entry *entry, uint64_t check, uint64_t value)
 }
 
 /* The newest key takes the home, where it is found soonest, and the one there moves aside. */
-static void store(struct memo_view view, uint64_t key, uint64_t value, size_t victim)
+void memo_store(struct memo_view view, uint64_t key, uint64_t value, size_t victim)
 {
     size_t home = key >> view.shift, way = 0;
     while (way < MEMO_WAYS && view.entries[home ^ way].value)
@@ -41,7 +41,7 @@ static void grow(struct memo *memo, struct memo_view old)
     for (size_t i = 0; i < entry_count(old); i++) {
         uint64_t value = old.entries[i].value;
         if (value)
-            store(grown, old.entries[i].check ^ value, value, i);
+            memo_store(grown, old.entries[i].check ^ value, value, i);
     }
     char *expected = (char *)old.entries + old.shift;
     /* Readers may still be in the old table, so it keeps its addresses and loses only its pages. */
@@ -56,7 +56,7 @@ void memo_put(struct memo *memo, uint64_t key, uint64_t value)
 {
     struct memo_view view = memo_view(memo);
     size_t stores = atomic_fetch_add_explicit(&memo->stores, 1, memory_order_relaxed) + 1;
-    store(view, key, value, stores);
+    memo_store(view, key, value, stores);
     size_t entries = entry_count(view);
     if (stores % (entries / STORES_PER_GROWTH) == 0 &&
         entries < FREE_ENTRIES + frames_branch_count() * ENTRIES_PER_BRANCH)

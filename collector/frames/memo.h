@@ -59,3 +59,5 @@ static inline uint64_t memo_get(struct memo_view view, uint64_t key)
 }
 
 void memo_put(struct memo *memo, uint64_t key, uint64_t value);
+/* For entries that never grow. `victim` is any number, and chooses what a full line forgets. */
+void memo_store(struct memo_view view, uint64_t key, uint64_t value, size_t victim);

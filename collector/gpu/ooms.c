@@ -189,3 +189,14 @@ struct oom *ooms_add_pool(struct gpu *gpu, const struct memory_action *action,
             conclude_all(gpu, *asked, false);
     return oom;
 }
+
+void ooms_describe_last(struct gpu *gpu, const struct tensor_shape *shape)
+{
+    struct oom *last = NULL;
+    vector_for_each (oom, &gpu->ooms.list)
+        last = oom->record.thread == gpu->core->thread ? oom : last;
+    if (!last)
+        return;
+    memcpy(&last->shape, shape, tensor_shape_bytes(shape));
+    last->has_shape = last->is_changed = true;
+}

@@ -4,6 +4,7 @@
 
 #include "collector/base/vector.h"
 #include "collector/inlet/gpu_events.h"
+#include "collector/inlet/tensor_events.h"
 
 struct gpu;
 struct space;
@@ -18,7 +19,8 @@ struct oom {
     int largest_count, survivor_count;
     const struct space *space;
     uint64_t refused_bytes; /* what the failing call itself asked for */
-    bool awaits_retry, is_changed;
+    struct tensor_shape shape;
+    bool has_shape, awaits_retry, is_changed;
 };
 
 struct ooms {
@@ -38,6 +40,8 @@ int64_t ooms_withdraw_last(struct gpu *gpu);
 /* The caller adds what only the pool knows: what it reserved, its gaps and its blocks. */
 struct oom *ooms_add_pool(struct gpu *gpu, const struct memory_action *action,
                           const struct space *space);
+/* Says which tensor this thread was last refused. */
+void ooms_describe_last(struct gpu *gpu, const struct tensor_shape *shape);
 /* Keeps the block if it is among the largest. */
 void oom_consider_block(struct oom *oom, struct capture_oom_block block);
 /* Tells of each allocation that succeeded. */

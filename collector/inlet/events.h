@@ -70,6 +70,13 @@ enum action_type {
     POOL_RESERVED,      /* it now has `bytes` in all, used or not */
     POOL_OUT_OF_MEMORY, /* `bytes` were refused */
 
+    /* These are about pool:torch; see tensor_events.h. */
+    TENSOR_SHAPE,   /* tensor_shape of the new block `address`, whose layer is `bytes` */
+    TENSOR_REFUSED, /* tensor_shape of this thread's last POOL_OUT_OF_MEMORY */
+    TENSOR_LAYER,   /* the payload names the next layer; the first is number 1 */
+    TENSOR_LABELS,  /* an array of tensor_label */
+    TENSOR_CENSUS,  /* the labels since the last one were those of a whole census */
+
     /* A label is a payload, with its NUL. */
     SCOPE_START, /* with a label; `address` is its id, which is never 0 */
     SCOPE_END,   /* of the scope `address`, from any thread */

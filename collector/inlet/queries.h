@@ -4,6 +4,7 @@
 #pragma once
 
 #include "collector/base/vector.h"
+#include "collector/inlet/tensor_events.h"
 #include "common/capture/format.h"
 #include "common/space_kind.h"
 #include "common/text.h"
@@ -27,6 +28,11 @@ int query_scope_usage(uint64_t id, const struct space_pattern *spaces,
 int query_scope_line(uint64_t id, const char *message, struct text *line);
 int query_scope_reset_peak(uint64_t id);
 int query_scope_end(uint64_t id);
+
+/* Gives 1 if there is such a pile; see collector/tensors/tensors.h. */
+int query_tensor_pile(enum pile_test test);
+/* Keeps a search's result for the capture. `lines` may be NULL; else see search_describe. */
+int query_add_search(const struct search_result *result, struct text *lines);
 
 enum { MAX_SESSION_SPACES = 16 };
 

@@ -69,6 +69,7 @@ static void enter(struct core *core, struct pool_block *block, struct space *spa
                   enum change_type type)
 {
     block->space = space;
+    block->epoch = space->ledger.epoch;
     block->site = ledger_site(&space->ledger, block->stack, block->tag);
     charge(core, block, type, block->stack);
 }
@@ -77,6 +78,7 @@ static void enter(struct core *core, struct pool_block *block, struct space *spa
 static void take_out(struct pools *pools, struct pool_block *block, uint32_t stack)
 {
     struct pool *pool = block->part->pool;
+    pools->watcher.see_departure(pools->watcher.context, block, true);
     backing_detach(block);
     charge(pools->gpu->core, block, CHANGE_FREE, stack);
     tree_remove(&pool->blocks, &block->node);
@@ -174,11 +176,12 @@ static struct space *unmapped_space(struct pools *pools, struct pool_part *part)
     return part->unmapped;
 }
 
-static void move(struct core *core, struct pool_block *block, struct space *to,
+static void move(struct pools *pools, struct pool_block *block, struct space *to,
                  enum change_type type, uint32_t stack)
 {
-    charge(core, block, CHANGE_FREE, stack);
-    enter(core, block, to, type);
+    pools->watcher.see_departure(pools->watcher.context, block, false);
+    charge(pools->gpu->core, block, CHANGE_FREE, stack);
+    enter(pools->gpu->core, block, to, type);
 }
 
 static struct pool_block *first_in(const struct pool *pool, const struct block *segment)
@@ -196,7 +199,7 @@ static void evict_blocks(struct pools *pools, const struct block *segment)
             continue;
         backing_detach(block);
         if (segment->origin == ORIGIN_MAPPING && unmapped_space(pools, part))
-            move(pools->gpu->core, block, part->unmapped, CHANGE_ALLOC, segment->free_stack);
+            move(pools, block, part->unmapped, CHANGE_ALLOC, segment->free_stack);
         else if (block->traits & POOL_ENDS_WITH_SEGMENTS)
             take_out(pools, block, segment->free_stack);
     }
@@ -220,7 +223,7 @@ static void resettle_blocks(struct pools *pools, struct pool *pool, struct block
             (block->space != block->part->space || block->allocated_ns >= segment->allocated_ns))
             backing_attach(pools->gpu, block);
         if (block->backing && block->space != block->part->space)
-            move(pools->gpu->core, block, block->part->space, CHANGE_RESTORE, segment->stack);
+            move(pools, block, block->part->space, CHANGE_RESTORE, segment->stack);
     }
 }
 

@@ -11,6 +11,8 @@ enum { POOL_REMEMBERED_FREES = 1024 };
 struct pool_block {
     struct tree_node node; /* the key is its id, which may be its address */
     uint64_t bytes, rounding_bytes, allocated_ns;
+    uint64_t epoch; /* of its space's ledger, before it entered */
+    struct tensor *tensor; /* the watcher's */
     struct pool_part *part;
     struct space *space;     /* its part's, or that part's `unmapped` */
     struct backing *backing; /* NULL unless it lies in its pool's segments */
@@ -38,12 +40,19 @@ struct pool {
     uint64_t frees;
 };
 
+/* It is told before a block leaves its space. */
+struct pool_watcher {
+    void (*see_departure)(void *context, struct pool_block *block, bool is_freed);
+    void *context;
+};
+
 /* It never moves. */
 struct pools {
     struct gpu *gpu; /* which keeps the pools' errors and out-of-memory events */
     VECTOR(struct pool *) list;
     struct pool *last;
     VECTOR(struct pool_block *) spare;
+    struct pool_watcher watcher;
 };
 
 void pools_init(struct pools *pools, struct gpu *gpu);

@@ -5,54 +5,9 @@
 #include "preload/loader/router.h"
 #include "preload/loader/symbols.h"
 #include "preload/pools/pool.h"
+#include "preload/python/api.h"
 
 #include <dlfcn.h>
-#include <sys/types.h>
-
-typedef struct python_object object;
-typedef object *fast_function(object *self, object *const *arguments, ssize_t count, object *names);
-
-/* PyMethodDef */
-struct method {
-    const char *name;
-    fast_function *function;
-    int flags;
-    const char *help;
-};
-enum { FASTCALL_WITH_KEYWORDS = 0x82 };
-
-/* No layout of an object is needed, so these serve every version of CPython. */
-// clang-format off
-#define PYTHON_FUNCTIONS(X) \
-    X(int, PyGILState_Check, void) \
-    X(void, Py_IncRef, object *) \
-    X(void, Py_DecRef, object *) \
-    X(object *, PyImport_ImportModule, const char *) \
-    X(object *, PyObject_GetAttrString, object *, const char *) \
-    X(int, PyObject_SetAttrString, object *, const char *, object *) \
-    X(object *, PyObject_CallMethod, object *, const char *, const char *, ...) \
-    X(object *, PyCFunction_NewEx, struct method *, object *, object *) \
-    X(object *, Py_BuildValue, const char *, ...) \
-    X(object *, PyDict_GetItemString, object *, const char *) \
-    X(object *, PyDict_Copy, object *) \
-    X(int, PyDict_Update, object *, object *) \
-    X(ssize_t, PyTuple_Size, object *) \
-    X(object *, PyTuple_GetItem, object *, ssize_t) \
-    X(int, PyUnicode_CompareWithASCIIString, object *, const char *) \
-    X(long long, PyLong_AsLongLong, object *) \
-    X(void *, PyCapsule_GetPointer, object *, const char *) \
-    X(int, PyCapsule_SetPointer, object *, void *) \
-    X(void, PyErr_Clear, void) \
-    X(void, PyErr_GetExcInfo, object **, object **, object **) \
-    X(int, PyErr_GivenExceptionMatches, object *, object *)
-// clang-format on
-
-static struct {
-#define X(result, name, ...) result (*name)(__VA_ARGS__);
-    PYTHON_FUNCTIONS(X)
-#undef X
-    object **memory_error;
-} python;
 
 static const struct pool arrays = {CUPY_POOL, POOL_OWNS_SEGMENTS | POOL_ENDS_WITH_SEGMENTS};
 static object *our_hooks; /* a dict with one */
@@ -78,7 +33,7 @@ static bool is_out_of_memory(void)
 {
     object *type, *value, *traceback;
     python.PyErr_GetExcInfo(&type, &value, &traceback);
-    bool matches = python.PyErr_GivenExceptionMatches(type, *python.memory_error);
+    bool matches = python.PyErr_GivenExceptionMatches(type, *python.PyExc_MemoryError);
     python.Py_DecRef(type);
     python.Py_DecRef(value);
     python.Py_DecRef(traceback);
@@ -162,21 +117,13 @@ static bool install(void)
            python.PyCapsule_SetPointer(has, has_hooks) == 0;
 }
 
-static bool find_python(void)
-{
-#define X(result, name, ...) (python.name = REAL(dlsym)(RTLD_DEFAULT, #name)) &&
-    return PYTHON_FUNCTIONS(X)(python.memory_error =
-                                   REAL(dlsym)(RTLD_DEFAULT, "PyExc_MemoryError"));
-#undef X
-}
-
 /* Python looks up a module's entry point just before it calls it. The look-up goes on unchanged. */
 static bool watch_imports(const void *caller, void *handle, const char *name, struct detour *detour)
 {
     (void)caller, (void)detour;
     const struct link_map *module = handle;
     if (strcmp(name, "PyInit_memory") != 0 || handle == RTLD_DEFAULT || handle == RTLD_NEXT ||
-        !strstr(module->l_name, "/cupy/cuda/memory.") || our_hooks || !find_python() ||
+        !strstr(module->l_name, "/cupy/cuda/memory.") || our_hooks || !python_find() ||
         !python.PyGILState_Check())
         return false;
     if (!install()) {

@@ -3,9 +3,10 @@
  * allocator's mutex is held, so events are pushed in the order in which its counters change. */
 #include "common/pool_names.h"
 #include "preload/loader/symbols.h"
-#include "preload/pools/c10.h"
 #include "preload/pools/pool.h"
 #include "preload/runtime/bindings.h"
+#include "preload/tensors/blocks.h"
+#include "preload/tensors/c10.h"
 
 #include <stddef.h>
 
@@ -29,10 +30,13 @@ static bool is_gpu(struct torch_device device)
 void report_memory_usage(void *block, int64_t bytes, size_t allocated, size_t reserved,
                          struct torch_device device)
 {
-    if (is_gpu(device) && bytes >= 0)
+    if (is_gpu(device) && bytes >= 0) {
         pool_allocate(tensors, (uintptr_t)block, bytes, device.index, TAG_NONE, STACK_START());
-    else if (is_gpu(device))
+        tensors_see_block((uintptr_t)block, bytes, allocated, device.index);
+    } else if (is_gpu(device)) {
         pool_free(tensors, (uintptr_t)block, NULL);
+        tensors_see_free(device.index);
+    }
     typeof(report_memory_usage) *real = bindings_get(MEMORY_USAGE, __builtin_return_address(0));
     if (real)
         real(block, bytes, allocated, reserved, device);
@@ -44,6 +48,7 @@ void report_out_of_memory(int64_t bytes, size_t allocated, size_t reserved,
     if (is_gpu(device)) {
         pool_reserve(tensors, reserved, device.index);
         pool_fail(tensors, bytes, device.index, STACK_START());
+        tensors_see_refusal(bytes);
     }
     typeof(report_out_of_memory) *real = bindings_get(OUT_OF_MEMORY, __builtin_return_address(0));
     if (real)

@@ -3,26 +3,16 @@
  * table of methods with our `allocate`, which gives each block our deleter. Any thread. */
 #include "common/pool_names.h"
 #include "preload/loader/symbols.h"
-#include "preload/pools/c10.h"
 #include "preload/pools/pool.h"
 #include "preload/runtime/bindings.h"
 #include "preload/stack/python/interpreter.h"
+#include "preload/tensors/c10.h"
 
 #include <pthread.h>
 #include <sys/param.h>
 
 #define SET_ALLOCATOR "_ZN2at16setHostAllocatorEN3c1010DeviceTypeEPNS_13HostAllocatorEh"
 #define IS_SIMPLE_DATA_PTR "_ZNK3c109Allocator18is_simple_data_ptrERKNS_7DataPtrE"
-
-typedef void deleter_function(void *const *context);
-
-/* c10::DataPtr */
-struct data_pointer {
-    void *data;
-    deleter_function *deleter;
-    void *const *context;
-    struct torch_device device;
-};
 
 struct allocator;
 

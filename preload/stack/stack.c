@@ -112,3 +112,13 @@ uint32_t stack_take_host(struct stack_walker *walker, struct stack_start start, 
         return take_whole(walker, start, ACCOUNT_HOST);
     return earned_stack_take(walker, start, block, bytes);
 }
+
+const void *stack_python_begin(struct stack_walker *walker)
+{
+    return interpreter_is_loaded() ? python_reader_begin(&walker->reader, 0) : NULL;
+}
+
+void stack_python_end(struct stack_walker *walker)
+{
+    walk_end(walker);
+}

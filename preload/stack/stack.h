@@ -28,3 +28,7 @@ uint32_t stack_take(struct stack_walker *walker, struct stack_start start);
  * holdings_remove of its release. */
 uint32_t stack_take_host(struct stack_walker *walker, struct stack_start start, const void *block,
                          size_t bytes);
+
+/* The calling thread's Python state, or NULL. Its frames can be read until the second call. */
+const void *stack_python_begin(struct stack_walker *walker);
+void stack_python_end(struct stack_walker *walker);

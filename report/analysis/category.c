@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+const enum site_tag categories_in_order[CATEGORY_COUNT] = {
+    TAG_PARAMETER, TAG_ACTIVATION, TAG_GRADIENT, TAG_OPTIMIZER, TAG_TEMPORARY, TAG_OTHER};
+
 /* The strongest rule that fits any frame decides; among equals, the innermost frame's. */
 enum strength { WEAK, PLAIN, STRONG };
 
@@ -63,7 +66,8 @@ static const struct rule *native_rule(struct location *location)
     return NULL;
 }
 
-static enum site_tag infer(const struct frame *stack)
+/* Once a census can tell parameters, a mere constructor is no sign of one. */
+static enum site_tag infer(const struct frame *stack, bool has_had_census)
 {
     const struct rule *best = NULL;
     stack_for_each (frame, stack) {
@@ -74,32 +78,69 @@ static enum site_tag infer(const struct frame *stack)
         if (rule && (!best || rule->strength > best->strength))
             best = rule;
     }
-    return best ? best->category : TAG_OTHER;
+    if (!best || (has_had_census && best->category == TAG_PARAMETER && best->strength == WEAK))
+        return TAG_OTHER;
+    return best->category;
 }
 
-bool categories_are_inferred(const struct space *space)
+bool space_has_tensors(const struct space *space)
 {
     return space->pool && strcmp(space->pool, TORCH_POOL) == 0;
+}
+
+static bool makes_temporaries(enum site_tag inferred)
+{
+    return inferred == TAG_GRADIENT || inferred == TAG_OPTIMIZER;
 }
 
 enum site_tag site_category(const struct space *space, const struct site *site)
 {
     if (site_tag_category(site->tag))
         return site->tag;
-    return categories_are_inferred(space) ? infer(site->stack) : TAG_NONE;
+    if (!space_has_tensors(space) || site->found_as)
+        return site->found_as;
+    enum site_tag inferred = infer(site->stack, space->has_had_census);
+    bool is_found_elsewhere = space->found_categories >> inferred & 1;
+    return makes_temporaries(inferred) && is_found_elsewhere ? TAG_TEMPORARY : inferred;
 }
 
-bool reading_by_category(const struct space *space, const struct reading *reading,
-                         int64_t bytes[TAG_COUNT])
+enum site_tag tensor_category(const struct space *space, const struct tensor *tensor)
 {
-    memset(bytes, 0, TAG_COUNT * sizeof *bytes);
-    bool has_any = false;
-    for (size_t i = 0; space->pool && reading->sites && i < space->sites.count; i++) {
-        if (!reading->sites[i].bytes)
-            continue;
-        enum site_tag category = site_category(space, &space->sites.items[i]);
-        has_any |= category != TAG_NONE;
-        bytes[category == TAG_NONE ? TAG_OTHER : category] += reading->sites[i].bytes;
+    const struct site *site = &space->sites.items[tensor->site];
+    if (tensor->found_as)
+        return tensor->found_as;
+    if (!space->has_had_census || tensor->evidence == EVIDENCE_LASTING)
+        return site_category(space, site);
+    enum site_tag inferred = infer(site->stack, true);
+    /* No census runs during a backward pass, so such a block has outlasted its own. */
+    if (tensor->evidence == EVIDENCE_RULED_OUT)
+        return inferred == TAG_GRADIENT    ? TAG_OTHER
+               : inferred == TAG_OPTIMIZER ? TAG_TEMPORARY
+                                           : inferred;
+    return makes_temporaries(inferred) && site->found_as != TAG_OPTIMIZER
+               ? TAG_TEMPORARY
+               : site_category(space, site);
+}
+
+static void add_category(struct categories *categories, enum site_tag category, int64_t bytes,
+                         bool is_inferred)
+{
+    categories->are_known |= category != TAG_NONE;
+    categories->bytes[category ?: TAG_OTHER] += bytes;
+    categories->inferred |= (unsigned)is_inferred << category;
+}
+
+struct categories reading_categories(const struct space *space, const struct reading *reading)
+{
+    struct categories categories = {0};
+    if (reading_lists_its_tensors(reading)) {
+        array_for_each (row, &reading->tensors->rows)
+            add_category(&categories, tensor_category(space, row), row->held.bytes, !row->found_as);
+        return categories;
     }
-    return has_any;
+    for (size_t i = 0; space->pool && reading->sites && i < space->sites.count; i++)
+        if (reading->sites[i].bytes)
+            add_category(&categories, site_category(space, &space->sites.items[i]),
+                         reading->sites[i].bytes, space_has_tensors(space));
+    return categories;
 }

@@ -1,12 +1,23 @@
-/* What a pool's blocks are for: parameter, activation, gradient, optimizer or other. One thread. */
+/* What a pool's blocks are for: parameter, activation, gradient, optimizer, temporary or other. One
+ * thread. */
 #pragma once
 
 #include "report/analysis/moment.h"
 
-/* Whether the space's categories are guessed from stacks, not given by the program. */
-bool categories_are_inferred(const struct space *space);
-/* TAG_NONE for a site that has no category. */
+enum { CATEGORY_COUNT = 6 };
+/* In the order in which they are shown. */
+extern const enum site_tag categories_in_order[CATEGORY_COUNT];
+
+struct categories {
+    int64_t bytes[TAG_COUNT];
+    unsigned inferred; /* bit 1 << category: some of it was told by its stack alone */
+    bool are_known;    /* false if no site has one */
+};
+
+/* For the others, the program gives the categories. */
+bool space_has_tensors(const struct space *space);
+/* TAG_NONE for a site that has no category. Single blocks of it may differ. */
 enum site_tag site_category(const struct space *space, const struct site *site);
-/* Sums a reading by category, counting sites with none as other. False if no site has one. */
-bool reading_by_category(const struct space *space, const struct reading *reading,
-                         int64_t bytes[TAG_COUNT]);
+enum site_tag tensor_category(const struct space *space, const struct tensor *tensor);
+/* Sites with no category count as other. */
+struct categories reading_categories(const struct space *space, const struct reading *reading);

@@ -133,7 +133,7 @@ static bool comes_with(const struct leak *leak, const struct leak *other)
 {
     bool is_minor = leak->held.bytes < other->held.bytes / MINOR_SHARE;
     if (leak->space == other->space)
-        return is_minor && categories_are_inferred(leak->space) &&
+        return is_minor && space_has_tensors(leak->space) &&
                site_category(other->space, other->sites.items->site) == TAG_ACTIVATION;
     if (leak->space->kind == other->space->kind)
         return false;
@@ -143,7 +143,7 @@ static bool comes_with(const struct leak *leak, const struct leak *other)
                (has_its_line ||
                 (other->stack && passes_through(leak->stack, other->stack->caller)));
     return (has_its_line && leak->held.bytes <= other->held.bytes) ||
-           (is_minor && categories_are_inferred(other->space));
+           (is_minor && space_has_tensors(other->space));
 }
 
 /* A cache grows under whichever block asks next, and is given back on demand. */

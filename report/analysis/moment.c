@@ -54,6 +54,9 @@ struct reading space_read_mark(const struct space *space, enum mark_id id)
     struct reading reading =
         empty_reading(space, mark->is_taken ? mark->time_ns : UNKNOWN, mark->held.bytes);
     reading.scope = process_scope_path(space->process, mark->scope);
+    const struct tensor_table *tensors = space->tensors[id];
+    if (tensors && (id == MARK_PEAK || tensors->time_ns == mark->time_ns))
+        reading.tensors = tensors;
     for (size_t i = 0; mark->is_taken && i < space->sites.count; i++)
         reading.sites[i] = mark->sites ? mark->sites[i] : space->sites.items[i].at_peak;
     return reading;
@@ -62,6 +65,7 @@ struct reading space_read_mark(const struct space *space, enum mark_id id)
 static struct reading read_live(const struct space *space, int64_t time_ns)
 {
     struct reading reading = empty_reading(space, time_ns, space->live.bytes);
+    reading.tensors = space->tensors[MARK_COUNT];
     for (size_t i = 0; i < space->sites.count; i++)
         reading.sites[i] = space->sites.items[i].live;
     return reading;
@@ -203,6 +207,7 @@ struct reading space_read_change(const struct space *space, int64_t since_ns, st
     change.bytes -= start.bytes;
     change.omitted_bytes = MAX(change.omitted_bytes, start.omitted_bytes);
     change.scope = NULL;
+    change.tensors = NULL;
     return change;
 }
 

@@ -31,7 +31,14 @@ struct reading {
      */
     int64_t omitted_bytes;
     const char *scope; /* the path that was open; NULL if none or unknown */
+    /* May be NULL. In a process that did not finish its capture, it may be of an earlier instant. */
+    const struct tensor_table *tensors;
 };
+
+static inline bool reading_lists_its_tensors(const struct reading *reading)
+{
+    return reading->tensors && reading->tensors->bytes == reading->bytes;
+}
 
 bool moment_parse(const char *text, struct moment *moment);
 /* "peak", "end", "oom" or "time". */

@@ -9,7 +9,7 @@ const struct space *oom_space(const struct process *process, const struct oom *o
 const struct oom *process_final_oom(const struct process *process)
 {
     const struct oom *oom = process_fatal_oom(process);
-    if (!oom || process->ended != ENDED_EXIT || process->exit_status)
+    if (!oom || (!process->is_kernel && (process->ended != ENDED_EXIT || process->exit_status)))
         return oom;
     const struct space *space = oom_space(process, oom);
     for (size_t i = 1; space && i < space->timeline.count; i++) {

@@ -20,7 +20,7 @@ enum finding_kind {
         FINDING_KIND_COUNT
 };
 
-enum { MAX_FINDING_LINES = 4 };
+enum { MAX_FINDING_LINES = 6 };
 
 /* "asked for at", and a stack's summary. */
 struct finding_line {

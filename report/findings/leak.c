@@ -51,10 +51,14 @@ static void add_lines(struct finding *finding, const struct leak *leak)
     array_for_each (growth, &leak->sites)
         held.sites[growth->site - space->sites.items] = growth->last;
     SCOPED struct ranking rows = reading_rows(space, &held);
-    if (rows.count < 2 || !leak->line)
-        return add_line(finding, "allocated at", space, leak->stack);
-    add_summary(finding, "allocated under", symbol_label(leak->line));
-    add_rows(finding, &rows, LARGEST_ROWS);
+    if (rows.count < 2 || !leak->line) {
+        add_line(finding, "allocated at", space, leak->stack);
+    } else {
+        add_summary(finding, "allocated under", symbol_label(leak->line));
+        add_rows(finding, &rows, LARGEST_ROWS);
+    }
+    held.tensors = space->tensors[MARK_PEAK];
+    add_largest_tensors(finding, space, &held);
 }
 
 struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *leak)
@@ -80,8 +84,9 @@ struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *lea
                  leak->was_freed ? ", and was freed only as the program ended" : "",
                  stale_remark(process_may_be_stale(space->process)));
     add_lines(finding, leak);
+    const char *step = name_leak_holders(inquiry, finding, leak) ?: next_step(leak);
     finding->next_step = sentence(
-        inquiry, "%s%s", next_step(leak),
+        inquiry, "%s%s", step,
         leak->was_freed ? " If the program is meant to gather it all, nothing is wrong." : "");
     return finding;
 }

@@ -7,6 +7,7 @@
 #include "report/analysis/category.h"
 #include "report/analysis/opaque.h"
 #include "report/analysis/pools.h"
+#include "report/view/tensors.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -38,6 +39,8 @@ static struct scene set_scene(struct inquiry *inquiry, const struct oom *oom)
     scene.own = MAX(MAX(oom->live_bytes, oom->reserved_bytes), 0);
     scene.unused = oom->live_bytes >= 0 ? scene.own - oom->live_bytes : 0;
     struct phrase request = oom_phrase(oom);
+    if (oom->shape)
+        phrase_add(&request, " (%s)", shape_phrase(oom->shape, oom->dtype).text);
     scene.is_bounded = oom->pool && !scene.pool->name &&
                        (oom->free_bytes < 0 || oom->free_bytes - ROUNDING_BYTES >= scene.requested);
     bool is_of_device = oom->kind == KIND_DEVICE || (oom->kind == KIND_POOL && !scene.is_bounded);
@@ -237,11 +240,13 @@ static struct finding *blame_neighbours(const struct scene *scene)
 static const char *shrinking_step(const struct scene *scene, const struct reading *held,
                                   struct phrase *evidence)
 {
-    int64_t bytes[TAG_COUNT];
     if (scene->requested > scene->own + scene->free)
         return "Freeing other blocks would not do. Check how that size is computed, or do the work "
                "in smaller batches.";
-    if (!scene->space || !reading_by_category(scene->space, held, bytes))
+    struct categories categories =
+        scene->space ? reading_categories(scene->space, held) : (struct categories){0};
+    const int64_t *bytes = categories.bytes;
+    if (!categories.are_known)
         return "Make the largest of these smaller, or first free those that are no longer needed.";
     int64_t state = bytes[TAG_PARAMETER] + bytes[TAG_OPTIMIZER];
     /* Beyond the parameters' size, what the backward pass holds are its temporaries. */
@@ -277,13 +282,15 @@ static struct finding *blame_size(const struct scene *scene)
     while (rows.count && array_last(&rows).held.bytes < scene->requested / GOOD_PART)
         rows.count--;
     add_rows(finding, &rows, LARGEST_ROWS);
+    if (rows.count)
+        add_largest_tensors(finding, holder.space, &held);
     if (rows.count && rows.items->held.bytes > scene->requested)
         finding->stack = rows.items->stack;
 
     struct phrase evidence = phrase_of("%s", scene->request);
     if (held.bytes)
         phrase_add(&evidence, " %s held %s",
-                   categories_are_inferred(holder.space) ? "Tensors"
+                   space_has_tensors(holder.space) ? "Tensors"
                    : holder.space != scene->space
                        ? phrase_of("The %s", pool_blocks_words(holder.space)).text
                    : holder.space->pool ? phrase_of("Its %s", scene->pool->noun).text

@@ -34,6 +34,13 @@ void find_copies(struct inquiry *inquiry, const struct host *host);
 /* Its title names the leak; change it if that is a cause. */
 struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *leak);
 
+/* Adds a line for the reading's largest tensors, if they are a good part of it. */
+void add_largest_tensors(struct finding *finding, const struct space *space,
+                         const struct reading *reading);
+/* Adds a line for what holds a leak of tensors. Gives the step that lets go of them, or NULL. */
+const char *name_leak_holders(struct inquiry *inquiry, struct finding *finding,
+                              const struct leak *leak);
+
 struct finding *add_finding(struct inquiry *inquiry, enum finding_kind kind, const char *space,
                             int64_t bytes, const struct frame *stack);
 __attribute__((format(printf, 2, 3))) const char *sentence(struct inquiry *inquiry,

@@ -56,6 +56,8 @@ void json_cell(struct json *json, struct cell cell)
         return json_stack(json, cell.key, cell.stack);
     case CELL_SHAPE:
         return json_int_array(json, cell.key, cell.shape, 3);
+    case CELL_SIZES:
+        return json_verbatim(json, cell.key, cell.text ?: "null");
     }
 }
 

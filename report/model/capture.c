@@ -133,6 +133,8 @@ bool capture_load(struct process *process, bool with_events)
     if (!*reader.fault)
         finish_pool_records(&reader);
     if (!*reader.fault)
+        finish_tensor_records(&reader);
+    if (!*reader.fault)
         finish_scope_records(&reader);
     if (*reader.fault)
         return refuse(process, reader.fault);

@@ -10,6 +10,7 @@
 void read_cell(struct reader *reader, const struct capture_cell *record)
 {
     struct run *run = reader->run;
+    reader->process->is_kernel = true;
     if (record->number <= 0 || !reader_has_room(reader, run->cells.count, MAX_FRAMES, "cells"))
         return;
     *table_place_of(&run->cells, hash_add(reader->process->pid, record->hash)) =

@@ -35,6 +35,12 @@ void process_deinit(struct process *process)
     free(process->devices.items);
     free(process->contexts.items);
     free(process->backings.items);
+    array_for_each (table, &process->tensor_tables)
+        free(table->rows.items);
+    free(process->tensor_tables.items);
+    array_for_each (search, &process->searches)
+        holder_search_deinit(search);
+    free(process->searches.items);
     free(process->layout.items);
     free(process->breakdowns.items);
     free(process->ooms.items);

@@ -13,13 +13,10 @@
 #include "report/model/pools.h"
 #include "report/model/resident.h"
 #include "report/model/stacks.h"
+#include "report/model/tensors.h"
 
 #define UNKNOWN CAPTURE_UNKNOWN
 enum { NO_MARK = -2 };
-
-struct holding {
-    int64_t bytes, blocks;
-};
 
 struct site {
     const struct frame *stack;
@@ -28,6 +25,7 @@ struct site {
     /* What it lost to a closing reset: the end of a context on a device that did no work after. */
     struct holding at_reset;
     uint8_t tag;     /* enum site_tag */
+    uint8_t found_as; /* the category of its blocks that a census found, or TAG_NONE */
     bool is_ignored; /* by --ignore */
     bool is_all_segments;
     uint16_t pool_number; /* 1 + the space of a pool that has had segments from it, or 0 */
@@ -80,6 +78,10 @@ struct space {
     struct points timeline;
     ARRAY(struct snapshot) snapshots;
     ARRAY(struct snapshot_site) snapshot_sites;
+    /* Of pool:torch, by mark and then at the end; each may be NULL. Read them through a reading. */
+    const struct tensor_table *tensors[MARK_COUNT + 1];
+    bool has_had_census;
+    unsigned found_categories; /* bit 1 << category, by any census */
 };
 
 /* It has every figure of its record, so that a new one needs no line here. */
@@ -111,6 +113,7 @@ struct oom {
     enum space_kind kind;
     int device;
     const char *pool, *call; /* NULL where there is none */
+    const char *shape, *dtype; /* of the tensor that was asked for; likewise */
     uint64_t requested_bytes;
     int64_t live_bytes, free_bytes, reserved_bytes, largest_gap_bytes;
     bool is_recovered;
@@ -184,6 +187,7 @@ struct process {
     ARRAY(const char *) settings; /* NAME=value */
     int64_t pid, parent_pid, rank, pid_namespace, start_ticks;
     bool is_root, is_fork;
+    bool is_kernel; /* of Jupyter, which goes on after any error of a cell */
     /* The parent's image when this one began, and what it became by exec. NULL unless loaded. */
     const struct process *parent, *next_image;
     int64_t host_mode, events_mode, sample_bytes;
@@ -206,6 +210,8 @@ struct process {
     ARRAY(struct device) devices; /* by ordinal; one for each device that has a space */
     ARRAY(struct context) contexts;
     ARRAY(struct backing) backings;
+    ARRAY(struct tensor_table) tensor_tables;
+    ARRAY(struct holder_search) searches;
     struct layout layout; /* at its end; empty unless it finished its capture */
     ARRAY(struct capture_breakdown) breakdowns; /* read them through analysis/breakdown.h */
     ARRAY(struct oom) ooms;                     /* oldest first */

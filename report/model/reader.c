@@ -16,6 +16,8 @@ void reader_deinit(struct reader *reader)
     free(reader->pools.items);
     free(reader->backings.items);
     free(reader->backing_sites.items);
+    free(reader->tensor_sites.items);
+    free((void *)reader->layers.items);
     free(reader->keys.slots);
 }
 

@@ -47,6 +47,8 @@ struct reader {
     ARRAY(struct capture_pool) pools;
     ARRAY(struct numbered_backing) backings;
     ARRAY(struct capture_backing_site) backing_sites;
+    ARRAY(struct capture_tensor_site) tensor_sites;
+    ARRAY(const char *) layers;
     int64_t layout_ns;
     struct table keys; /* of the records that have one; see KEYED */
     /* What later records belong to. Each is cleared when the next of its kind arrives. */
@@ -56,6 +58,8 @@ struct reader {
     struct device *device;
     struct oom *oom;
     struct scope *scope;
+    struct tensor_table *tensor_table;
+    struct holder_search *search;
     bool has_progress, has_end;
     char fault[160];
 };
@@ -119,4 +123,5 @@ void reader_identify(struct reader *reader, const struct capture_process *record
 void finish_core_records(struct reader *reader);
 void finish_gpu_records(struct reader *reader);
 void finish_pool_records(struct reader *reader);
+void finish_tensor_records(struct reader *reader);
 void finish_scope_records(struct reader *reader);

@@ -122,6 +122,8 @@ struct row oom_row(const struct process *process, const struct oom *oom)
         TEXT("pool", oom->pool),
         TEXT("call", oom->call),
         requested_cell(oom),
+        SIZES("shape", oom->shape),
+        TEXT("dtype", oom->dtype),
         NUMBER("live_bytes", oom->live_bytes),
         NUMBER("free_bytes", oom->free_bytes),
         NUMBER("reserved_bytes", oom->reserved_bytes),
@@ -242,6 +244,20 @@ struct row growth_row(const struct growth *growth)
         NUMBER("growth_bytes", growth->bytes),
         NUMBER("bytes_per_second", growth->per_second),
         NUMBER("held_bytes", growth->held_bytes),
+    }};
+}
+
+struct row tensor_row(const struct space *space, const struct tensor *tensor, int64_t site)
+{
+    return (struct row){{
+        TEXT("layer", tensor->layer),
+        SIZES("shape", tensor->shape),
+        TEXT("dtype", tensor->dtype),
+        TEXT("category", site_tag_category(tensor_category(space, tensor))),
+        FLAG("inferred", !tensor->found_as),
+        NUMBER("bytes", tensor->held.bytes),
+        NUMBER("blocks", tensor->held.blocks),
+        NUMBER("site", site == NOT_LISTED ? UNKNOWN : site),
     }};
 }
 

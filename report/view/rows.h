@@ -17,7 +17,8 @@ enum cell_type {
     CELL_FLAG,
     CELL_TEXT,
     CELL_STACK,
-    CELL_SHAPE
+    CELL_SHAPE,
+    CELL_SIZES /* a tensor's shape, as the model spells it */
 };
 
 struct cell {
@@ -40,6 +41,7 @@ struct cell {
 #define TEXT(key, value) ((struct cell){key, CELL_TEXT, .text = (value)})
 #define STACK(key, value) ((struct cell){key, CELL_STACK, .stack = (value)})
 #define SHAPE(key, value) ((struct cell){key, CELL_SHAPE, .shape = (value)})
+#define SIZES(key, value) ((struct cell){key, CELL_SIZES, .text = (value)})
 #define GAUGE(key, value, job) ((struct cell){key, CELL_NUMBER, .number = (value), .help = job})
 #define COUNTER(key, value, job) \
     ((struct cell){key, CELL_NUMBER, true, .number = (value), .help = job})
@@ -74,5 +76,7 @@ struct row usage_row(const struct scope_usage *usage);
 /* Which space it is, and what it held. */
 struct row space_name_row(const struct space *space);
 struct row space_row(const struct space *space);
+/* `site` is the place of its site among those that are listed. */
+struct row tensor_row(const struct space *space, const struct tensor *tensor, int64_t site);
 struct row growth_row(const struct growth *growth);
 struct row site_row(const struct space *space, size_t id, const struct site_readings *readings);

@@ -47,12 +47,12 @@ static int64_t host_peak(const struct process *process)
 
 bool process_has_failed(const struct process *process)
 {
-    return process_fatal_oom(process) || process_has_died(process);
+    return (process_fatal_oom(process) && !process->is_kernel) || process_has_died(process);
 }
 
 const struct oom *process_deadly_oom(const struct process *process)
 {
-    const struct oom *oom = process_fatal_oom(process);
+    const struct oom *oom = process->is_kernel ? NULL : process_fatal_oom(process);
     for (; oom && process; process = process->parent) {
         if (process_has_died(process_last_image(process)))
             return oom;

@@ -132,7 +132,7 @@ static void write_sites(struct part *part, const struct space *space,
     write_column(json, "site_summary", &columns.site_summary);
     write_column(json, "site_owner", &columns.site_owner);
     write_growing(part, space, &stacks);
-    json_bool(json, "owners_inferred", categories_are_inferred(space));
+    json_bool(json, "owners_inferred", space_has_tensors(space));
     free((void *)columns.strings.items);
     free(columns.string_table.slots);
     free(columns.symbol_table.slots);

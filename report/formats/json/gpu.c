@@ -1,6 +1,9 @@
 /* What a process did with CUDA, in JSON. */
 #include "report/formats/json/parts.h"
 
+#include "report/analysis/holders.h"
+#include "report/view/holders.h"
+
 /* Takes over the breakdown. */
 static void write_breakdown(struct json *json, struct breakdown breakdown)
 {
@@ -42,6 +45,9 @@ void json_gpu_members(struct json *json, const struct process *process,
                  write_device(json, process, device, filters->at));
     json_objects(json, "ooms", oom, &process->ooms, oom->is_selected,
                  write_oom(json, process, oom));
+    const struct holder_search none = {0}, *search = process_search(process) ?: &none;
+    json_rows(json, "holders", holder, &search->holders, true, holder_row(search, holder));
+    json_string(json, "holders_remark", search_remark(search));
     json_rows(json, "errors", error, &process->errors, true, error_row(error));
     json_rows(json, "kernels", kernel, &process->kernels, true, kernel_row(process->run, kernel));
     json_transfers(json, process);

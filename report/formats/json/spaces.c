@@ -57,14 +57,36 @@ static void write_timeline(struct json *json, const struct space *space)
 static void write_categories(struct json *json, const struct space *space, struct moment moment)
 {
     SCOPED struct reading reading = space_read(space, moment);
-    int64_t bytes[TAG_COUNT];
-    if (!reading_by_category(space, &reading, bytes))
+    struct categories categories = reading_categories(space, &reading);
+    if (!categories.are_known)
         return;
     json_begin_object(json, "categories");
-    for (int tag = TAG_PARAMETER; tag <= TAG_OTHER; tag++)
-        json_int(json, site_tag_category(tag), bytes[tag]);
+    for (int i = 0; i < CATEGORY_COUNT; i++)
+        json_int(json, site_tag_category(categories_in_order[i]),
+                 categories.bytes[categories_in_order[i]]);
     json_end_object(json);
-    json_bool(json, "categories_inferred", categories_are_inferred(space));
+    json_bool(json, "categories_inferred", space_has_tensors(space));
+    json_begin_array(json, "inferred_categories");
+    for (int i = 0; i < CATEGORY_COUNT; i++)
+        if (categories.inferred >> categories_in_order[i] & 1)
+            json_string(json, NULL, site_tag_category(categories_in_order[i]));
+    json_end_array(json);
+}
+
+ORDER(by_bytes, struct tensor, FALLING(held.bytes) ?: RISING(site) ?: strcmp(x->layer ?: "", y->layer ?: ""));
+
+static void write_tensors(struct json *json, const struct space *space, struct moment moment,
+                          const struct listed_sites *sites)
+{
+    SCOPED struct reading reading = space_read(space, moment);
+    SCOPED int64_t *numbers = listed_numbers(space, sites);
+    SCOPED ARRAY(struct tensor) rows = {0};
+    for (size_t i = 0; reading.tensors && i < reading.tensors->rows.count; i++)
+        array_push(&rows, reading.tensors->rows.items[i]);
+    array_sort(&rows, by_bytes);
+    json_rows(json, "tensors", row, &rows, !space->sites.items[row->site].is_ignored,
+              tensor_row(space, row, numbers[row->site]));
+    json_int(json, "tensors_time_ns", reading.tensors ? reading.tensors->time_ns : UNKNOWN);
 }
 
 static void write_shares(struct json *json, const char *key, const struct space *space,
@@ -101,6 +123,8 @@ void json_space(struct json *json, const struct space *space, const struct filte
         json_row(json, "since", reading_row(&readings.change, "growth_bytes"));
     if (filters->scope)
         json_int(json, "bytes_in_scope", readings.in_scope.bytes);
+    if (space_has_tensors(space))
+        write_tensors(json, space, filters->at, &readings.listed);
     write_sites(json, space, &readings);
     site_readings_deinit(&readings);
 }

@@ -16,8 +16,13 @@ void print_shares(struct page *page, const struct process *process,
 void print_ooms(struct page *page, const struct process *process);
 void print_errors(struct page *page, const struct process *process);
 
-/* holders.c */
-void print_gpu_holders(struct page *page, const struct process *process);
+/* tensors.c */
+void print_categories(struct page *page, const struct space *space, const struct reading *reading);
+void print_tensors(struct page *page, const struct space *space, const struct reading *reading);
+void print_holders(struct page *page, const struct process *process);
+
+/* sites.c */
+void print_gpu_sites(struct page *page, const struct process *process);
 void print_growing(struct page *page, const struct process *process);
 void print_gpu_leftovers(struct page *page, const struct process *process);
 void print_host_space(struct page *page, const struct space *space);

@@ -65,7 +65,9 @@ static void print_whole(struct page *page, const struct process *process)
     bool is_brief = page->room.is_brief;
     print_devices(page, process);
     print_ooms(page, process);
-    print_gpu_holders(page, process);
+    print_gpu_sites(page, process);
+    if (page->room.rows > 2)
+        print_holders(page, process);
     if (!filters->has_at && !is_brief)
         print_growing(page, process);
     if (filters->at.kind == MOMENT_PEAK && !filters->has_at && page->room.side_rows > 1)

@@ -25,9 +25,12 @@ _Static_assert(PREFIX + OBJECT_TYPE == offsetof(PyObject, ob_type), "");
 _Static_assert(PREFIX + OBJECT_LENGTH == offsetof(PyVarObject, ob_size), "");
 _Static_assert(PREFIX + OBJECT_LENGTH == offsetof(PyASCIIObject, length), "");
 _Static_assert(PREFIX + TYPE_DEALLOC == offsetof(PyTypeObject, tp_dealloc), "");
+_Static_assert(PREFIX + TYPE_NAME == offsetof(PyTypeObject, tp_name), "");
+_Static_assert(PREFIX + TYPE_ALLOC == offsetof(PyTypeObject, tp_alloc), "");
 _Static_assert(PREFIX + BYTES_CONTENT == offsetof(PyBytesObject, ob_sval), "");
 _Static_assert(PREFIX + STRING_STATE == offsetof(PyASCIIObject, state), "");
 #if PY_MINOR_VERSION >= 11
+_Static_assert(PREFIX + FRAME_OBJECT_FRAME == offsetof(PyFrameObject, f_frame), "");
 _Static_assert((int)OWNER_GENERATOR == FRAME_OWNED_BY_GENERATOR, "");
 #endif
 #if PY_MINOR_VERSION >= 14
@@ -47,6 +50,7 @@ static struct python_layout expected = {
     .prefix = PREFIX,
     .code_file = offsetof(PyCodeObject, co_filename),
     .code_first_line = offsetof(PyCodeObject, co_firstlineno),
+    .code_arguments = offsetof(PyCodeObject, co_argcount),
     .ascii_content = sizeof(PyASCIIObject),
     .string_content = offsetof(PyUnicodeObject, data),
 #if PY_MINOR_VERSION == 9
@@ -59,9 +63,11 @@ static struct python_layout expected = {
     .frame_code = offsetof(PyFrameObject, f_code),
     .frame_previous = offsetof(PyFrameObject, f_back),
     .frame_position = offsetof(PyFrameObject, f_lasti),
+    .frame_locals = offsetof(PyFrameObject, f_localsplus) / sizeof(void *),
     .code_name = offsetof(PyCodeObject, co_name),
 #else
     .frame_previous = offsetof(_PyInterpreterFrame, previous),
+    .frame_locals = offsetof(_PyInterpreterFrame, localsplus) / sizeof(void *),
     .frame_owner = offsetof(_PyInterpreterFrame, owner),
     .code_name = offsetof(PyCodeObject, co_qualname),
     .code_instructions = offsetof(PyCodeObject, co_code_adaptive),

@@ -2,7 +2,6 @@
 #include "report/formats/text/sections.h"
 
 #include "report/analysis/breakdown.h"
-#include "report/analysis/category.h"
 #include "report/analysis/leaks.h"
 #include "report/analysis/pools.h"
 #include "report/view/spaces.h"
@@ -63,21 +62,6 @@ static void print_sites(struct page *page, const struct space *space, const stru
         page_sites(page, space, reading, TABLE_OF_LEVELS, room_for(page, space, rows));
 }
 
-static void print_categories(struct page *page, const struct space *space,
-                             const struct reading *reading)
-{
-    int64_t bytes[TAG_COUNT];
-    if (!reading_by_category(space, reading, bytes))
-        return;
-    struct phrase list = {""};
-    for (int tag = TAG_PARAMETER; tag <= TAG_OTHER; tag++)
-        if (bytes[tag])
-            phrase_add(&list, "%s%s %s", *list.text ? ", " : "", site_tag_category(tag),
-                       size_words(bytes[tag]).text);
-    page_line(page, "By category%s: %s", categories_are_inferred(space) ? " (inferred)" : "",
-              list.text);
-}
-
 static void print_gpu_reading(struct page *page, const struct space *space, struct moment moment,
                               const char *verb, size_t rows)
 {
@@ -109,9 +93,12 @@ static void print_gpu_reading(struct page *page, const struct space *space, stru
     if (room_for(page, space, rows) > SIDE_ROWS)
         print_categories(page, space, &reading);
     print_sites(page, space, &reading, rows);
+    if (room_for(page, space, rows) > (page->room.is_brief ? 0 : SIDE_ROWS) &&
+        !(is_left && page->room.is_brief))
+        print_tensors(page, space, &reading);
 }
 
-void print_gpu_holders(struct page *page, const struct process *process)
+void print_gpu_sites(struct page *page, const struct process *process)
 {
     const struct space *leading = process_leading_space(process);
     for_each_shown_space (space, process)

@@ -1,0 +1,81 @@
+/* What a finding about PyTorch's tensors adds: their shape, their holder, and how to let go. */
+#include "report/findings/rules.h"
+
+#include "report/analysis/holders.h"
+#include "report/view/holders.h"
+#include "report/view/tensors.h"
+
+/* Smaller parts of a finding's bytes are not named. */
+enum { NOTABLE_PART = 5 };
+
+void add_largest_tensors(struct finding *finding, const struct space *space,
+                         const struct reading *reading)
+{
+    SCOPED struct tensor_groups groups = reading_tensor_groups(space, reading, false);
+    int64_t whole = 0;
+    array_for_each (group, &groups)
+        whole += group->held.bytes;
+    if (groups.count && groups.items->shape && groups.items->held.bytes >= whole / NOTABLE_PART)
+        add_summary(finding, phrase_of("%s as", size_words(groups.items->held.bytes).text).text,
+                    intern(&space->process->run->strings, tensor_group_phrase(groups.items).text));
+}
+
+/* The variable or attribute that gathers them. */
+static struct phrase container_phrase(const struct holder *holder)
+{
+    const char *items = strstr(holder->path, "[*]");
+    return phrase_of("`%.*s`", (int)(items ? (size_t)(items - holder->path) : strlen(holder->path)),
+                     holder->path);
+}
+
+static const char *release_step(struct inquiry *inquiry, const struct holder *holder)
+{
+    struct phrase container = container_phrase(holder);
+    if (holder->kind == HOLDER_GARBAGE)
+        return "They are in a reference cycle, which only a collection frees. Break the cycle, as "
+               "with weakref, or call gc.collect() in each step.";
+    if (holder->kind > HOLDER_GARBAGE)
+        return NULL;
+    if (strstr(holder->path, "traceback"))
+        return sentence(inquiry,
+                        "An exception keeps the variables of every frame that it passed. In %s, "
+                        "keep str(error) or error.with_traceback(None).",
+                        container.text);
+    if (starts_with(holder->path, "Out["))
+        return "IPython keeps each cell's result. End such cells with a semicolon, and run "
+               "%reset -f out.";
+    if (holder->kind == HOLDER_GRAPH)
+        return sentence(inquiry,
+                        "A result keeps its whole graph. In %s, keep only its .item() or "
+                        ".detach(), or compute it under torch.no_grad().",
+                        container.text);
+    return sentence(inquiry,
+                    "Remove from %s what is done with, or bound its size; or keep only .item() or "
+                    ".detach().cpu() there.",
+                    container.text);
+}
+
+const char *name_leak_holders(struct inquiry *inquiry, struct finding *finding,
+                              const struct leak *leak)
+{
+    struct leak_holders found = leak_holders(leak);
+    if (!found.seen_bytes || found.largest->holder->kind >= HOLDER_OTHERS)
+        return NULL;
+    bool is_early = found.seen_bytes < leak->held.bytes / 2;
+    for (size_t i = 0; i < COUNT_OF(found.largest); i++) {
+        int64_t bytes = found.largest[i].bytes;
+        if (i && bytes <= found.seen_bytes / NOTABLE_PART)
+            break;
+        bool is_most = bytes >= found.seen_bytes - found.seen_bytes / NOTABLE_PART;
+        add_summary(finding,
+                    phrase_of("%s%sheld by", is_most ? "" : share_words(bytes, found.seen_bytes).text,
+                              is_most ? "" : " ")
+                        .text,
+                    sentence(inquiry, "%s%s", holder_phrase(found.largest[i].holder).text,
+                             is_early ? phrase_of(", when the leak was %s",
+                                                  size_words(found.seen_bytes).text)
+                                            .text
+                                      : ""));
+    }
+    return release_step(inquiry, found.largest->holder);
+}
