@@ -44,7 +44,9 @@ def torch_tensor(bench: Bench) -> Iterator[Row]:
     us = bench.paired(commands, 20)
     ours, theirs = us["ours"] - us["plain"], us["history"] - us["plain"]
     detail = f"{us['plain']:.2f} µs plain; we add {ours:.2f} µs, its history {theirs:.2f} µs"
-    yield Row("A tensor, HOST=off: added time over PyTorch's history's", detail, ours / theirs, 0.5)
+    yield Row(
+        "A tensor, HOST=off: added time over PyTorch's history's", detail, ours / theirs, 0.25
+    )
 
 
 def torch_step(bench: Bench) -> Iterator[Row]:

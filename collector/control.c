@@ -37,8 +37,8 @@ void collector_start(const struct settings *settings, void (*on_backlog)(void))
                                        .gpu = &the_collector.gpu,
                                        .pools = &the_collector.pools,
                                        .tensors = &the_collector.tensors,
-.searches = &the_collector.searches,
-.scopes = &the_collector.scopes,
+                                       .searches = &the_collector.searches,
+                                       .scopes = &the_collector.scopes,
                                        .resident = &the_collector.resident},
                              .drain = drain};
     writer_init(&writer);

@@ -19,8 +19,9 @@ const char *space_kind_name(enum space_kind kind)
 const char *site_tag_category(enum site_tag tag)
 {
     static const char *const names[TAG_COUNT] = {
-        [TAG_PARAMETER] = "parameter", [TAG_ACTIVATION] = "activation", [TAG_GRADIENT] = "gradient",
-        [TAG_OPTIMIZER] = "optimizer", [TAG_OTHER] = "other", [TAG_TEMPORARY] = "temporary",
+        [TAG_PARAMETER] = "parameter", [TAG_ACTIVATION] = "activation",
+        [TAG_GRADIENT] = "gradient",   [TAG_OPTIMIZER] = "optimizer",
+        [TAG_OTHER] = "other",         [TAG_TEMPORARY] = "temporary",
     };
     return names[tag];
 }

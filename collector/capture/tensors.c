@@ -1,7 +1,8 @@
 /* The records of tensors and of their holders. */
 #include "collector/capture/records.h"
 
-/* A table is written whole. So routine updates leave a pause after it, which grows with its cost. */
+/* A table is written whole. So routine updates leave a pause after it, which grows with its cost.
+ */
 enum { PAUSE_NS = 500000000, ROW_PAUSE_NS = 2000000, BLOCK_PAUSE_NS = 50000 };
 enum { SHAPE_BYTES = 24 * MAX_RANK };
 

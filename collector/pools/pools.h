@@ -11,7 +11,7 @@ enum { POOL_REMEMBERED_FREES = 1024 };
 struct pool_block {
     struct tree_node node; /* the key is its id, which may be its address */
     uint64_t bytes, rounding_bytes, allocated_ns;
-    uint64_t epoch; /* of its space's ledger, before it entered */
+    uint64_t epoch;        /* of its space's ledger, before it entered */
     struct tensor *tensor; /* the watcher's */
     struct pool_part *part;
     struct space *space;     /* its part's, or that part's `unmapped` */

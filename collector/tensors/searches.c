@@ -24,7 +24,8 @@ static void keep_largest(struct kept_search *search, const struct search_result 
         if (!largest)
             break;
         largest->place = search->holders.count;
-        vector_push(&search->holders, (struct kept_holder){.name = result->names[largest - shares]});
+        vector_push(&search->holders,
+                    (struct kept_holder){.name = result->names[largest - shares]});
     }
 }
 
@@ -35,8 +36,8 @@ static void give_block(struct kept_search *search, uint64_t place, struct map *s
     struct map_entry *entry =
         map_insert(sites, (place + 1) << 48 | (uint64_t)block->space->id << 32 | block->site);
     if (!entry->value) {
-        vector_push(&holder->sites, (struct capture_holder_site){.space = block->space->id,
-                                                                 .site = block->site});
+        vector_push(&holder->sites,
+                    (struct capture_holder_site){.space = block->space->id, .site = block->site});
         entry->value = holder->sites.count;
     }
     holder->sites.items[entry->value - 1].bytes += (int64_t)block->bytes;

@@ -155,7 +155,6 @@ static struct tensor_rows drop_small_shapes(struct tensor_rows all, uint64_t lea
 
 struct tensor_rows tensors_list(const struct tensors *tensors, struct tensor_book *book, int id)
 {
-    const struct ledger *ledger = &book->part->space->ledger;
     const struct tensor_mark now = {.epoch = UINT64_MAX, .censuses = tensors->censuses};
     const struct tensor_mark *mark = id < 0 ? &now : tensors_mark(tensors, book, id);
     struct tensor_rows rows = {0};
@@ -169,10 +168,12 @@ struct tensor_rows tensors_list(const struct tensors *tensors, struct tensor_boo
         merge_row(&rows, &places, &row);
     }
     map_deinit(&places);
-    uint64_t bytes = (id < 0 ? ledger->live : ledger->marks[id].held).bytes, listed = 0;
+    uint64_t listed = 0;
     vector_for_each (row, &rows)
         listed += row->held.bytes;
-    INVARIANT(listed == bytes);
+    INVARIANT(
+        listed ==
+        (id < 0 ? book->part->space->ledger.live : book->part->space->ledger.marks[id].held).bytes);
     return rows.count > MOST_ROWS ? drop_small_shapes(rows, listed / MOST_ROWS + 1) : rows;
 }
 

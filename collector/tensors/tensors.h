@@ -72,7 +72,8 @@ struct tensor_mark *tensors_mark(const struct tensors *tensors, struct tensor_bo
  * rows are the caller's. */
 struct tensor_rows tensors_list(const struct tensors *tensors, struct tensor_book *book, int mark);
 
-/* Whether blocks of one site and layer, which are no part of a model or optimizer, have piled up. */
+/* Whether blocks of one site and layer, which are no part of a model or optimizer, have piled up.
+ */
 bool tensors_have_pile(struct tensors *tensors, enum pile_test test);
 
 /* The block of pool:torch that has this address, or NULL. */
@@ -82,7 +83,7 @@ static inline struct pool_block *tensors_block_at(const struct tensors *tensors,
 }
 
 /* Without those whose memory is unmapped. */
-#define tensors_for_each_block(block, tensors)                                           \
-    pool_for_each_block (block, (tensors)->pool,                                         \
-                         (tensors)->pool ? pool_block_from((tensors)->pool, 0) : NULL)   \
+#define tensors_for_each_block(block, tensors)                                         \
+    pool_for_each_block (block, (tensors)->pool,                                       \
+                         (tensors)->pool ? pool_block_from((tensors)->pool, 0) : NULL) \
         if (block->space == block->part->space)

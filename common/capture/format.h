@@ -55,7 +55,8 @@ static inline struct capture_text capture_string(const char *string)
 }
 
 #define CAPTURE_RECORDS(X) \
-    CORE_RECORDS(X) RESIDENT_RECORDS(X) GPU_RECORDS(X) POOL_RECORDS(X) TENSOR_RECORDS(X) SCOPE_RECORDS(X)
+    CORE_RECORDS(X)        \
+    RESIDENT_RECORDS(X) GPU_RECORDS(X) POOL_RECORDS(X) TENSOR_RECORDS(X) SCOPE_RECORDS(X)
 
 #define CAPTURE_INT_MEMBER(name) int64_t name;
 #define CAPTURE_TEXT_MEMBER(name) struct capture_text name;

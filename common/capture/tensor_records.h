@@ -79,7 +79,13 @@ enum tensor_evidence {
     EVIDENCE_LASTING,   /* it was not, and it is still there or another thread freed it */
 };
 
-enum search_reason { SEARCH_AT_OOM, SEARCH_ON_GROWTH, SEARCH_ASKED, SEARCH_AT_EXIT, SEARCH_REASONS };
+enum search_reason {
+    SEARCH_AT_OOM,
+    SEARCH_ON_GROWTH,
+    SEARCH_ASKED,
+    SEARCH_AT_EXIT,
+    SEARCH_REASONS
+};
 
 enum search_gap {
     GAP_GAVE_UP = 1,  /* for lack of time or memory */

@@ -45,7 +45,14 @@ enum type_slot {
     SLOT_MEMBERS = 72,
     SLOT_GETTERS = 73,
 };
-enum type_flag { IS_HEAP_TYPE = 9, IS_LIST = 25, IS_TUPLE = 26, IS_STRING = 28, IS_DICT = 29, IS_TYPE = 31 };
+enum type_flag {
+    IS_HEAP_TYPE = 9,
+    IS_LIST = 25,
+    IS_TUPLE = 26,
+    IS_STRING = 28,
+    IS_DICT = 29,
+    IS_TYPE = 31
+};
 
 /* Every supported version has these. */
 // clang-format off
@@ -152,6 +159,6 @@ bool python_next_item(object *dict, ssize_t *position, object **key, object **va
  * that gives non-zero. */
 void python_traverse(object *value, int (*visit)(object *referent, void *context), void *context);
 
-#define dict_for_each(key, value, dict)                                     \
-    for (object *key, *value, *dict_ = (dict); dict_; dict_ = NULL)         \
+#define dict_for_each(key, value, dict)                              \
+    for (object * key, *value, *dict_ = (dict); dict_; dict_ = NULL) \
         for (ssize_t position_ = 0; python_next_item(dict_, &position_, &key, &value);)

@@ -108,8 +108,9 @@ void tensors_see_block(uint64_t address, uint64_t bytes, uint64_t allocated, int
     if (!thread)
         return;
     const void *thread_state = stack_python_begin(thread->walker);
-    uint32_t layer =
-        thread_state && torch_generation == fork_generation ? current_layer(thread_state) : NO_LAYER;
+    uint32_t layer = thread_state && torch_generation == fork_generation
+                         ? current_layer(thread_state)
+                         : NO_LAYER;
     stack_python_end(thread->walker);
     push_shape(thread,
                (struct memory_action){.type = TENSOR_SHAPE, .address = address, .bytes = layer},

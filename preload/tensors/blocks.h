@@ -13,9 +13,9 @@ void tensors_see_refusal(uint64_t bytes);
 
 /* What this thread has done since its last safe point. */
 extern __thread struct recent_work {
-    uint64_t block;       /* the last that it allocated, or 0 */
-    bool has_no_layer;    /* that block */
-    bool has_new_module;  /* it ran under a module that has no name yet */
+    uint64_t block;      /* the last that it allocated, or 0 */
+    bool has_no_layer;   /* that block */
+    bool has_new_module; /* it ran under a module that has no name yet */
 } recent_work;
 
 enum tensor_news {

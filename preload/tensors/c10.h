@@ -24,7 +24,8 @@ struct torch_tensor {
     const struct tensor_impl *impl;
 };
 
-/* How c10::TensorImpl and c10::StorageImpl begin. torch.c checks it before anything relies on it. */
+/* How c10::TensorImpl and c10::StorageImpl begin. torch.c checks it before anything relies on it.
+ */
 struct tensor_impl {
     void *methods, *counts;
     const struct storage_impl {

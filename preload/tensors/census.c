@@ -22,8 +22,8 @@ static struct map layers_by_name;
 
 static void push(enum action_type type, const void *payload, size_t bytes)
 {
-    thread_push(census.inspection->thread, (struct memory_action){.type = type, .payload_bytes = bytes},
-                payload);
+    thread_push(census.inspection->thread,
+                (struct memory_action){.type = type, .payload_bytes = bytes}, payload);
 }
 
 static void flush_labels(void)
@@ -142,10 +142,17 @@ static void count_modules(void)
     }
 }
 
-#define list_for_each(item, list)                                                         \
-    for (object *item, *list_ = (list); type_has(type_of(list_), IS_LIST); list_ = NULL)  \
-        for (ssize_t index_ = 0;                                                          \
-             index_ < python.PyList_Size(list_) && (item = python.PyList_GetItem(list_, index_++), 1);)
+/* NULL past its end, and for an object that is no list. */
+static object *list_item(object *list, ssize_t index)
+{
+    return type_has(type_of(list), IS_LIST) && index < python.PyList_Size(list)
+               ? python.PyList_GetItem(list, index)
+               : NULL;
+}
+
+#define list_for_each(item, list)                             \
+    for (object * item, *list_ = (list); list_; list_ = NULL) \
+        for (ssize_t index_ = 0; (item = list_item(list_, index_)); index_++)
 
 static void count_group(object *group)
 {

@@ -5,9 +5,9 @@
 #include "preload/python/api.h"
 #include "preload/stack/python/python.h"
 
-#define threads_for_each(thread_state)                                                    \
-    for (void *thread_state =                                                             \
-             python.PyInterpreterState_ThreadHead(python.PyInterpreterState_Get());       \
+#define threads_for_each(thread_state)                                              \
+    for (void *thread_state =                                                       \
+             python.PyInterpreterState_ThreadHead(python.PyInterpreterState_Get()); \
          thread_state; thread_state = python.PyThreadState_Next(thread_state))
 
 /* The frame itself, or the first above it that is not the interpreter's own. */

@@ -39,12 +39,15 @@ static bool claim(struct findings *findings, const struct web *web, const struct
     struct map_entry *holder = findings->names.count < MOST_NAMES
                                    ? map_insert(&findings->holders, holder_key(&path))
                                    : map_find(&findings->holders, holder_key(&path));
-    if (!holder || (!holder->value && !vector_push(&findings->names, path.name)))
+    if (!holder || !vector_reserve(&findings->names, findings->names.count + 1) ||
+        !map_insert(&findings->addresses, address))
         return false;
-    holder->value = holder->value ?: findings->names.count;
+    if (!holder->value) {
+        vector_push(&findings->names, path.name);
+        holder->value = findings->names.count;
+    }
     path_keep_common(findings->names.items[holder->value - 1].path, path.name.path);
-    return map_insert(&findings->addresses, address) &&
-           vector_push(&findings->claims, (struct holder_claim){address, holder->value - 1});
+    return vector_push(&findings->claims, (struct holder_claim){address, holder->value - 1});
 }
 
 /* Returns whether the stage before had to give up. */
@@ -56,8 +59,8 @@ static bool begin_stage(struct web *web, uint64_t deadline_ns)
     return has_given_up;
 }
 
-int holders_search(const struct inspection *inspection, object *everything, enum search_reason reason,
-                   uint64_t start_ns, struct text *lines)
+int holders_search(const struct inspection *inspection, object *everything,
+                   enum search_reason reason, uint64_t start_ns, struct text *lines)
 {
     struct web web = {.inspection = inspection, .deadline_ns = start_ns + COUNTED_NS};
     web_count_references(&web, everything);

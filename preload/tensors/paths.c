@@ -93,16 +93,34 @@ static void add_attribute(struct speller *speller, const char *name, bool is_of_
     }
 }
 
+static bool is_plain_container(object *type)
+{
+    return type_has(type, IS_DICT) || type_has(type, IS_LIST) || type_has(type, IS_TUPLE);
+}
+
+/* A step that has no name, such as that into a cell, adds nothing. */
+static void add_step_from_object(struct speller *speller, const struct node *from, const object *to)
+{
+    object *type = type_of(from->value), *attributes = python_attributes(from->value);
+    const char *name = member_of(from->value, to) ?: key_of(attributes, to);
+    if (attributes == to)
+        speller->keys = from->class == CLASS_MODULE ? KEYS_OF_MODULE : KEYS_OF_ATTRIBUTES;
+    else if (name)
+        add_attribute(speller, name, from->class == CLASS_MODULE);
+    else if (from->class != CLASS_TENSOR && (python.PyType_GetSlot(type, SLOT_SEQUENCE_LENGTH) ||
+                                             python.PyType_GetSlot(type, SLOT_MAPPING_LENGTH)))
+        add_item(speller, from);
+}
+
 static void add_step(struct speller *speller, const struct node *from, const object *to)
 {
     object *owner = from->value, *type = type_of(owner);
     enum keys keys = speller->keys;
     speller->keys = KEYS_OF_DATA;
-    bool is_module = from->class == CLASS_MODULE;
-    if (is_module && !speller->model_bytes)
+    if (from->class == CLASS_MODULE && !speller->model_bytes)
         speller->model_bytes = speller->text.length;
-    const char *name;
     if (type == python.PyTraceBack_Type) {
+        set_type(speller->path, owner);
         speller->is_done = true;
     } else if (type_of(to) == python.PyTraceBack_Type && type_getter(type, "__traceback__")) {
         add_name(speller, "__traceback__");
@@ -110,15 +128,10 @@ static void add_step(struct speller *speller, const struct node *from, const obj
         add_name(speller, key_of(owner, to) ?: "");
     } else if (keys != KEYS_OF_DATA) {
         add_attribute(speller, key_of(owner, to) ?: "", keys == KEYS_OF_MODULE);
-    } else if (type_has(type, IS_DICT) || type_has(type, IS_LIST) || type_has(type, IS_TUPLE)) {
+    } else if (is_plain_container(type)) {
         add_item(speller, from);
-    } else if (python_attributes(owner) == to) {
-        speller->keys = is_module ? KEYS_OF_MODULE : KEYS_OF_ATTRIBUTES;
-    } else if ((name = member_of(owner, to) ?: key_of(python_attributes(owner), to))) {
-        add_attribute(speller, name, is_module);
-    } else if (from->class != CLASS_TENSOR && (python.PyType_GetSlot(type, SLOT_SEQUENCE_LENGTH) ||
-                                               python.PyType_GetSlot(type, SLOT_MAPPING_LENGTH))) {
-        add_item(speller, from);
+    } else {
+        add_step_from_object(speller, from, to);
     }
 }
 
@@ -133,8 +146,8 @@ static void begin_path(struct speller *speller, const struct root *root, const o
         return;
     }
     if (root->module_name)
-        text_format(&speller->text, "%s.", python_text(root->module_name));
-    text_add(&speller->text, is_identifier(python_text(root->name)) ? python_text(root->name) : "*");
+        text_format(&speller->text, "%s.", root->module_name);
+    text_add(&speller->text, is_identifier(root->name) ? root->name : "*");
     if (root->code)
         set_text(name->place, sizeof name->place,
                  python_text(PYTHON_MEMBER(object *, root->code, interpreter.layout.code_name)));

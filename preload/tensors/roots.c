@@ -43,7 +43,8 @@ static void add_variables(struct web *web, const void *frame)
             object *value = frame_variable(frame, place++);
             /* Another thread's frame may be half cleared, so what we can check, we do. */
             if (!web->is_counted || web_find(web, value))
-                web_add_root(web, value, (struct root){HOLDER_VARIABLE, name, NULL, code});
+                web_add_root(web, value,
+                             (struct root){HOLDER_VARIABLE, python_text(name), NULL, code});
         }
     }
 }
@@ -89,11 +90,13 @@ static object *globals_of(object *module)
     return is_instance(module, python.PyModule_Type) ? python.PyModule_GetDict(module) : NULL;
 }
 
-static void add_globals(struct web *web, object *module_name, object *module, bool only_public)
+static void add_globals(struct web *web, const char *module_name, object *module, bool only_public)
 {
-    dict_for_each (name, value, globals_of(module))
-        if (!only_public || *python_text(name) != '_')
+    dict_for_each (key, value, globals_of(module)) {
+        const char *name = python_text(key);
+        if (!only_public || *name != '_')
             web_add_root(web, value, (struct root){HOLDER_VARIABLE, name, module_name, NULL});
+    }
 }
 
 void roots_spread(struct web *web, enum search_reason reason)
@@ -104,10 +107,14 @@ void roots_spread(struct web *web, enum search_reason reason)
     struct frames frames = list_frames(web, reason);
     add_globals(web, NULL, script, true);
     add_frames(web, &frames, true);
-    web_spread(web, HEAD_START);
+    web_spread(web, 1);
+    /* IPython has obscure ways to the last error too. */
+    web_add_root(web, python_global("sys", "last_traceback"),
+                 (struct root){HOLDER_VARIABLE, "last_traceback", "sys", NULL});
+    web_spread(web, HEAD_START - 1);
     add_globals(web, NULL, script, false);
     dict_for_each (name, module, modules)
-        add_globals(web, name, module, false);
+        add_globals(web, python_text(name), module, false);
     web_spread(web, INT32_MAX);
     add_frames(web, &frames, false);
     web_spread_fully(web);

@@ -38,16 +38,17 @@ static uint64_t now_ns(void)
 }
 
 /* Runs the statements if there is time for them, and gives whether there was. */
-#define IF_ALLOWED(allowance, ...)                                                             \
-    ({                                                                                         \
-        uint64_t start_ = now_ns();                                                            \
-        bool is_allowed_ = (allowance).repaid_ns < start_ + (allowance).first_ns * (allowance).share; \
-        if (is_allowed_) {                                                                     \
-            __VA_ARGS__;                                                                       \
-            (allowance).repaid_ns =                                                            \
-                MAX((allowance).repaid_ns, start_) + (now_ns() - start_) * (allowance).share;  \
-        }                                                                                      \
-        is_allowed_;                                                                           \
+#define IF_ALLOWED(allowance, ...)                                                            \
+    ({                                                                                        \
+        uint64_t start_ = now_ns();                                                           \
+        bool is_allowed_ =                                                                    \
+            (allowance).repaid_ns < start_ + (allowance).first_ns * (allowance).share;        \
+        if (is_allowed_) {                                                                    \
+            __VA_ARGS__;                                                                      \
+            (allowance).repaid_ns =                                                           \
+                MAX((allowance).repaid_ns, start_) + (now_ns() - start_) * (allowance).share; \
+        }                                                                                     \
+        is_allowed_;                                                                          \
     })
 
 static bool is_ready(void)
@@ -186,13 +187,15 @@ static bool watch_callers(const void *thread_state)
 }
 
 /* The block that led us here was allocated before its layer had a name. */
-static void name_new_module(const struct inspection *inspection, const void *thread_state, uint64_t block)
+static void name_new_module(const struct inspection *inspection, const void *thread_state,
+                            uint64_t block)
 {
     if (!watch_callers(thread_state) || !IF_ALLOWED(naming, census_take(inspection, NULL)))
         return;
     struct tensor_label label = {block, current_layer(thread_state), TAG_NONE};
     thread_push(inspection->thread,
-                (struct memory_action){.type = TENSOR_LABELS, .payload_bytes = sizeof label}, &label);
+                (struct memory_action){.type = TENSOR_LABELS, .payload_bytes = sizeof label},
+                &label);
 }
 
 /* A leak that a function's variable holds is gone by the exit, so it is sought while it grows. */
@@ -239,9 +242,11 @@ static __attribute__((noinline)) void pass_safe_point(object *wrapper,
             optimizer_code = NULL;
             tensor_news |= NEWS_OF_STATE;
         }
-        bool has_stranger = recent_work.has_no_layer && !recent_work.has_new_module && is_near_stranger(thread_state);
+        bool has_stranger = recent_work.has_no_layer && !recent_work.has_new_module &&
+                            is_near_stranger(thread_state);
         struct inspection inspection;
-        if ((has_stranger || recent_work.has_new_module || has_news()) && inspection_begin(&inspection)) {
+        if ((has_stranger || recent_work.has_new_module || has_news()) &&
+            inspection_begin(&inspection)) {
             if (has_stranger)
                 watch_callers(thread_state);
             if (recent_work.has_new_module)

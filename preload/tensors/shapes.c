@@ -1,5 +1,5 @@
-/* Nearly every tensor gets its memory inside one of three functions, which PyTorch calls through its
- * PLT. We stand in front of them. Exceptions pass through. */
+/* Nearly every tensor gets its memory inside one of three functions, which PyTorch calls through
+ * its PLT. We stand in front of them. Exceptions pass through. */
 #include "preload/tensors/shapes.h"
 
 #include "preload/loader/symbols.h"

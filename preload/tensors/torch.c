@@ -43,6 +43,7 @@ static bool find_objects(void)
            (torch.module = kept_type("torch.nn.modules.module", "Module")) &&
            (torch.optimizer = kept_type("torch.optim.optimizer", "Optimizer")) &&
            (torch.out_of_memory = kept_type("torch._C", "OutOfMemoryError")) &&
+           (torch.saved_tensor = kept_type("torch._C._autograd", "SavedTensor")) &&
            (torch.grad = type_getter(torch.tensor, "grad")) &&
            (torch.grad_fn = type_getter(torch.tensor, "grad_fn")) &&
            (torch.base = type_getter(torch.tensor, "_base")) &&

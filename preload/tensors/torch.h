@@ -8,16 +8,17 @@
 
 /* What it refers to lives as long as the process. */
 extern struct torch_objects {
-    object *tensor, *parameter, *module, *optimizer, *out_of_memory; /* types */
-    /* The code that runs each call of a module, and each backward pass. Any thread may read them. */
+    object *tensor, *parameter, *module, *optimizer, *out_of_memory, *saved_tensor; /* types */
+    /* The code that runs each call of a module, and each backward pass. Any thread may read them.
+     */
     const void *_Atomic call_code, *_Atomic backward_code;
     const struct getter *grad, *grad_fn, *base, *is_leaf;
 } torch;
 
 enum torch_finding { TORCH_NOT_YET, TORCH_FOUND, TORCH_UNKNOWN };
 
-/* `wrapper` is Python's object for `impl`. The layouts that we rely on count as known once they lead
- * from it to `block`, the one that this thread allocated last. Inside the profiler. */
+/* `wrapper` is Python's object for `impl`. The layouts that we rely on count as known once they
+ * lead from it to `block`, the one that this thread allocated last. Inside the profiler. */
 enum torch_finding torch_find(object *wrapper, const struct tensor_impl *impl, uint64_t block);
 
 /* The stretch in which objects are looked at. No collection starts, no override of PyTorch's
@@ -36,7 +37,8 @@ void inspection_end(struct inspection *inspection);
 /* Of its memory; 0 unless the object is a tensor on a GPU. */
 uint64_t tensor_address(const object *value);
 
-/* These three are for an inspection outside a backward pass. Each gives a new reference, or NULL. */
+/* These three are for an inspection outside a backward pass. Each gives a new reference, or NULL.
+ */
 object *tensor_base(object *tensor);
 object *tensor_gradient(object *tensor);
 object *tensor_graph(object *tensor);

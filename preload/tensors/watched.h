@@ -7,7 +7,7 @@
 struct watched {
     struct watched *next, **link;
     object *address, *weak;
-    uint32_t layer;         /* NO_LAYER until a census has named it */
+    uint32_t layer;             /* NO_LAYER until a census has named it */
     uint64_t child_in, seen_in; /* the census's marks */
 };
 

@@ -64,11 +64,11 @@ static struct node *node_of(struct web *web, object *value)
         return NULL;
     }
     entry->value = web->nodes.count;
-    node = &web->nodes.items[web->nodes.count++];
-    *node = (struct node){value, .outside_references = PYTHON_MEMBER(int32_t, value, 0) & INT32_MAX,
-                          .class = class_of(web, value)};
+    struct node made =
+        (struct node){value, .outside_references = PYTHON_MEMBER(int32_t, value, 0) & INT32_MAX,
+                      .class = class_of(web, value)};
     python.Py_IncRef(value);
-    return node;
+    return vector_push(&web->nodes, made);
 }
 
 static int count_reference(object *value, void *context)
@@ -149,10 +149,26 @@ static void reach_owned(struct step step, object *value)
     python.Py_DecRef(value);
 }
 
+/* A SavedTensor's `data` is the tensor, or what a hook packed. To unpack it would run that hook. */
+static void reach_saved(struct step step, object *saved)
+{
+    if (type_has(type_of(saved), IS_TUPLE)) {
+        for (ssize_t i = 0; i < python.PyTuple_Size(saved); i++)
+            reach_saved(step, python.PyTuple_GetItem(saved, i));
+    } else if (saved) {
+        reach_owned(step, python_result(python.PyObject_GetAttrString(saved, "data")));
+        reach_owned(step, python_result(python.PyObject_GetAttrString(saved, "unpack_hook")));
+    }
+}
+
+/* Checkpointing keeps its inputs as SavedTensors. One of the program's own may dangle. */
 static int take_step(object *value, void *context)
 {
     const struct step *step = context;
-    reach(*step, value);
+    if (type_of(value) == torch.saved_tensor && step->web->nodes.items[step->from].way == WAY_GRAPH)
+        reach_saved(*step, value);
+    else
+        reach(*step, value);
     return !web_may_go_on(step->web);
 }
 
@@ -166,7 +182,9 @@ void web_close(struct web *web, object *globals)
 void web_add_root(struct web *web, object *value, struct root root)
 {
     struct node *node = web_may_go_on(web) ? node_of(web, value) : NULL;
-    if (node && !node->way && vector_push(&web->roots, root))
+    if (!node || node->way)
+        return;
+    if (vector_push(&web->roots, root))
         set_way(web, node, WAY_ROOT, web->roots.count - 1, 0);
 }
 
@@ -188,18 +206,6 @@ void web_spread(struct web *web, int steps)
             follow_references(web, web->reached.items[web->next_plain++]);
 }
 
-/* A SavedTensor's `data` is the tensor, or what a hook packed. To unpack it would run that hook. */
-static void reach_saved(struct step step, object *saved)
-{
-    if (type_has(type_of(saved), IS_TUPLE)) {
-        for (ssize_t i = 0; i < python.PyTuple_Size(saved); i++)
-            reach_saved(step, python.PyTuple_GetItem(saved, i));
-    } else if (saved) {
-        reach_owned(step, python_result(python.PyObject_GetAttrString(saved, "data")));
-        reach_owned(step, python_result(python.PyObject_GetAttrString(saved, "unpack_hook")));
-    }
-}
-
 static void follow_getter(struct step step, object *value, const struct getter *getter)
 {
     if (strncmp(getter->name, "_raw_saved_", strlen("_raw_saved_")) == 0) {
@@ -209,7 +215,8 @@ static void follow_getter(struct step step, object *value, const struct getter *
         reach_owned(step, torch_get(value, getter));
     } else if (strcmp(getter->name, "next_functions") == 0) {
         OWNED object *edges = torch_get(value, getter);
-        for (ssize_t i = 0; type_has(type_of(edges), IS_TUPLE) && i < python.PyTuple_Size(edges); i++)
+        for (ssize_t i = 0; type_has(type_of(edges), IS_TUPLE) && i < python.PyTuple_Size(edges);
+             i++)
             reach(step, python_result(python.PyTuple_GetItem(python.PyTuple_GetItem(edges, i), 0)));
     }
 }

@@ -30,10 +30,11 @@ struct node {
     bool is_alive;
 };
 
-/* Its strings are borrowed, and may be NULL. */
+/* Its pointers are borrowed, and may be NULL. */
 struct root {
     enum holder_kind kind;
-    object *name, *module_name, *code;
+    const char *name, *module_name;
+    object *code;
 };
 
 /* Zero is empty, but for `inspection` and the deadline. */

@@ -21,6 +21,7 @@ _PARAMETERS = {
     "track_deallocation": (c_char_p, c_uint64),
     "track_reserved": (c_char_p, c_uint64, c_int),
     "track_out_of_memory": (c_char_p, c_uint64, c_int),
+    "holders_": (c_char_p, c_size_t),
     "profile_start": (c_char_p, c_void_p, c_void_p),
     "session_stop": (c_uint64, c_void_p),
 }
@@ -40,10 +41,12 @@ class NotMeasuredError(RuntimeError):
 
 def _bind() -> dict[str, ctypes._NamedFuncPointer]:
     # Loading the library now would be too late for its hooks, so only a preloaded one counts.
-    process = ctypes.CDLL(None)
+    process, with_the_gil = ctypes.CDLL(None), ctypes.PyDLL(None)
     functions = {}
     for name, parameters in _PARAMETERS.items():
-        function = getattr(process, f"gpumemtrace_{name}", None)
+        function = getattr(
+            with_the_gil if name == "holders_" else process, f"gpumemtrace_{name}", None
+        )
         if function is not None:
             function.argtypes = parameters
             functions[name] = function

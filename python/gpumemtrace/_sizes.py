@@ -1,7 +1,9 @@
 """Sizes as text, written as for the gpumemtrace command. Any thread."""
 
 import re
+from collections.abc import Iterable
 from fractions import Fraction
+from typing import Any, Protocol, TypeVar
 
 _PREFIXES = "kmgtp"
 _SIZE = re.compile(rf"([0-9]+\.?[0-9]*|\.[0-9]+) *(?:([{_PREFIXES}])(ib|i|b)?|b)?")
@@ -26,3 +28,27 @@ def rounded_size(size: int) -> str:
 
 def format_size(size: int) -> str:
     return rounded_size(size) + (f" ({size:,} bytes)" if size >= 1024 else "")
+
+
+class _Sized(Protocol):
+    @property
+    def bytes(self) -> int: ...
+
+
+_Row = TypeVar("_Row", bound=_Sized)
+
+
+class Rows(list[_Row]):
+    """A list that shows as a table: a size and a name on each line."""
+
+    def __init__(self, rows: Iterable[_Row], remark: str = "") -> None:
+        super().__init__(rows)
+        self.remark = remark
+        """What the rows lack, if anything."""
+
+    def __repr__(self) -> str:
+        lines = [f"{rounded_size(row.bytes):>12}  {row}" for row in self] or ["nothing"]
+        return "\n".join([*lines, self.remark]).rstrip()
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(repr(self))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable
 
@@ -9,9 +10,9 @@ import pytest
 
 from ._figures import TENSORS, read_stats
 from ._library import NotMeasuredError
-from ._rise import Rise
 from ._scope import scope
-from ._sizes import format_size, parse_size, rounded_size
+from ._sites import Site, Window
+from ._sizes import Rows, format_size, parse_size
 
 MARKER = "limit_gpu_memory"
 _SITES_SHOWN = 5
@@ -31,15 +32,15 @@ def _budget(marker: pytest.Mark) -> int:
     return parse_size(str(marker.args[0]))
 
 
-def _describe(rise: Rise) -> str:
+def _describe(rise: Window) -> str:
     try:
-        sites = rise.sites()
+        sites = rise.rises()
     except NotMeasuredError as error:
         return f"Its sites are unknown: {error}"
     rows = sites[:_SITES_SHOWN]
     if rest := sites[_SITES_SHOWN:]:
-        rows.append((f"{len(rest)} more", sum(size for _, size in rest)))
-    return "\n".join(f"{rounded_size(size):>12}  {label}" for label, size in rows)
+        rows.append(Site(f"{len(rest)} more", sum(site.bytes for site in rest), 0))
+    return repr(Rows(rows)) if rows else ""
 
 
 def _run_within_budget(name: str, marker: pytest.Mark, run_test: Callable[[], None]) -> None:
@@ -50,8 +51,9 @@ def _run_within_budget(name: str, marker: pytest.Mark, run_test: Callable[[], No
     except (ValueError, NotMeasuredError) as error:
         raise pytest.fail.Exception(f"{MARKER}: {error}", pytrace=False) from None
     # Which space will be judged is not known yet, and a session has one threshold.
-    rises = {space: Rise(space, budget + 1) for space in (TENSORS, "device", "managed")}
-    try:
+    with contextlib.ExitStack() as stack:
+        spaces = TENSORS, "device", "managed"
+        rises = {space: stack.enter_context(Window(space, budget + 1)) for space in spaces}
         with scope(name) as window:
             run_test()
         # PyTorch's cache would make the device's figure depend on the tests that ran before.
@@ -64,9 +66,6 @@ def _run_within_budget(name: str, marker: pytest.Mark, run_test: Callable[[], No
                     f"budget of {format_size(budget)}\n{_describe(rises[space])}",
                     pytrace=False,
                 )
-    finally:
-        for rise in rises.values():
-            rise.close()
 
 
 @pytest.hookimpl(trylast=True)

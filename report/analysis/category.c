@@ -40,7 +40,7 @@ static const struct rule native_rules[] = {
     {"libtorch_cuda", "at::cuda::allocateCUDABlasWorkspace", TAG_OTHER, STRONG},
     {"libtorch_cuda", "at::cuda::getCurrentCUDABlasHandle", TAG_OTHER, STRONG},
     /* The buckets of DistributedDataParallel. */
-    {"libtorch_cpu", "c10d::Reducer::initialize_buckets", TAG_GRADIENT, PLAIN},
+    {"libtorch_cpu", "c10d::Reducer::initialize_buckets", TAG_OTHER, PLAIN},
     /* The backward pass runs on a thread of its own, under no Python frame. */
     {"libtorch_cpu", "torch::autograd::Engine::", TAG_GRADIENT, PLAIN},
 };

@@ -12,7 +12,7 @@ const struct holder_search *process_search(const struct process *process)
         if (!largest || search->bytes > largest->bytes ||
             (search->bytes == largest->bytes && search->time_ns > largest->time_ns))
             largest = search;
-        if (oom && search->time_ns >= oom->time_ns &&
+        if (oom && search->time_ns >= oom->time_ns && search->bytes &&
             (!after_oom || search->time_ns < after_oom->time_ns))
             after_oom = search;
     }

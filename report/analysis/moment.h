@@ -31,7 +31,8 @@ struct reading {
      */
     int64_t omitted_bytes;
     const char *scope; /* the path that was open; NULL if none or unknown */
-    /* May be NULL. In a process that did not finish its capture, it may be of an earlier instant. */
+    /* May be NULL. In a process that did not finish its capture, it may be of an earlier instant.
+     */
     const struct tensor_table *tensors;
 };
 

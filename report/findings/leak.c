@@ -68,8 +68,11 @@ struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *lea
         table_add(&inquiry->explained, (uintptr_t)growth->site);
     struct finding *finding =
         add_finding(inquiry, FINDING_LEAK, space->name, leak->held.bytes, leak->stack);
+    add_lines(finding, leak);
+    const struct holder *holder = add_leak_holders(inquiry, finding, leak);
     /* A program that gathers its results and then lets go of them looks just the same. */
-    const char *leak_words = leak->was_freed ? "A possible leak" : "A leak";
+    bool may_be_meant = leak->was_freed && !holder_is_accident(holder);
+    const char *leak_words = may_be_meant ? "A possible leak" : "A leak";
     finding->title =
         pool_is_builtin(space)
             ? sentence(inquiry, "%s of %s%s", leak_words,
@@ -83,11 +86,10 @@ struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *lea
                  rate_phrase(leak).text, sampled_remark(space->is_sampled),
                  leak->was_freed ? ", and was freed only as the program ended" : "",
                  stale_remark(process_may_be_stale(space->process)));
-    add_lines(finding, leak);
-    const char *step = name_leak_holders(inquiry, finding, leak) ?: next_step(leak);
+    const char *step = holder_next_step(inquiry, holder) ?: next_step(leak);
     finding->next_step = sentence(
         inquiry, "%s%s", step,
-        leak->was_freed ? " If the program is meant to gather it all, nothing is wrong." : "");
+        may_be_meant ? " If the program is meant to gather it all, nothing is wrong." : "");
     return finding;
 }
 

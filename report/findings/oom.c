@@ -284,6 +284,9 @@ static struct finding *blame_size(const struct scene *scene)
     add_rows(finding, &rows, LARGEST_ROWS);
     if (rows.count)
         add_largest_tensors(finding, holder.space, &held);
+    const struct holder *keeper = oom->pool && holder.space && space_has_tensors(holder.space)
+                                      ? add_oom_holder(scene->inquiry, finding, oom)
+                                      : NULL;
     if (rows.count && rows.items->held.bytes > scene->requested)
         finding->stack = rows.items->stack;
 
@@ -301,6 +304,8 @@ static struct finding *blame_size(const struct scene *scene)
     if (opaque && rows.items->held.bytes > held.bytes / 2)
         finding->next_step =
             sentence(scene->inquiry, "Much of that pool may be unused. %s", opaque->next_step);
+    else if (holder_is_accident(keeper))
+        finding->next_step = holder_next_step(scene->inquiry, keeper);
     else if (scene->is_bounded)
         finding->next_step =
             sentence(scene->inquiry, "%s Or give the pool more memory.", finding->next_step);

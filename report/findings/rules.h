@@ -37,9 +37,16 @@ struct finding *add_leak_finding(struct inquiry *inquiry, const struct leak *lea
 /* Adds a line for the reading's largest tensors, if they are a good part of it. */
 void add_largest_tensors(struct finding *finding, const struct space *space,
                          const struct reading *reading);
-/* Adds a line for what holds a leak of tensors. Gives the step that lets go of them, or NULL. */
-const char *name_leak_holders(struct inquiry *inquiry, struct finding *finding,
-                              const struct leak *leak);
+/* Each adds a line for the main holder, of a leak or of all tensors at an out-of-memory, and gives
+ * it; or NULL. */
+const struct holder *add_leak_holders(struct inquiry *inquiry, struct finding *finding,
+                                      const struct leak *leak);
+const struct holder *add_oom_holder(struct inquiry *inquiry, struct finding *finding,
+                                    const struct oom *oom);
+/* Garbage and tracebacks, in which nobody means to keep tensors. This and the next take NULL. */
+bool holder_is_accident(const struct holder *holder);
+/* How to let go of what it holds, or NULL. */
+const char *holder_next_step(struct inquiry *inquiry, const struct holder *holder);
 
 struct finding *add_finding(struct inquiry *inquiry, enum finding_kind kind, const char *space,
                             int64_t bytes, const struct frame *stack);

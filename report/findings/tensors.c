@@ -23,20 +23,34 @@ void add_largest_tensors(struct finding *finding, const struct space *space,
 /* The variable or attribute that gathers them. */
 static struct phrase container_phrase(const struct holder *holder)
 {
-    const char *items = strstr(holder->path, "[*]");
+    const char *items = strstr(holder->path, "[*]") ?: strstr(holder->path, ".__traceback__");
     return phrase_of("`%.*s`", (int)(items ? (size_t)(items - holder->path) : strlen(holder->path)),
                      holder->path);
 }
 
-static const char *release_step(struct inquiry *inquiry, const struct holder *holder)
+static bool is_last_error(const struct holder *holder)
 {
+    return starts_with(holder->path, "sys.last_");
+}
+
+bool holder_is_accident(const struct holder *holder)
+{
+    return holder && (holder->kind == HOLDER_GARBAGE || is_last_error(holder) ||
+                      (holder->type && strcmp(holder->type, "traceback") == 0));
+}
+
+const char *holder_next_step(struct inquiry *inquiry, const struct holder *holder)
+{
+    if (!holder || holder->kind > HOLDER_GARBAGE)
+        return NULL;
     struct phrase container = container_phrase(holder);
     if (holder->kind == HOLDER_GARBAGE)
         return "They are in a reference cycle, which only a collection frees. Break the cycle, as "
                "with weakref, or call gc.collect() in each step.";
-    if (holder->kind > HOLDER_GARBAGE)
-        return NULL;
-    if (strstr(holder->path, "traceback"))
+    if (is_last_error(holder))
+        return "The last error keeps the variables of its frames. To replace it, run a cell that "
+               "fails, such as 1/0; then call gc.collect().";
+    if (holder_is_accident(holder))
         return sentence(inquiry,
                         "An exception keeps the variables of every frame that it passed. In %s, "
                         "keep str(error) or error.with_traceback(None).",
@@ -55,8 +69,8 @@ static const char *release_step(struct inquiry *inquiry, const struct holder *ho
                     container.text);
 }
 
-const char *name_leak_holders(struct inquiry *inquiry, struct finding *finding,
-                              const struct leak *leak)
+const struct holder *add_leak_holders(struct inquiry *inquiry, struct finding *finding,
+                                      const struct leak *leak)
 {
     struct leak_holders found = leak_holders(leak);
     if (!found.seen_bytes || found.largest->holder->kind >= HOLDER_OTHERS)
@@ -67,15 +81,29 @@ const char *name_leak_holders(struct inquiry *inquiry, struct finding *finding,
         if (i && bytes <= found.seen_bytes / NOTABLE_PART)
             break;
         bool is_most = bytes >= found.seen_bytes - found.seen_bytes / NOTABLE_PART;
-        add_summary(finding,
-                    phrase_of("%s%sheld by", is_most ? "" : share_words(bytes, found.seen_bytes).text,
-                              is_most ? "" : " ")
-                        .text,
-                    sentence(inquiry, "%s%s", holder_phrase(found.largest[i].holder).text,
-                             is_early ? phrase_of(", when the leak was %s",
-                                                  size_words(found.seen_bytes).text)
-                                            .text
-                                      : ""));
+        add_summary(
+            finding,
+            phrase_of("%s%sheld by", is_most ? "" : share_words(bytes, found.seen_bytes).text,
+                      is_most ? "" : " ")
+                .text,
+            sentence(
+                inquiry, "%s%s", holder_phrase(found.largest[i].holder).text,
+                is_early
+                    ? phrase_of(", when the leak was %s", size_words(found.seen_bytes).text).text
+                    : ""));
     }
-    return release_step(inquiry, found.largest->holder);
+    return found.largest->holder;
+}
+
+const struct holder *add_oom_holder(struct inquiry *inquiry, struct finding *finding,
+                                    const struct oom *oom)
+{
+    const struct holder_search *search = process_search(inquiry->process);
+    const struct holder *holder = search ? search->holders.items : NULL;
+    if (!holder || search->time_ns < oom->time_ns || holder->kind >= HOLDER_OTHERS ||
+        holder->held.bytes < oom->live_bytes / NOTABLE_PART)
+        return NULL;
+    add_summary(finding, phrase_of("%s held by", size_words(holder->held.bytes).text).text,
+                sentence(inquiry, "%s", holder_phrase(holder).text));
+    return holder;
 }

@@ -24,9 +24,9 @@ struct site {
     struct holding live, at_peak;
     /* What it lost to a closing reset: the end of a context on a device that did no work after. */
     struct holding at_reset;
-    uint8_t tag;     /* enum site_tag */
+    uint8_t tag;      /* enum site_tag */
     uint8_t found_as; /* the category of its blocks that a census found, or TAG_NONE */
-    bool is_ignored; /* by --ignore */
+    bool is_ignored;  /* by --ignore */
     bool is_all_segments;
     uint16_t pool_number; /* 1 + the space of a pool that has had segments from it, or 0 */
 };
@@ -112,7 +112,7 @@ struct oom {
     int64_t id, time_ns, thread, scope;
     enum space_kind kind;
     int device;
-    const char *pool, *call; /* NULL where there is none */
+    const char *pool, *call;   /* NULL where there is none */
     const char *shape, *dtype; /* of the tensor that was asked for; likewise */
     uint64_t requested_bytes;
     int64_t live_bytes, free_bytes, reserved_bytes, largest_gap_bytes;

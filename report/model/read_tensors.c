@@ -6,12 +6,38 @@
 enum { MAX_SEARCHES = 256, MAX_SHAPE_BYTES = 256 };
 
 /* By c10::ScalarType, whose numbers PyTorch's own files store. */
-static const char *const dtype_names[] = {
-    "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64", "complex32",
-    "complex64", "complex128", "bool", "qint8", "quint8", "qint32", "bfloat16", "quint4x2",
-    "quint2x4", "bits1x8", "bits2x4", "bits4x2", "bits8", "bits16", "float8_e5m2", "float8_e4m3fn",
-    "float8_e5m2fnuz", "float8_e4m3fnuz", "uint16", "uint32", "uint64",
-    [44] = "float8_e8m0fnu", "float4_e2m1fn_x2"};
+static const char *const dtype_names[] = {"uint8",
+                                          "int8",
+                                          "int16",
+                                          "int32",
+                                          "int64",
+                                          "float16",
+                                          "float32",
+                                          "float64",
+                                          "complex32",
+                                          "complex64",
+                                          "complex128",
+                                          "bool",
+                                          "qint8",
+                                          "quint8",
+                                          "qint32",
+                                          "bfloat16",
+                                          "quint4x2",
+                                          "quint2x4",
+                                          "bits1x8",
+                                          "bits2x4",
+                                          "bits4x2",
+                                          "bits8",
+                                          "bits16",
+                                          "float8_e5m2",
+                                          "float8_e4m3fn",
+                                          "float8_e5m2fnuz",
+                                          "float8_e4m3fnuz",
+                                          "uint16",
+                                          "uint32",
+                                          "uint64",
+                                          [44] = "float8_e8m0fnu",
+                                          "float4_e2m1fn_x2"};
 
 static const char *dtype_name(int64_t dtype)
 {

@@ -7,7 +7,8 @@
 static struct phrase variable_phrase(const struct holder *holder)
 {
     struct phrase phrase = phrase_of("`%s`", holder->path);
-    bool has_type = holder->type && strcmp(holder->type, "Tensor") != 0;
+    bool has_type = holder->type && strcmp(holder->type, "Tensor") != 0 &&
+                    !ends_with(holder->path, ".__traceback__");
     if (has_type || holder->place)
         phrase_add(&phrase, " (%s%s%s)", has_type ? holder->type : "",
                    !holder->place ? ""
@@ -24,7 +25,8 @@ struct phrase holder_phrase(const struct holder *holder)
 {
     switch (holder->kind) {
     case HOLDER_GARBAGE:
-        return phrase_of("garbage that awaits Python's collector (%s objects)", holder->type ?: "its");
+        return phrase_of("garbage that awaits Python's collector (%s objects)",
+                         holder->type ?: "its");
     case HOLDER_NATIVE:
         return phrase_of("%s objects that C or C++ code keeps, or that an expression is using",
                          holder->type ?: "Python");
@@ -39,9 +41,10 @@ struct phrase holder_phrase(const struct holder *holder)
 
 struct phrase search_moment_phrase(const struct holder_search *search)
 {
-    return search->reason == SEARCH_AT_OOM    ? phrase_of("just after the out-of-memory")
-           : search->reason == SEARCH_AT_EXIT ? phrase_of("as Python began to exit")
-                                              : phrase_of("at %s", time_words(search->time_ns).text);
+    return search->reason == SEARCH_AT_OOM ? phrase_of("just after the out-of-memory")
+           : search->reason == SEARCH_AT_EXIT
+               ? phrase_of("as Python began to exit")
+               : phrase_of("at %s", time_words(search->time_ns).text);
 }
 
 const char *search_remark(const struct holder_search *search)

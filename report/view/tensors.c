@@ -83,20 +83,21 @@ static bool is_folded(const struct tensor_group *group, const struct family *fam
 
 static struct tensor_groups fold(struct run *run, struct tensor_groups groups, enum folded which)
 {
-    SCOPED ARRAY(struct family) families = {0};
+    SCOPED struct family *families = allocate(groups.count, sizeof *families);
     SCOPED struct table places = {0};
     SCOPED size_t *numbers = allocate(groups.count, sizeof *numbers);
     array_for_each (group, &groups) {
         struct tensor_group pattern = *group;
         *text_of(&pattern, which) = star_numbers(run, *text_of(group, which), NULL);
-        struct family *family = array_keyed(&families, &places, key_of(&pattern), {0});
+        struct family *family =
+            &families[table_index(&places, key_of(&pattern), group - groups.items)];
         family->bytes += group->held.bytes;
         family->members++;
-        numbers[group - groups.items] = family - families.items;
+        numbers[group - groups.items] = family - families;
     }
     for (int is_known = 0; is_known < 2; is_known++) {
         array_for_each (group, &groups) {
-            struct family *family = &families.items[numbers[group - groups.items]];
+            struct family *family = &families[numbers[group - groups.items]];
             const char **text = text_of(group, which);
             if (!is_folded(group, family, which))
                 continue;
@@ -111,7 +112,8 @@ static struct tensor_groups fold(struct run *run, struct tensor_groups groups, e
 
 ORDER(by_bytes, struct tensor_group, FALLING(held.bytes) ?: strcmp(x->layer ?: "", y->layer ?: "") ?: strcmp(x->summary, y->summary) ?: strcmp(x->shape ?: "", y->shape ?: ""));
 
-struct tensor_groups reading_tensor_groups(const struct space *space, const struct reading *reading, bool by_site)
+struct tensor_groups reading_tensor_groups(const struct space *space, const struct reading *reading,
+                                           bool by_site)
 {
     struct run *run = space->process->run;
     struct tensor_groups groups = {0};
@@ -124,7 +126,8 @@ struct tensor_groups reading_tensor_groups(const struct space *space, const stru
         const struct site *site = &space->sites.items[row->site];
         if (site->is_ignored || !reading->sites[row->site].bytes)
             continue;
-        struct weighed_stack *stack = array_keyed(&stacks, &places, row->site, {.stack = site->stack});
+        struct weighed_stack *stack =
+            array_keyed(&stacks, &places, row->site, {.stack = site->stack});
         stack->weight += row->held.bytes;
         array_push(&numbers, stack - stacks.items);
         array_push(&groups, {row->layer, row->shape, row->dtype, "", tensor_category(space, row),
@@ -147,9 +150,9 @@ struct phrase shape_phrase(const char *shape, const char *dtype)
 
 struct phrase tensor_group_phrase(const struct tensor_group *group)
 {
-    struct phrase phrase =
-        phrase_of("%s x %s %s", count_words(group->held.blocks).text,
-                  shape_phrase(group->shape, group->dtype).text, site_tag_category(group->category));
+    struct phrase phrase = phrase_of("%s x %s %s", count_words(group->held.blocks).text,
+                                     shape_phrase(group->shape, group->dtype).text,
+                                     site_tag_category(group->category));
     if (group->layer && *group->layer)
         phrase_add(&phrase, " in %s%s", strchr(NUMBER_CHARACTERS, *group->layer) ? "layer " : "",
                    phrase_fit(group->layer, 70, false).text);
@@ -158,9 +161,8 @@ struct phrase tensor_group_phrase(const struct tensor_group *group)
 
 struct row tensor_group_row(const struct tensor_group *group)
 {
-    return ROW(TEXT("layer", group->layer),
-               TEXT("shape", group->shape), TEXT("dtype", group->dtype),
-               TEXT("category", site_tag_category(group->category)),
+    return ROW(TEXT("layer", group->layer), TEXT("shape", group->shape),
+               TEXT("dtype", group->dtype), TEXT("category", site_tag_category(group->category)),
                NUMBER("bytes", group->held.bytes), NUMBER("blocks", group->held.blocks),
                TEXT("site", group->summary));
 }

@@ -16,7 +16,8 @@ struct tensor_group {
 NAMED_ARRAY(tensor_groups, struct tensor_group);
 
 /* Of the reading's table, without the sites that are ignored or hold nothing in the reading. */
-struct tensor_groups reading_tensor_groups(const struct space *space, const struct reading *reading, bool by_site);
+struct tensor_groups reading_tensor_groups(const struct space *space, const struct reading *reading,
+                                           bool by_site);
 
 /* "[8, 512] float32" */
 struct phrase shape_phrase(const char *shape, const char *dtype);

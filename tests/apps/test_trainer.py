@@ -38,3 +38,15 @@ def test_fine_tuning(tmp_path, planted):
     held = section(text_report(run.directory), "Held at the peak, torch tensors")
     assert re.search(rf"main \(finetune.py:{line}\) via [^<]* > Adam._init_group", held)
     assert run.report["findings"] == []
+
+
+def test_a_server_that_keeps_every_cache_and_then_follows_the_advice(tmp_path):
+    def serve(most):
+        (folder := tmp_path / str(most)).mkdir()
+        return pytorch.run_python(folder, PROGRAMS / "serve.py", most, report="stderr")
+
+    finding = serve(100).stderr.split("\n\n")[1]
+    assert "600 x [2, 4, 512, 64] float32 activation in transformer.h.*.attn" in finding
+    assert "held by  `server.conversations[*].layers[*]` (dict in main)" in finding
+    assert "Remove from `server.conversations` what is done with, or bound its size" in finding
+    assert serve(2).report["findings"] == []

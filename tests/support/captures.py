@@ -283,3 +283,28 @@ def forked_job(directory):
         )
         capture.write(directory)
     return directory
+
+
+def tensor_run(pid=100, odd_name="head", listed_ns=4 * SECOND, listed_gib=0):
+    """The training run with a record of each of the tensors' types. Its peak has six layers with a
+    GiB of weights each, of which the fifth has most activations. `listed_gib` more are listed."""
+    capture = training_run(pid)
+    capture.add("oom_tensor", shape="[2, 1073741824]", dtype=6)
+    for number, name in enumerate([*(f"layers.{n}.attn" for n in range(6)), odd_name], 1):
+        capture.add("layer", id=number, name=name)
+    capture.add("tensor_site", space=1, site=0, category=1)
+    capture.add("tensor_table", space=1, mark=PEAK, time_ns=listed_ns, censuses=1)
+    one_gib = {"shape": "[16384, 16384]", "dtype": 6}
+    for layer in range(1, 7):
+        count = 20 + listed_gib if layer == 5 else 2
+        capture.add("tensor", layer=layer, **one_gib, category=1, bytes=GIB, blocks=1)
+        capture.add("tensor", site=1, layer=layer, **one_gib, bytes=count * GIB, blocks=count)
+    capture.add("tensor", layer=7, **one_gib, category=1, bytes=14 * GIB, blocks=14)
+    for size in range(1, 5):
+        shape = f"[{size}, 8, 67108864]"
+        capture.add("tensor", site=1, layer=7, shape=shape, dtype=15, bytes=size * GIB, blocks=1)
+    capture.add("search", time_ns=9 * SECOND)
+    for kind, path, site, gib in ((1, f"{odd_name}[*]", 1, 30), (5, "(unexplained)", 0, 20)):
+        capture.add("holder", kind=kind, path=path, type="list", place="main")
+        capture.add("holder_site", space=1, site=site, bytes=gib * GIB, blocks=gib)
+    return capture

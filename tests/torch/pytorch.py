@@ -15,8 +15,10 @@ from support.harness import (
     preloaded,
     read_report,
 )
+from support.stacks import python
 
 PYTHON = CACHE / "torch" / "bin" / "python"
+VERSIONS = ["newer", "older"]
 PROGRAMS = Path(__file__).parent / "programs"
 CONFIGURATIONS = ["expandable_segments:False", "expandable_segments:True"]
 VARIABLES = {
@@ -27,8 +29,8 @@ VARIABLES = {
 }
 
 
-def run_python(folder, *arguments, allocator="", env=None, status=0, **settings):
-    """Profiles `python ARGUMENTS` in a folder. Host memory is not tracked unless asked for."""
+def variables_for(folder, allocator="", env=None, **settings):
+    """Host memory is not tracked unless asked for."""
     variables = {
         **VARIABLES,
         "LD_LIBRARY_PATH": SIM,
@@ -37,8 +39,16 @@ def run_python(folder, *arguments, allocator="", env=None, status=0, **settings)
         "PYTORCH_CUDA_ALLOC_CONF": allocator or None,
         **(env or {}),
     }
-    variables = preloaded(folder / "run", variables, **{"host": "off", **settings})
-    result = execute(PYTHON, *arguments, env=variables, cwd=folder, timeout=500)
+    return preloaded(folder / "run", variables, **{"host": "off", **settings})
+
+
+def run_python(folder, *arguments, status=0, version="newer", **options):
+    """Profiles `python ARGUMENTS` in a folder."""
+    variables, interpreter = variables_for(folder, **options), PYTHON
+    if version == "older":
+        variables["PYTHONPATH"] = f"{variables['PYTHONPATH']}:{CACHE / 'torch-older'}"
+        interpreter = python("3.13").executable
+    result = execute(interpreter, *arguments, env=variables, cwd=folder, timeout=500)
     assert result.returncode == status, result.stdout + result.stderr
     for ledger in folder.glob("[0-9]*.json"):
         assert json.loads(ledger.read_text())["forbidden"] == []

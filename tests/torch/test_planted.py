@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from pytorch import run_python
+from pytorch import gpu_process, run_python
 from support.answers import HEALTHY, check_answer, findings
 
 PLANTED = Path(__file__).parent / "planted"
@@ -21,6 +21,16 @@ FOUND = {
     "memory_fraction.py": ("limit", 1),
     "longer_and_longer.py": (HEALTHY, 0),
     "accumulated_gradients.py": (HEALTHY, 0),
+    "kept_in_a_function.py": ("leak", 0),
+    "reference_cycle.py": ("leak", 0),
+    "stored_exceptions.py": ("leak", 0),
+}
+# The holder that the first screen names, and the advice that the mended program follows.
+HOLDERS = {
+    "summed_losses.py": ("`total`, through its autograd graph", ".item()"),
+    "kept_in_a_function.py": ("`history[*]` (list in main)", ".item()"),
+    "reference_cycle.py": ("garbage that awaits Python's collector (Result", "weakref"),
+    "stored_exceptions.py": ("`errors[*].__traceback__`", "with_traceback(None)"),
 }
 
 
@@ -35,7 +45,13 @@ def test_the_answer_and_its_next_step(tmp_path, name):
     kind, status = FOUND[name]
     run = run_program(tmp_path, name, status=status, report="stderr")
     check_answer(run, PLANTED / name, kind)
-    if kind:
+    if name in HOLDERS:
+        holder, step = HOLDERS[name]
+        assert f"held by  {holder}" in run.stderr
+        assert step in findings(run)[0]["text"]
+    if kind is HEALTHY:
+        assert gpu_process(run)["holders"] == []
+    else:
         (tmp_path / "mended").mkdir()
         advice = findings(run)[0]["text"].rstrip(".").split()
         variables = dict(word.split("=") for word in advice if word.startswith("PYTORCH_"))

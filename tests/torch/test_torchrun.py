@@ -35,7 +35,8 @@ def test_one_report_led_by_the_rank_that_ran_out(tmp_path):
         tensors = find_space(rank, "pool", truth["rank"], "torch")
         assert tensors["peak_bytes"] == truth["peak"]
         assert find_space(rank, "device", truth["rank"])["peak_bytes"] == truth["peak_reserved"]
-        assert "gradient" in {site["category"] for site in sites_at(tensors, SCRIPT, "wrap")}
+        wrapped = {site["category"] for site in sites_at(tensors, SCRIPT, "wrap")}
+        assert {"parameter", "other"} <= wrapped
         children = [process for process in processes if process["parent_pid"] == rank["pid"]]
         assert sum(child["command"] == rank["command"] for child in children) == 2
 

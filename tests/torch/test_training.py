@@ -48,7 +48,7 @@ def check_categories(tensors, truth):
     live = Counter()
     for site in tensors["sites"]:
         live[site["category"]] += site["live_bytes"]
-    assert dict(live) == truth["categories"]
+    assert dict(+live) == truth["categories"]
 
 
 def check_leak(run, tensors, truth):

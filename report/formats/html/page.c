@@ -8,7 +8,7 @@
 // clang-format off
 #define SCRIPTS(X) \
     X(breakdown) X(data) X(details) X(dom) X(flame) X(main) X(plot) X(resident) X(selection) \
-    X(sites) X(space) X(summary) X(table) X(timeline) X(tree) X(words)
+    X(sites) X(space) X(summary) X(table) X(tensors) X(timeline) X(tree) X(words)
 
 #define INCLUDE(file) ".incbin \"report/formats/html/page/" file "\"\n"
 #define EMBED(symbol, contents) \

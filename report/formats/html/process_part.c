@@ -2,6 +2,7 @@
 #include "report/formats/html/parts.h"
 
 #include "report/view/devices.h"
+#include "report/view/holders.h"
 #include "report/view/remarks.h"
 
 #include <sys/param.h>
@@ -57,6 +58,19 @@ static void write_ooms(struct part *part, const struct process *process)
                   oom_block_row(process, fatal, block));
 }
 
+static void write_holders(struct part *part, const struct process *process)
+{
+    const struct holder_search *search = process_telling_search(process);
+    if (!search || !search->bytes)
+        return;
+    json_begin_object(&part->json, "holders");
+    part_row(part, ROW(NUMBER("bytes", search->bytes), TEXT("remark", search_remark(search)),
+                       TEXT("moment", search_moment_phrase(search).text)));
+    part_rows(part, "rows", holder, KEPT(&search->holders, part), true, holder_row(search, holder),
+              TEXT("text", holder_phrase(holder).text));
+    json_end_object(&part->json);
+}
+
 static void write_scope(struct part *part, const struct scope *scope)
 {
     part_row(part, scope_row(scope));
@@ -108,6 +122,7 @@ void write_process_part(struct part *part, const struct process *process)
               DEVICE(context->device));
     write_resident(part, &process->resident);
     write_ooms(part, process);
+    write_holders(part, process);
     part_rows(part, "errors", error, KEPT(&process->errors, part), true, error_row(error));
     part_rows(part, "kernels", kernel, KEPT(&process->kernels, part), true,
               kernel_row(part->run, kernel));

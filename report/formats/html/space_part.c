@@ -6,6 +6,7 @@
 #include "report/analysis/fold.h"
 #include "report/analysis/roles.h"
 #include "report/base/message.h"
+#include "report/view/tensors.h"
 
 #include <sys/param.h>
 
@@ -140,9 +141,21 @@ static void write_sites(struct part *part, const struct space *space,
     free(columns.shown.slots);
 }
 
+static void write_tensors(struct part *part, const struct space *space,
+                          const struct reading *reading)
+{
+    SCOPED struct tensor_groups groups = reading_tensor_groups(space, reading, true);
+    groups.count = MIN(groups.count, part->detail);
+    json_begin_object(&part->json, "tensors");
+    json_int(&part->json, "time_ns", reading->tensors->time_ns);
+    json_int(&part->json, "bytes", reading->tensors->bytes);
+    part_rows(part, "rows", group, &groups, true, tensor_group_row(group));
+    json_end_object(&part->json);
+}
+
 /* Takes over the reading. */
-static void write_mark(struct part *part, const char *name, const struct listed_sites *sites,
-                       struct reading reading)
+static void write_mark(struct part *part, const struct space *space, const char *name,
+                       const struct listed_sites *sites, struct reading reading)
 {
     struct json *json = &part->json;
     if (!reading.sites)
@@ -152,6 +165,8 @@ static void write_mark(struct part *part, const char *name, const struct listed_
     json_int(json, "bytes", reading.bytes);
     json_int(json, "omitted_bytes", reading.omitted_bytes);
     part_text(part, "scope", reading.scope);
+    if (reading.tensors)
+        write_tensors(part, space, &reading);
     column bytes = {0}, blocks = {0};
     array_for_each (listed, sites) {
         array_push(&bytes, reading.sites[listed->id].bytes);
@@ -170,14 +185,14 @@ static void write_marks(struct part *part, const struct space *space,
     json_begin_object(&part->json, "marks");
     for (enum moment_kind kind = 0; kind < MOMENT_TIME; kind++) {
         struct moment moment = {.kind = kind};
-        write_mark(part, moment_name(moment), sites, space_read(space, moment));
+        write_mark(part, space, moment_name(moment), sites, space_read(space, moment));
     }
-    write_mark(part, "total", sites, space_read_totals(space));
+    write_mark(part, space, "total", sites, space_read_totals(space));
     if (filters->at.kind == MOMENT_TIME)
-        write_mark(part, moment_name(filters->at), sites, space_read(space, filters->at));
+        write_mark(part, space, moment_name(filters->at), sites, space_read(space, filters->at));
     if (filters->has_since)
         write_mark(
-            part, "since", sites,
+            part, space, "since", sites,
             space_read(space, (struct moment){MOMENT_TIME, filters_since_ns(filters, part->run)}));
     json_end_object(&part->json);
 }

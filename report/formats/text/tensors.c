@@ -16,10 +16,10 @@ void print_categories(struct page *page, const struct space *space, const struct
     for (int i = 0; categories.are_known && i < CATEGORY_COUNT; i++) {
         enum site_tag tag = categories_in_order[i];
         if (categories.bytes[tag])
-            phrase_list(&lists[categories.inferred >> tag & 1],
-                        phrase_of("%s %s", site_tag_category(tag),
-                                  size_words(categories.bytes[tag]).text)
-                            .text);
+            phrase_list(
+                &lists[categories.inferred >> tag & 1],
+                phrase_of("%s %s", site_tag_category(tag), size_words(categories.bytes[tag]).text)
+                    .text);
     }
     if (*lists[0].text)
         page_line(page, "By category: %s%s%s", lists[0].text, *lists[1].text ? "; inferred: " : "",
@@ -44,7 +44,8 @@ static bool has_room(const struct page *page, size_t place, size_t usual, int64_
 
 void print_tensors(struct page *page, const struct space *space, const struct reading *reading)
 {
-    SCOPED struct tensor_groups groups = reading_tensor_groups(space, reading, !page->room.is_brief);
+    SCOPED struct tensor_groups groups =
+        reading_tensor_groups(space, reading, !page->room.is_brief);
     if (!groups.count)
         return;
     int64_t whole = reading->tensors->bytes;

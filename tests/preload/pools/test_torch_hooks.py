@@ -1,5 +1,6 @@
 """The two c10 hooks, against stand-ins for PyTorch's libraries. tests/torch has the real ones."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -47,3 +48,15 @@ def test_a_version_with_other_symbols_falls_back_to_segments(load):
     assert shares["torch tensors and cache"] == 2 * MIB
     (note,) = run.process["notes"]
     assert note.startswith("PyTorch reported no tensors")
+
+
+def test_a_version_that_makes_tensors_in_other_functions_gets_a_note(profile):
+    script = f"""import ctypes
+runtime = ctypes.CDLL("libcudart.so.13")
+assert ctypes.CDLL("{allocator(USAGE)}").make_tensors(runtime.cudaMalloc) == 0"""
+    run = profile(sys.executable, "-c", script, env={"LD_LIBRARY_PATH": SIM}, host="off")
+    tensors = run.space("pool", 0, "torch")
+    assert (tensors["peak_bytes"], tensors["tensors"]) == (4096 + 512, [])
+    assert tensors["categories"]["other"] == 4096 + 512
+    (note,) = run.process["notes"]
+    assert "this PyTorch or Python is not recognised" in note

@@ -1,16 +1,14 @@
 """Frames in the cells of IPython and Jupyter, against the numbers that those gave the cells."""
 
-import json
 import sys
-from pathlib import Path
 
 import pytest
 from ipykernel.compiler import get_tmp_hash_seed, murmur2_x86
 from sim.simulator import SIM
-from support.harness import MIB, TESTS, find_space, preloaded, read_report, succeed, text_report
+from support.harness import MIB, TESTS, find_space, preloaded, read_report, text_report
+from support.notebooks import private, run_cells
 from support.stacks import PYTHON_VERSIONS, python
 
-NOTEBOOK = Path(__file__).parent / "programs/notebook.py"
 ENV = {"LD_LIBRARY_PATH": SIM, "PYTHONPATH": TESTS / "python/programs"}
 
 
@@ -29,10 +27,6 @@ def cell_frames(directory):
     }
 
 
-def private(folder):
-    return {name: folder for name in ("IPYTHONDIR", "JUPYTER_RUNTIME_DIR", "JUPYTER_DATA_DIR")}
-
-
 @pytest.mark.parametrize("host", ["off", "auto"])
 def test_a_real_kernel(tmp_path, host):
     cells = {
@@ -49,10 +43,8 @@ def test_a_real_kernel(tmp_path, host):
         "after": "import simulated\nsimulated.allocate(6 << 20)",
     }
     requests = [{"code": code, "silent": name == "silent"} for name, code in cells.items()]
-    variables = json.dumps(preloaded(tmp_path / "run", ENV, host=host), default=str)
-    command = sys.executable, NOTEBOOK, json.dumps(requests), variables
-    counts = succeed(*command, cwd=tmp_path, env=private(tmp_path)).stdout.split()
-    cell = {name: f"In[{count}]" for name, count in zip(cells, counts, strict=True)}
+    results = run_cells(tmp_path, requests, preloaded(tmp_path / "run", ENV, host=host))
+    cell = {name: f"In[{result['number']}]" for name, result in zip(cells, results, strict=True)}
 
     grow = f"grow {cell['helper']}:3"
     assert cell_frames(tmp_path / "run") == {

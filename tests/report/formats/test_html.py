@@ -9,7 +9,7 @@ import pytest
 from scenarios.compare import scenario
 from sim.simulator import simulate
 from support.browser import chromium, tab
-from support.captures import SECOND, Capture, forked_job
+from support.captures import SECOND, Capture, forked_job, tensor_run
 from support.formats import (
     AT_END,
     AT_OOM,
@@ -337,3 +337,23 @@ def test_what_was_not_measured_is_not_shown_as_measured(show, tmp_path):
     assert "cuGraphLaunch failed" in text
     assert "In use, estimated from an earlier count" in text
     assert "EiB" not in text
+
+
+def test_tensors_are_browsed_by_layer_beside_their_holders(show, tmp_path):
+    name = "<img src=x>"
+    tensor_run(odd_name=name).write(tmp_path / "run", status=1)
+    page = show(tmp_path / "run", "--space", "pool:torch")
+    assert page.inner_text("#tensors-title").endswith("by layer: 60.0 GiB")
+    layers = page.locator("#tensors summary")
+    names, sizes = (layers.locator(part).all_inner_texts() for part in ("code", ".amount"))
+    assert dict(zip(names, sizes, strict=True)) == {
+        "layers": "36.0 GiB",
+        "4.attn": "20.0 GiB",
+        "*.attn": "16.0 GiB",
+        name: "24.0 GiB",
+    }
+    layers.filter(has_text="*.attn").click()
+    page.get_by_role("row", name="6.0 GiB 6 [16384, 16384] float32 parameter").wait_for()
+    assert f"`{name}[*]` (list in main)" in page.inner_text("#holders")
+    press(page, "#moments", "End")
+    assert page.inner_text("#tensors") == "Choose the peak, an out-of-memory or the end."

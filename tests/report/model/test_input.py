@@ -15,6 +15,7 @@ from support.captures import (
     chunk,
     forked_job,
     record,
+    tensor_run,
     training_run,
 )
 from support.harness import BUILD, GIB, MIB, TESTS, execute, gpumemtrace, program, read_report
@@ -85,6 +86,10 @@ def deep_stack():
     return chunk(frames)
 
 
+def tensor_table(**tensor):
+    return chunk(record("tensor_table") + record("tensor", **tensor))
+
+
 REFUSED = {
     "newer than the 1": lambda good: good[:8] + struct.pack("<I", 2) + good[12:],
     "lacks the magic number": lambda _: b"#!/bin/sh\necho hello\n",
@@ -96,6 +101,9 @@ REFUSED = {
     "do not add up": lambda good: good + chunk(record("site", live_bytes=5)),
     "frames in one stack than the limit": lambda good: good + deep_stack(),
     "has a text of": lambda good: good + chunk(record("note", text=bytes(2 * MIB))),
+    "shape is malformed": lambda good: good + tensor_table(shape="[1], alert(1), [2]"),
+    "which no pool has": lambda good: good + tensor_table(),
+    "follows no search": lambda good: good + chunk(record("holder")),
     "is malformed": lambda good: good + chunk(b"\x04\x7f"),
 }
 
@@ -296,6 +304,7 @@ def test_a_short_seeded_fuzz_run_finds_nothing(tmp_path):
     corpus = tmp_path / "corpus"
     training_run().write(corpus, status=1)
     pooled_capture().write(corpus, status=1)
+    tensor_run(400).write(corpus, status=1)
     small_capture(200, rank=1).write(corpus, status=None)
     stale_capture(5 * MIB).write(corpus, status=None)
     write_log_with_a_gap(corpus)

@@ -24,4 +24,11 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char *id, const char **handle)
 UNSUPPORTED(nvmlDeviceGetNvLinkRemoteDeviceType)
 UNSUPPORTED(nvmlDeviceGetNvLinkRemotePciInfo_v2)
 UNSUPPORTED(nvmlDeviceGetGpuFabricInfoV)
-UNSUPPORTED(nvmlDeviceGetComputeRunningProcesses)
+
+/* PyTorch asks the first version of this call when it runs out of memory. It lists nobody. */
+int nvmlDeviceGetComputeRunningProcesses(void *device, unsigned *count);
+int nvmlDeviceGetComputeRunningProcesses(void *device, unsigned *count)
+{
+    (void)device;
+    return (int)(*count = 0);
+}

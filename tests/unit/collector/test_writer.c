@@ -75,6 +75,8 @@ static void begin(enum events_mode mode, int sites)
                                        &collector.core,
                                        &collector.gpu,
                                        &collector.pools,
+                                       &collector.tensors,
+                                       &collector.searches,
                                        &collector.scopes,
                                        &collector.resident},
                              .drain = drain};

@@ -10,6 +10,7 @@ import { readSelection, selectionBetween } from "selection.js";
 import { Sites } from "sites.js";
 import { Space } from "space.js";
 import { alertBox, showAlerts, showFigures, showHeading } from "summary.js";
+import { showHolders, showTensors } from "tensors.js";
 import { Timeline } from "timeline.js";
 import { peakWords } from "words.js";
 
@@ -20,7 +21,7 @@ const leads = (entry) => entry.leads;
 /** The cards of one space. */
 class View {
   constructor(run, process, space) {
-    this.space = space;
+    Object.assign(this, { space, process });
     this.by = "site";
     const choose = (selection) => this.#choose(selection);
     this.timeline = new Timeline(space, process, choose, (by) => this.#restack(by));
@@ -28,6 +29,7 @@ class View {
     this.flame = new Flame(space, process, choose);
     this.breakdown = new Breakdown(space, process);
     showFigures(space);
+    showHolders(process, space);
     const asked = space.marks[run.at] ?? space.marks.peak;
     this.#choose(selectionBetween(space, space.marks.since ?? asked, asked));
   }
@@ -37,6 +39,7 @@ class View {
     const reading = readSelection(this.space, selection);
     this.timeline.show(selection, this.by);
     this.sites.show(selection, reading, this.by);
+    showTensors(this.space, this.process, selection);
     this.flame.show(selection, reading);
     this.breakdown.show(selection);
   }
