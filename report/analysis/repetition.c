@@ -45,6 +45,21 @@ static int64_t blocks_of_one_pass(const struct space *space, const struct site *
     return blocks;
 }
 
+/* An optimizer makes its state once for each parameter: late, for layers that were frozen. */
+static bool is_late_state(const struct search *search, struct group group, const struct rise *rise)
+{
+    const struct space *space = search->record.space;
+    if (site_category(space, group.first->site) != TAG_OPTIMIZER)
+        return false;
+    array_for_each (other, &search->candidates)
+        if (site_category(space, other->site) == TAG_PARAMETER)
+            array_for_each (step, &other->steps)
+                if (step->moment > rise->bounds[0] && step->change.bytes > 0)
+                    return false;
+    return search->course.held[rise->top].blocks / (group.end - group.first) <=
+           blocks_of_one_pass(space, group.first->site);
+}
+
 static bool is_installed(const struct frame *stack)
 {
     stack_for_each (frame, stack)
@@ -76,6 +91,8 @@ bool is_repeated(const struct search *search, struct group group, const struct r
     const struct site *site = group.first->site;
     if (is_on_host(space))
         return is_repeated_on_host(search, site, rise);
+    if (is_late_state(search, group, rise))
+        return false;
     bool has_lasted = rise->until_ns - rise->since_ns >= LASTING_NS, is_cut = search->record.is_cut;
     if (has_lasted && (!is_young(space) || (!space->pool && !is_cut)))
         return true;

@@ -39,6 +39,10 @@ FOUND = {
     "reads_then_exits.c": HEALTHY,
     "ring_of_frames.c": HEALTHY,
     "sorted_words.py": HEALTHY,
+    "invoice_renderer_cached_method.py": "leak",
+    "map_tile_server.py": HEALTHY,
+    "log_segment_batcher.rs": HEALTHY,
+    "point_cloud_sort_workspace.cpp": HEALTHY,
 }
 MACHINES = {"beside_a_neighbour.c": {"other_bytes": "6G"}, "under_a_limit.c": {"mps_limit": "2G"}}
 

@@ -24,12 +24,16 @@ FOUND = {
     "kept_in_a_function.py": ("leak", 0),
     "reference_cycle.py": ("leak", 0),
     "stored_exceptions.py": ("leak", 0),
+    "embedding_drift_monitor.py": ("leak", 0),
+    "chat_decoder_key_value_cache.py": (HEALTHY, 0),
+    "finetune_gradual_unfreezing.py": (HEALTHY, 0),
 }
 # The holder that the first screen names, and the advice that the mended program follows.
 HOLDERS = {
     "summed_losses.py": ("`total`, through its autograd graph", ".item()"),
     "kept_in_a_function.py": ("`history[*]` (list in main)", ".item()"),
     "reference_cycle.py": ("garbage that awaits Python's collector (Result", "weakref"),
+    "embedding_drift_monitor.py": ("`samples[*]` (list)", ".detach().cpu()"),
     "stored_exceptions.py": ("`errors[*].__traceback__`", "with_traceback(None)"),
 }
 
