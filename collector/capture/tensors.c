@@ -67,7 +67,7 @@ static void put_search(struct update *update, const struct kept_search *search)
         const struct holder_name *name = &holder->name;
         if (holder->held.blocks)
             UPDATE_PUT(update, HOLDER, holder, name->kind, capture_string(name->path),
-                       capture_string(name->type), capture_string(name->place));
+                       capture_string(name->type), capture_string(name->place), name->stem_bytes);
         vector_for_each (site, &holder->sites)
             update_put(update, RECORD_HOLDER_SITE, site);
     }

@@ -26,6 +26,8 @@ struct tensor_label {
 struct holder_name {
     enum holder_kind kind;
     char path[MAX_PATH_BYTES], type[64], place[128];
+    /* Objects whose paths are equal this far have one holder: up to the largest container. */
+    uint32_t stem_bytes;
 };
 
 /* The first claim on a block counts. */

@@ -13,9 +13,9 @@ static void keep_largest(struct kept_search *search, const struct search_result 
                          struct share *shares)
 {
     vector_push(&search->holders,
-                (struct kept_holder){.name = {HOLDER_OTHERS, "(other paths)", "", ""}});
+                (struct kept_holder){.name = {HOLDER_OTHERS, "(other paths)", "", "", 0}});
     vector_push(&search->holders,
-                (struct kept_holder){.name = {HOLDER_UNEXPLAINED, "(unexplained)", "", ""}});
+                (struct kept_holder){.name = {HOLDER_UNEXPLAINED, "(unexplained)", "", "", 0}});
     for (int kept = 0; kept < MOST_HOLDERS; kept++) {
         struct share *largest = NULL;
         for (struct share *share = shares; share < shares + result->name_count; share++)

@@ -181,7 +181,8 @@ bool tensors_have_pile(struct tensors *tensors, enum pile_test test)
 {
     struct map piles = {0};
     tensors_for_each_block (block, tensors)
-        if (block->tensor && !category_after(block->tensor, tensors->censuses))
+        if (block->tensor &&
+            (test == PILE_OF_ANY_LEAK || !category_after(block->tensor, tensors->censuses)))
             map_insert(&piles, ((uint64_t)block->stack << 32 | block->tensor->layer) + 1)->value++;
     bool has_pile = false;
     map_for_each (pile, &piles) {

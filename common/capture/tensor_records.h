@@ -60,7 +60,8 @@
     INT(kind)               /* enum holder_kind */ \
     TEXT(path) \
     TEXT(type)              /* of the object that gathers them; may be empty */ \
-    TEXT(place)             /* the function or file of its variable; may be empty */
+    TEXT(place)             /* the function or file of its variable; may be empty */ \
+    INT(stem_bytes)         /* of the path, up to the object that gathers them */
 
 /* Belongs to the holder record before it. */
 #define HOLDER_SITE_FIELDS(INT, TEXT) \
@@ -88,8 +89,9 @@ enum search_reason {
 };
 
 enum search_gap {
-    GAP_GAVE_UP = 1,  /* for lack of time or memory */
-    GAP_NO_GRAPHS = 2 /* a backward pass was running, so autograd was left alone */
+    GAP_GAVE_UP = 1,   /* for lack of time or memory */
+    GAP_NO_GRAPHS = 2, /* a backward pass was running, so autograd was left alone */
+    GAP_DEEP_GRAPH = 4 /* a graph was too deep to follow to its end */
 };
 
 enum holder_kind {

@@ -51,6 +51,7 @@ enum type_flag {
     IS_TUPLE = 26,
     IS_STRING = 28,
     IS_DICT = 29,
+    IS_EXCEPTION = 30,
     IS_TYPE = 31
 };
 
@@ -100,7 +101,7 @@ enum type_flag {
     X(int, PyErr_GivenExceptionMatches, object *, object *)
 #define PYTHON_OBJECTS(X) \
     X(_Py_NoneStruct) X(_Py_TrueStruct) X(PyModule_Type) X(PyCell_Type) X(PyTraceBack_Type) \
-    X(PyCFunction_Type) X(PyFunction_Type)
+    X(PyCFunction_Type) X(PyFunction_Type) X(PyMethodDescr_Type)
 // clang-format on
 
 /* Valid once python_find has succeeded. */

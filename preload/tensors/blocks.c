@@ -14,14 +14,14 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 
-enum { LEAST_RISE = 8, RISE_SHARE = 64, MOST_FRAMES = 512 };
+enum { LEAST_RISE = 8, RISE_SHARE = 64, FADING_BLOCKS = 64, MOST_FRAMES = 512 };
 
 __thread struct recent_work recent_work;
 atomic_uint tensor_news;
 _Atomic uint32_t torch_generation;
 
 static struct level {
-    uint64_t peak_bytes;
+    uint64_t peak_bytes, allocations;
     int64_t blocks, news_blocks;
 } levels[MAX_DEVICES];
 
@@ -86,6 +86,8 @@ static void follow_level(struct level *level, uint64_t allocated)
         announce(NEWS_OF_PEAK);
     }
     level->blocks++;
+    /* A leak may follow a phase that had more tensors, so the mark sinks. */
+    level->news_blocks -= ++level->allocations % FADING_BLOCKS == 0;
     if (level->blocks >= level->news_blocks + MAX(LEAST_RISE, level->blocks / RISE_SHARE)) {
         level->news_blocks = level->blocks;
         announce(NEWS_OF_COUNT);

@@ -21,7 +21,7 @@ extern __thread struct recent_work {
 enum tensor_news {
     NEWS_OF_PEAK = 1,  /* tensors have reached a new peak */
     NEWS_OF_STATE = 2, /* gradients or an optimizer's state may have been made */
-    NEWS_OF_COUNT = 4, /* there are clearly more tensors than ever before */
+    NEWS_OF_COUNT = 4, /* there are clearly more tensors than of late */
     NEWS_OF_OOM = 8,
 };
 /* Whoever deals with a piece of news clears its bit. */

@@ -21,10 +21,9 @@ static uint64_t hash_text(uint64_t hash, const char *text, size_t length)
     return memo_mix(hash, length);
 }
 
-static uint64_t holder_key(const struct path *path)
+static uint64_t holder_key(const struct holder_name *name)
 {
-    const struct holder_name *name = &path->name;
-    uint64_t key = hash_text(name->kind + 1, name->path, path->stem_bytes);
+    uint64_t key = hash_text(name->kind + 1, name->path, name->stem_bytes);
     if (name->kind >= HOLDER_GARBAGE)
         key = hash_text(key, name->type, strlen(name->type));
     return hash_text(key, name->place, strlen(name->place)) | 1;
@@ -34,19 +33,19 @@ static uint64_t holder_key(const struct path *path)
 static bool claim(struct findings *findings, const struct web *web, const struct node *node,
                   uint64_t address)
 {
-    struct path path;
-    path_spell(web, node, &path);
+    struct holder_name name;
+    path_spell(web, node, &name);
     struct map_entry *holder = findings->names.count < MOST_NAMES
-                                   ? map_insert(&findings->holders, holder_key(&path))
-                                   : map_find(&findings->holders, holder_key(&path));
+                                   ? map_insert(&findings->holders, holder_key(&name))
+                                   : map_find(&findings->holders, holder_key(&name));
     if (!holder || !vector_reserve(&findings->names, findings->names.count + 1) ||
         !map_insert(&findings->addresses, address))
         return false;
     if (!holder->value) {
-        vector_push(&findings->names, path.name);
+        vector_push(&findings->names, name);
         holder->value = findings->names.count;
     }
-    path_keep_common(findings->names.items[holder->value - 1].path, path.name.path);
+    path_keep_common(findings->names.items[holder->value - 1].path, name.path);
     return vector_push(&findings->claims, (struct holder_claim){address, holder->value - 1});
 }
 
@@ -77,7 +76,8 @@ int holders_search(const struct inspection *inspection, object *everything,
             has_given_up |= !claim(&findings, &web, node, address);
     }
     unsigned gaps = (has_given_up || web.has_given_up ? GAP_GAVE_UP : 0) |
-                    (inspection->is_in_backward ? GAP_NO_GRAPHS : 0);
+                    (inspection->is_in_backward ? GAP_NO_GRAPHS : 0) |
+                    (web.has_deep_graph ? GAP_DEEP_GRAPH : 0);
     int result = query_add_search(
         &(struct search_result){reason, gaps, findings.names.items, findings.claims.items,
                                 findings.names.count, findings.claims.count},

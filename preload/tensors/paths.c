@@ -9,10 +9,11 @@
 enum keys { KEYS_OF_DATA, KEYS_OF_ATTRIBUTES, KEYS_OF_MODULE, KEYS_OF_CHILDREN };
 
 struct speller {
-    struct path *path;
+    struct holder_name *holder;
     struct text text;
     enum keys keys;
     const char *last_name;
+    const object *owner_type, *last_owner_type; /* of this attribute, and of the last */
     size_t model_bytes; /* the path up to the module whose parts it is going through, or 0 */
     uint32_t most_children;
     bool is_done;
@@ -24,11 +25,11 @@ static void set_text(char *into, size_t size, const char *text)
     text_add(&copy, text);
 }
 
-static void set_type(struct path *path, const object *value)
+static void set_type(struct holder_name *holder, const object *value)
 {
     const char *name = PYTHON_MEMBER(const char *, type_of(value), TYPE_NAME);
     const char *dot = strrchr(name, '.');
-    set_text(path->name.type, sizeof path->name.type, dot ? dot + 1 : name);
+    set_text(holder->type, sizeof holder->type, dot ? dot + 1 : name);
 }
 
 static bool is_identifier(const char *name)
@@ -67,17 +68,19 @@ static void add_item(struct speller *speller, const struct node *container)
     speller->model_bytes = 0;
     if (container->children > speller->most_children) {
         speller->most_children = container->children;
-        speller->path->stem_bytes = speller->text.length;
-        set_type(speller->path, container->value);
+        speller->holder->stem_bytes = speller->text.length;
+        set_type(speller->holder, container->value);
     }
 }
 
 /* The links of a chain read as one. */
 static void add_name(struct speller *speller, const char *name)
 {
-    if (strcmp(name, speller->last_name) != 0)
+    if (strcmp(name, speller->last_name) != 0 || speller->owner_type != speller->last_owner_type ||
+        !is_identifier(name))
         text_format(&speller->text, ".%s", is_identifier(name) ? name : "*");
     speller->last_name = name;
+    speller->last_owner_type = speller->owner_type;
 }
 
 static void add_attribute(struct speller *speller, const char *name, bool is_of_module)
@@ -93,16 +96,25 @@ static void add_attribute(struct speller *speller, const char *name, bool is_of_
     }
 }
 
-static bool is_plain_container(object *type)
+static const char *link_of_exception(object *owner, const object *value)
 {
-    return type_has(type, IS_DICT) || type_has(type, IS_LIST) || type_has(type, IS_TUPLE);
+    static const char *const links[] = {"__traceback__", "__cause__", "__context__"};
+    object *base = *python.PyExc_MemoryError; /* whose getters run no code of the program's */
+    for (size_t i = 0; type_has(type_of(owner), IS_EXCEPTION) && i < sizeof links / sizeof *links;
+         i++) {
+        OWNED object *link = torch_get(owner, type_getter(base, links[i]));
+        if (link == value)
+            return links[i];
+    }
+    return NULL;
 }
 
 /* A step that has no name, such as that into a cell, adds nothing. */
 static void add_step_from_object(struct speller *speller, const struct node *from, const object *to)
 {
     object *type = type_of(from->value), *attributes = python_attributes(from->value);
-    const char *name = member_of(from->value, to) ?: key_of(attributes, to);
+    const char *name = member_of(from->value, to) ?: key_of(attributes, to) ?: link_of_exception(from->value, to);
+    speller->owner_type = type;
     if (attributes == to)
         speller->keys = from->class == CLASS_MODULE ? KEYS_OF_MODULE : KEYS_OF_ATTRIBUTES;
     else if (name)
@@ -120,16 +132,12 @@ static void add_step(struct speller *speller, const struct node *from, const obj
     if (from->class == CLASS_MODULE && !speller->model_bytes)
         speller->model_bytes = speller->text.length;
     if (type == python.PyTraceBack_Type) {
-        set_type(speller->path, owner);
+        set_type(speller->holder, owner);
         speller->is_done = true;
-    } else if (type_of(to) == python.PyTraceBack_Type && type_getter(type, "__traceback__")) {
-        add_name(speller, "__traceback__");
     } else if (keys == KEYS_OF_CHILDREN) {
         add_name(speller, key_of(owner, to) ?: "");
     } else if (keys != KEYS_OF_DATA) {
         add_attribute(speller, key_of(owner, to) ?: "", keys == KEYS_OF_MODULE);
-    } else if (is_plain_container(type)) {
-        add_item(speller, from);
     } else {
         add_step_from_object(speller, from, to);
     }
@@ -137,9 +145,9 @@ static void add_step(struct speller *speller, const struct node *from, const obj
 
 static void begin_path(struct speller *speller, const struct root *root, const object *value)
 {
-    struct holder_name *name = &speller->path->name;
+    struct holder_name *name = speller->holder;
     name->kind = root->kind;
-    set_type(speller->path, value);
+    set_type(speller->holder, value);
     if (root->kind != HOLDER_VARIABLE) {
         text_add(&speller->text, root->kind == HOLDER_GARBAGE ? "garbage" : "(native code)");
         speller->is_done = true;
@@ -153,7 +161,7 @@ static void begin_path(struct speller *speller, const struct root *root, const o
                  python_text(PYTHON_MEMBER(object *, root->code, interpreter.layout.code_name)));
 }
 
-void path_spell(const struct web *web, const struct node *node, struct path *path)
+void path_spell(const struct web *web, const struct node *node, struct holder_name *holder)
 {
     bool is_through_graph = node->way == WAY_GRAPH;
     const struct node *way[MAX_WAY];
@@ -163,15 +171,14 @@ void path_spell(const struct web *web, const struct node *node, struct path *pat
     for (; node->way == WAY_STEP; node = &web->nodes.items[node->from])
         way[count++] = node;
 
-    *path = (struct path){0};
-    struct speller speller = {path, text_in(path->name.path, sizeof path->name.path),
-                              .last_name = ""};
+    *holder = (struct holder_name){0};
+    struct speller speller = {holder, text_in(holder->path, sizeof holder->path), .last_name = ""};
     begin_path(&speller, &web->roots.items[node->from], node->value);
     for (; count && !speller.is_done; node = way[--count])
         add_step(&speller, node, way[count - 1]->value);
-    path->stem_bytes = path->stem_bytes ?: speller.text.length;
-    if (is_through_graph && path->name.kind == HOLDER_VARIABLE)
-        path->name.kind = HOLDER_GRAPH;
+    holder->stem_bytes = holder->stem_bytes ?: speller.text.length;
+    if (is_through_graph && holder->kind == HOLDER_VARIABLE)
+        holder->kind = HOLDER_GRAPH;
 }
 
 void path_keep_common(char *path, const char *other)

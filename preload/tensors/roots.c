@@ -8,6 +8,7 @@ enum { HEAD_START = 4, MOST_FRAMES = 100000 };
 struct frames {
     const void **items; /* the outermost of each thread last */
     size_t count, capacity;
+    size_t own_start, own_end; /* this thread's */
 };
 
 static bool is_users(object *code)
@@ -27,7 +28,7 @@ static bool has_name(object *names, object *name)
 
 /* A frame has its plain variables, then its cells. From 3.11, an argument that is a cell has only
  * the first of those places. Before 3.12 the tuples are new, but their strings are the code's. */
-static void add_variables(struct web *web, const void *frame)
+static void add_variables(struct web *web, const void *frame, bool is_own)
 {
     object *code = frame_code(frame);
     OWNED object *plain = python_result(python.PyObject_GetAttrString(code, "co_varnames"));
@@ -42,7 +43,7 @@ static void add_variables(struct web *web, const void *frame)
                 continue;
             object *value = frame_variable(frame, place++);
             /* Another thread's frame may be half cleared, so what we can check, we do. */
-            if (!web->is_counted || web_find(web, value))
+            if (is_own || !web->is_counted || web_find(web, value))
                 web_add_root(web, value,
                              (struct root){HOLDER_VARIABLE, python_text(name), NULL, code});
         }
@@ -72,9 +73,13 @@ static struct frames list_frames(struct web *web, enum search_reason reason)
     vector_for_each (node, &web->nodes)
         if (reason == SEARCH_AT_OOM && web->is_counted && node->outside_references > 0)
             add_traceback(&frames, node->value);
-    threads_for_each (thread_state)
+    threads_for_each (thread_state) {
+        size_t start = frames.count;
         frames_for_each (frame, thread_state)
             vector_push(&frames, frame);
+        if (thread_state == python.PyThreadState_Get())
+            frames.own_start = start, frames.own_end = frames.count;
+    }
     return frames;
 }
 
@@ -82,7 +87,7 @@ static void add_frames(struct web *web, const struct frames *frames, bool of_use
 {
     for (size_t i = frames->count; i-- && web_may_go_on(web);)
         if (is_users(frame_code(frames->items[i])) == of_user)
-            add_variables(web, frames->items[i]);
+            add_variables(web, frames->items[i], i >= frames->own_start && i < frames->own_end);
 }
 
 static object *globals_of(object *module)

@@ -1,6 +1,7 @@
 #include "preload/tensors/torch.h"
 
 #include "collector/base/pages.h"
+#include "preload/tensors/backward.h"
 #include "preload/tensors/frames.h"
 
 enum { MOST_TRIES = 200, MOST_PYTHON_BLOCKS = 20000000 };
@@ -76,7 +77,7 @@ enum torch_finding torch_find(object *wrapper, const struct tensor_impl *impl, u
             !python_find() || !python.PyGC_Disable)
             return TORCH_UNKNOWN;
         int was_collecting = python.PyGC_Disable();
-        bool is_found = find_objects();
+        bool is_found = find_objects() && backward_watch();
         if (was_collecting)
             python.PyGC_Enable();
         if (!is_found)
@@ -87,15 +88,6 @@ enum torch_finding torch_find(object *wrapper, const struct tensor_impl *impl, u
                                           : TORCH_UNKNOWN;
 }
 
-static bool has_backward_pass(void)
-{
-    threads_for_each (thread_state)
-        frames_for_each (frame, thread_state)
-            if (frame_code(frame) == torch.backward_code)
-                return true;
-    return false;
-}
-
 bool inspection_begin(struct inspection *inspection)
 {
     if (is_inspecting || interpreter.is_finalizing() || !(inspection->thread = thread_enter()))
@@ -103,7 +95,7 @@ bool inspection_begin(struct inspection *inspection)
     is_inspecting = true;
     python.PyErr_Fetch(&inspection->error[0], &inspection->error[1], &inspection->error[2]);
     inspection->was_collecting = python.PyGC_Disable();
-    inspection->is_in_backward = has_backward_pass();
+    inspection->is_in_backward = backward_is_running();
     OWNED object *entered =
         python_result(python.PyObject_CallMethod(function_switch, "__enter__", NULL));
     if (!entered)

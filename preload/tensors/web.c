@@ -1,15 +1,10 @@
 #include "preload/tensors/web.h"
 
 #include "common/system.h"
+#include "preload/tensors/graphs.h"
 
 /* A node costs about 60 bytes. Listing stops sooner than the search, which so has room left. */
 enum { MOST_LISTED = 2000000, MOST_NODES = 3000000, WORK_PER_CLOCK = 256 };
-
-struct step {
-    struct web *web;
-    uint32_t from;
-    bool is_graph;
-};
 
 void web_deinit(struct web *web)
 {
@@ -92,15 +87,13 @@ void web_count_references(struct web *web, object *everything)
     web->is_counted = !web->has_given_up;
 }
 
-static void reach(struct step step, object *value);
-
 /* Returns the number of the container's node, through which its contents are reached at once. */
-static struct step open_container(struct step step, object *container)
+static struct hop open_container(struct hop hop, object *container)
 {
-    reach(step, container);
-    const struct node *node = container ? web_find(step.web, container) : NULL;
-    step.from = node ? node - step.web->nodes.items : step.from;
-    return step;
+    web_reach(hop, container);
+    const struct node *node = container ? web_find(hop.web, container) : NULL;
+    hop.from = node ? node - hop.web->nodes.items : hop.from;
+    return hop;
 }
 
 /* A module's parts count as one step away, so that nothing has a shorter way to a few of them. */
@@ -108,12 +101,12 @@ static void reach_parts(struct web *web, uint32_t module)
 {
     static const char *const registries[] = {"_parameters", "_buffers", "_modules"};
     object *attributes = python_attributes(web->nodes.items[module].value);
-    struct step inside = open_container((struct step){web, module, false}, attributes);
+    struct hop inside = open_container((struct hop){web, module, false}, attributes);
     for (size_t i = 0; i < sizeof registries / sizeof *registries; i++) {
         object *registry = python_item(attributes, registries[i]);
-        struct step step = open_container(inside, registry);
+        struct hop hop = open_container(inside, registry);
         dict_for_each (name, part, registry)
-            reach(step, part);
+            web_reach(hop, part);
     }
 }
 
@@ -128,48 +121,36 @@ static void set_way(struct web *web, struct node *node, enum way way, uint32_t f
         reach_parts(web, number);
 }
 
-static void reach(struct step step, object *value)
+void web_reach(struct hop hop, object *value)
 {
-    struct node *node = node_of(step.web, value);
+    struct node *node = node_of(hop.web, value);
     if (!node || node->way)
         return;
-    struct node *from = &step.web->nodes.items[step.from];
+    struct node *from = &hop.web->nodes.items[hop.from];
     from->children++;
     if (from->way >= WAY_BELOW)
-        set_way(step.web, node, step.is_graph ? WAY_GRAPH : from->way, from->from, 0);
-    else if (step.is_graph || from->steps == MAX_WAY - 1)
-        set_way(step.web, node, step.is_graph ? WAY_GRAPH : WAY_BELOW, step.from, 0);
+        set_way(hop.web, node, hop.is_graph ? WAY_GRAPH : from->way, from->from, 0);
+    else if (hop.is_graph || from->steps == MAX_WAY - 1)
+        set_way(hop.web, node, hop.is_graph ? WAY_GRAPH : WAY_BELOW, hop.from, 0);
     else
-        set_way(step.web, node, WAY_STEP, step.from, from->steps + 1);
+        set_way(hop.web, node, WAY_STEP, hop.from, from->steps + 1);
 }
 
-static void reach_owned(struct step step, object *value)
+void web_reach_owned(struct hop hop, object *value)
 {
-    reach(step, value);
+    web_reach(hop, value);
     python.Py_DecRef(value);
-}
-
-/* A SavedTensor's `data` is the tensor, or what a hook packed. To unpack it would run that hook. */
-static void reach_saved(struct step step, object *saved)
-{
-    if (type_has(type_of(saved), IS_TUPLE)) {
-        for (ssize_t i = 0; i < python.PyTuple_Size(saved); i++)
-            reach_saved(step, python.PyTuple_GetItem(saved, i));
-    } else if (saved) {
-        reach_owned(step, python_result(python.PyObject_GetAttrString(saved, "data")));
-        reach_owned(step, python_result(python.PyObject_GetAttrString(saved, "unpack_hook")));
-    }
 }
 
 /* Checkpointing keeps its inputs as SavedTensors. One of the program's own may dangle. */
 static int take_step(object *value, void *context)
 {
-    const struct step *step = context;
-    if (type_of(value) == torch.saved_tensor && step->web->nodes.items[step->from].way == WAY_GRAPH)
-        reach_saved(*step, value);
+    const struct hop *hop = context;
+    if (type_of(value) == torch.saved_tensor && hop->web->nodes.items[hop->from].way == WAY_GRAPH)
+        graph_reach_saved(*hop, value);
     else
-        reach(*step, value);
-    return !web_may_go_on(step->web);
+        web_reach(*hop, value);
+    return !web_may_go_on(hop->web);
 }
 
 void web_close(struct web *web, object *globals)
@@ -191,11 +172,11 @@ void web_add_root(struct web *web, object *value, struct root root)
 static void follow_references(struct web *web, uint32_t number)
 {
     struct node node = web->nodes.items[number];
-    struct step step = {web, number, false};
-    python_traverse(node.value, take_step, &step);
+    struct hop hop = {web, number, false};
+    python_traverse(node.value, take_step, &hop);
     if (node.class == CLASS_TENSOR && !web->inspection->is_in_backward) {
-        reach_owned(step, tensor_base(node.value));
-        reach_owned(step, tensor_gradient(node.value));
+        web_reach_owned(hop, tensor_base(node.value));
+        web_reach_owned(hop, tensor_gradient(node.value));
     }
 }
 
@@ -206,40 +187,12 @@ void web_spread(struct web *web, int steps)
             follow_references(web, web->reached.items[web->next_plain++]);
 }
 
-static void follow_getter(struct step step, object *value, const struct getter *getter)
-{
-    if (strncmp(getter->name, "_raw_saved_", strlen("_raw_saved_")) == 0) {
-        OWNED object *saved = torch_get(value, getter);
-        reach_saved(step, saved);
-    } else if (strcmp(getter->name, "variable") == 0) {
-        reach_owned(step, torch_get(value, getter));
-    } else if (strcmp(getter->name, "next_functions") == 0) {
-        OWNED object *edges = torch_get(value, getter);
-        for (ssize_t i = 0; type_has(type_of(edges), IS_TUPLE) && i < python.PyTuple_Size(edges);
-             i++)
-            reach(step, python_result(python.PyTuple_GetItem(python.PyTuple_GetItem(edges, i), 0)));
-    }
-}
-
-static void follow_graph(struct web *web, uint32_t number)
-{
-    struct node node = web->nodes.items[number];
-    struct step step = {web, number, true};
-    if (node.class == CLASS_TENSOR)
-        reach_owned(step, tensor_graph(node.value));
-    for (object *type = node.class == CLASS_GRAPH_NODE ? type_of(node.value) : NULL; type;
-         type = python.PyType_GetSlot(type, SLOT_BASE))
-        for (const struct getter *getter = python.PyType_GetSlot(type, SLOT_GETTERS);
-             getter && getter->name; getter++)
-            follow_getter(step, node.value, getter);
-}
-
 void web_spread_fully(struct web *web)
 {
     web_spread(web, INT32_MAX);
     while (!web->inspection->is_in_backward && web->next_graph < web->reached.count &&
            web_may_go_on(web)) {
-        follow_graph(web, web->reached.items[web->next_graph++]);
+        graph_follow(web, web->reached.items[web->next_graph++]);
         web_spread(web, INT32_MAX);
     }
 }

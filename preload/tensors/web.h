@@ -1,4 +1,4 @@
-/* The web of Python's objects and autograd's nodes, and the shortest way to each of them. During a
+/* The web of Python's objects and autograd's nodes, and the shortest way to each of them. During an
  * inspection. It holds a reference to each object until web_deinit. */
 #pragma once
 
@@ -25,6 +25,7 @@ struct node {
     uint32_t from;
     int32_t outside_references; /* from what is no node, such as C code */
     uint32_t children;          /* that were reached through it */
+    uint16_t height;            /* of a graph's node: its longest chain that was seen, or 0 */
     uint8_t way, class, steps;
     bool is_listed; /* by Python's collector */
     bool is_alive;
@@ -42,11 +43,19 @@ struct web {
     const struct inspection *inspection;
     uint64_t deadline_ns, work;
     bool has_given_up, is_counted; /* the second: `outside_references` can be trusted */
+    bool has_deep_graph;           /* so no more graphs are followed */
     VECTOR(struct node) nodes;
     VECTOR(struct root) roots;
     VECTOR(uint32_t) reached; /* in order */
     size_t next_plain, next_graph;
     struct map numbers, classes; /* by object; by type */
+};
+
+/* A step from a node that has been reached. */
+struct hop {
+    struct web *web;
+    uint32_t from;
+    bool is_graph;
 };
 
 void web_deinit(struct web *web);
@@ -60,6 +69,9 @@ struct node *web_find(const struct web *web, const object *value);
 void web_close(struct web *web, object *globals);
 /* Nothing happens to an object that has been reached already. */
 void web_add_root(struct web *web, object *value, struct root root);
+/* The same goes for these, which also take NULL. The second drops the caller's reference. */
+void web_reach(struct hop hop, object *value);
+void web_reach_owned(struct hop hop, object *value);
 
 /* Follows Python's references, by this many steps at most. */
 void web_spread(struct web *web, int steps);

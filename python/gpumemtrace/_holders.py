@@ -17,8 +17,9 @@ _REFUSALS = {
     errno.ENOENT: "no tensor on a GPU has been handed to Python yet",
 }
 _GAPS = {
-    1: "The program has too many objects to search in 2 s, so some paths are missing.",
+    1: "The program has too many objects to search them all, so some paths are missing.",
     2: "A backward pass was running, so gradients and autograd graphs were not followed.",
+    4: "An autograd graph is too deep to follow to its end, so some paths are missing.",
 }
 
 

@@ -48,7 +48,10 @@ struct leak_holders leak_holders(const struct leak *leak)
     struct leak_holders best = {0};
     array_for_each (search, &leak->space->process->searches) {
         struct leak_holders found = weigh(search, leak->space, &sites);
-        best = found.seen_bytes > best.seen_bytes ? found : best;
+        /* An earlier search may have seen through what this one could not. */
+        bool is_blind =
+            search->gaps && found.seen_bytes && found.largest->holder->kind == HOLDER_UNEXPLAINED;
+        best = found.seen_bytes > best.seen_bytes && !is_blind ? found : best;
     }
     /* Any healthy step has a block or two of the same sites. */
     bool saw_leak = best.seen_bytes >= leak->held.bytes / MAX(leak->held.blocks, 1) *

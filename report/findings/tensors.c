@@ -5,6 +5,8 @@
 #include "report/view/holders.h"
 #include "report/view/tensors.h"
 
+#include <limits.h>
+
 /* Smaller parts of a finding's bytes are not named. */
 enum { NOTABLE_PART = 5 };
 
@@ -23,9 +25,11 @@ void add_largest_tensors(struct finding *finding, const struct space *space,
 /* The variable or attribute that gathers them. */
 static struct phrase container_phrase(const struct holder *holder)
 {
-    const char *items = strstr(holder->path, "[*]") ?: strstr(holder->path, ".__traceback__");
-    return phrase_of("`%.*s`", (int)(items ? (size_t)(items - holder->path) : strlen(holder->path)),
-                     holder->path);
+    struct phrase stem =
+        phrase_of("%.*s", (int)strnlen(holder->path, holder->stem_bytes), holder->path);
+    const char *end =
+        ends_with(stem.text, "[*]") ? strrchr(stem.text, '[') : strstr(stem.text, ".__");
+    return phrase_of("`%.*s`", end ? (int)(end - stem.text) : INT_MAX, stem.text);
 }
 
 static bool is_last_error(const struct holder *holder)
@@ -53,11 +57,12 @@ const char *holder_next_step(struct inquiry *inquiry, const struct holder *holde
     if (holder_is_accident(holder))
         return sentence(inquiry,
                         "An exception keeps the variables of every frame that it passed. In %s, "
-                        "keep str(error) or error.with_traceback(None).",
+                        "keep only str(error) or traceback.format_exc().",
                         container.text);
     if (starts_with(holder->path, "Out["))
-        return "IPython keeps each cell's result. End such cells with a semicolon, and run "
-               "%reset -f out.";
+        return "IPython keeps each cell's result. End such cells with a semicolon. To free them, "
+               "run "
+               "%reset -f out and get_ipython().user_ns_hidden.update(_=0, __=0, ___=0).";
     if (holder->kind == HOLDER_GRAPH)
         return sentence(inquiry,
                         "A result keeps its whole graph. In %s, keep only its .item() or "

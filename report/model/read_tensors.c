@@ -155,7 +155,7 @@ void read_search(struct reader *reader, const struct capture_search *record)
     *search = (struct holder_search){
         .time_ns = reader_time(reader, reader_figure(reader, record->time_ns, "time")),
         .reason = reader_range(reader, record->reason, 0, SEARCH_REASONS - 1, "reason"),
-        .gaps = record->gaps & (GAP_GAVE_UP | GAP_NO_GRAPHS)};
+        .gaps = record->gaps & (GAP_GAVE_UP | GAP_NO_GRAPHS | GAP_DEEP_GRAPH)};
 }
 
 void read_holder(struct reader *reader, const struct capture_holder *record)
@@ -168,7 +168,8 @@ void read_holder(struct reader *reader, const struct capture_holder *record)
                    {.kind = reader_range(reader, record->kind, 0, HOLDER_KINDS - 1, "holder"),
                     .path = reader_text(reader, record->path),
                     .type = reader_optional_text(reader, record->type),
-                    .place = reader_optional_text(reader, record->place)});
+                    .place = reader_optional_text(reader, record->place),
+                    .stem_bytes = (size_t)record->stem_bytes});
 }
 
 void read_holder_site(struct reader *reader, const struct capture_holder_site *record)

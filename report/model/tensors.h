@@ -27,6 +27,7 @@ struct holder {
     enum holder_kind kind;
     const char *path;
     const char *type, *place; /* may be NULL */
+    size_t stem_bytes;        /* of the path, up to its largest container; it may be past the end */
     struct holding held;
     ARRAY(struct capture_holder_site) sites; /* each names a site that exists */
 };

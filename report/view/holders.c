@@ -50,9 +50,11 @@ struct phrase search_moment_phrase(const struct holder_search *search)
 const char *search_remark(const struct holder_search *search)
 {
     return search->gaps & GAP_GAVE_UP
-               ? "The program has too many objects to search in 2 s, so some paths are missing."
+               ? "The program has too many objects to search them all, so some paths are missing."
            : search->gaps & GAP_NO_GRAPHS
                ? "A backward pass was running, so gradients and autograd graphs were not followed."
+           : search->gaps & GAP_DEEP_GRAPH
+               ? "An autograd graph is too deep to follow to its end, so some paths are missing."
                : NULL;
 }
 

@@ -305,6 +305,6 @@ def tensor_run(pid=100, odd_name="head", listed_ns=4 * SECOND, listed_gib=0):
         capture.add("tensor", site=1, layer=7, shape=shape, dtype=15, bytes=size * GIB, blocks=1)
     capture.add("search", time_ns=9 * SECOND)
     for kind, path, site, gib in ((1, f"{odd_name}[*]", 1, 30), (5, "(unexplained)", 0, 20)):
-        capture.add("holder", kind=kind, path=path, type="list", place="main")
+        capture.add("holder", kind=kind, path=path, type="list", place="main", stem_bytes=len(path))
         capture.add("holder_site", space=1, site=site, bytes=gib * GIB, blocks=gib)
     return capture

@@ -25,6 +25,8 @@ FOUND = {
     "reference_cycle.py": ("leak", 0),
     "stored_exceptions.py": ("leak", 0),
     "embedding_drift_monitor.py": ("leak", 0),
+    "evaluation_after_training.py": ("leak", 0),
+    "recording_callback.py": ("leak", 0),
     "chat_decoder_key_value_cache.py": (HEALTHY, 0),
     "finetune_gradual_unfreezing.py": (HEALTHY, 0),
 }
@@ -34,7 +36,9 @@ HOLDERS = {
     "kept_in_a_function.py": ("`history[*]` (list in main)", ".item()"),
     "reference_cycle.py": ("garbage that awaits Python's collector (Result", "weakref"),
     "embedding_drift_monitor.py": ("`samples[*]` (list)", ".detach().cpu()"),
-    "stored_exceptions.py": ("`errors[*].__traceback__`", "with_traceback(None)"),
+    "evaluation_after_training.py": ("`outputs[*]` (list in main)", "from `outputs` "),
+    "recording_callback.py": ("`callbacks[*].outputs[*]`", "from `callbacks[*].outputs` "),
+    "stored_exceptions.py": ("`errors[*].__traceback__`", "In `errors`, keep only str(error)"),
 }
 
 

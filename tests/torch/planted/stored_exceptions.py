@@ -12,4 +12,4 @@ for _ in range(100):
     try:
         check(model(batch(4096)).detach())  # cause
     except ValueError as error:
-        errors.append(error.with_traceback(None) if IS_MENDED else error)
+        errors.append(str(error) if IS_MENDED else error)

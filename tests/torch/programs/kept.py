@@ -36,6 +36,10 @@ class Record:
     logits: object
 
 
+class Wrapper(Record):
+    pass
+
+
 class Slotted:
     __slots__ = ("value",)
 
@@ -57,9 +61,9 @@ def fail(argument):
     raise ValueError
 
 
-def caught():
+def caught(path="errors[*].__traceback__"):
     try:
-        fail(tensor("errors[*].__traceback__"))
+        fail(tensor(path))
     except ValueError as error:
         return error
 
@@ -100,6 +104,11 @@ slotted = Slotted()
 slotted.value = tensor("slotted.value")
 library.CACHE = {"secret-key": tensor("counters.CACHE[*]")}
 errors = [caught(), caught()]
+chained = RuntimeError()
+chained.__cause__ = caught("chained.__cause__.__traceback__")
+nested = Record(Wrapper(Record(Record(tensor("nested.logits.logits.logits")))))
+ordered = collections.OrderedDict()
+ordered.extra = tensor("ordered.extra")
 encode("secret-key")
 total = with_graph("total", lambda: model(batch).mean())
 custom = with_graph("custom", lambda: Doubling.apply(batch * model.gain).sum())

@@ -5,10 +5,11 @@
 #include <Python.h>
 
 #include <frameobject.h>
+#if PY_MINOR_VERSION >= 11
+#include <internal/pycore_frame.h>
+#endif
 #if PY_MINOR_VERSION >= 14
 #include <internal/pycore_interpframe.h>
-#elif PY_MINOR_VERSION >= 11
-#include <internal/pycore_frame.h>
 #endif
 
 #include "preload/stack/python/layout.h"
