@@ -234,6 +234,14 @@ static int rank_as_root(const struct node *node)
                                                                           : 1;
 }
 
+/* Where graphs were left out, a reference from outside may well be one of theirs. */
+static bool is_root_of(const struct web *web, const struct node *node, enum holder_kind kind)
+{
+    if (kind == HOLDER_GARBAGE)
+        return !node->is_alive;
+    return node->outside_references > 0 && !web->has_deep_graph && !web->inspection->is_in_backward;
+}
+
 void web_reach_rest(struct web *web)
 {
     size_t count = web->is_counted ? web->nodes.count : 0;
@@ -244,8 +252,7 @@ void web_reach_rest(struct web *web)
         for (int rank = 0; rank < 3; rank++) {
             for (size_t i = 0; i < count; i++) {
                 const struct node *node = &web->nodes.items[i];
-                if (node->way || rank_as_root(node) != rank ||
-                    (kind == HOLDER_GARBAGE ? node->is_alive : node->outside_references <= 0))
+                if (node->way || rank_as_root(node) != rank || !is_root_of(web, node, kind))
                     continue;
                 web_add_root(web, node->value, (struct root){.kind = kind});
                 web_spread(web, INT32_MAX);

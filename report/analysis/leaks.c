@@ -2,6 +2,7 @@
 
 #include "report/analysis/category.h"
 #include "report/analysis/fold.h"
+#include "report/analysis/holders.h"
 #include "report/analysis/pools.h"
 #include "report/analysis/trail.h"
 
@@ -69,6 +70,14 @@ static void add_to_leak(struct leak *leak, const struct growth *growth)
     array_push(&leak->sites, *growth);
 }
 
+/* Moves them to the run's arena. */
+static void keep_sites(struct leak *leak)
+{
+    SCOPED struct growth *items = leak->sites.items;
+    leak->sites.items =
+        arena_copy(&leak->space->process->run->arena, items, leak->sites.count * sizeof *items);
+}
+
 static struct leaks gather(const struct space *space, const struct growths *growths)
 {
     struct uses uses = {0};
@@ -90,11 +99,8 @@ static struct leaks gather(const struct space *space, const struct growths *grow
                                  .was_freed = growth->was_freed}),
                     growth);
     }
-    array_for_each (leak, &leaks) {
-        SCOPED struct growth *items = leak->sites.items;
-        leak->sites.items =
-            arena_copy(&space->process->run->arena, items, leak->sites.count * sizeof *items);
-    }
+    array_for_each (leak, &leaks)
+        keep_sites(leak);
     free(uses.all.items);
     free(uses.places.slots);
     return leaks;
@@ -123,6 +129,30 @@ static bool join_on_host(struct leak *known, const struct leak *leak)
     sum.held = (struct holding){known->held.bytes + leak->held.bytes,
                                 known->held.blocks + leak->held.blocks};
     sum.per_second = known->per_second + leak->per_second;
+    *known = sum;
+    return true;
+}
+
+static const struct holder *variable_of(const struct leak *leak)
+{
+    const struct holder *holder = leak->space->pool ? leak_holders(leak).largest->holder : NULL;
+    return holder && holder->kind <= HOLDER_GRAPH ? holder : NULL;
+}
+
+/* One variable may keep the tensors of many lines, as a graph keeps its inputs. */
+static bool join_by_holder(struct leak *known, const struct leak *leak)
+{
+    const struct holder *first = known->space == leak->space ? variable_of(known) : NULL;
+    const struct holder *second = first ? variable_of(leak) : NULL;
+    if (!second || first->path != second->path || first->place != second->place)
+        return false;
+    struct leak sum = {known->space, known->stack, known->line, .was_freed = known->was_freed,
+                       .has_other_lines = known->has_other_lines || !have_one_line(known, leak)};
+    array_for_each (growth, &known->sites)
+        add_to_leak(&sum, growth);
+    array_for_each (growth, &leak->sites)
+        add_to_leak(&sum, growth);
+    keep_sites(&sum);
     *known = sum;
     return true;
 }
@@ -166,7 +196,8 @@ static void add_space(struct leaks *all, const struct space *space, bool is_befo
     array_for_each (leak, &leaks) {
         bool is_known = is_cache(leak);
         array_for_each (other, all)
-            is_known = is_known || join_on_host(other, leak) || comes_with(leak, other);
+            is_known = is_known || join_on_host(other, leak) || join_by_holder(other, leak) ||
+                       comes_with(leak, other);
         if (!is_known)
             array_push(all, *leak);
     }

@@ -10,6 +10,7 @@ struct leak {
     struct symbol *line;
     struct holding held; /* at the end; at its highest, if it was freed at shutdown */
     int64_t per_second;
+    bool has_other_lines; /* that the same holder keeps */
     bool was_freed;
     struct growths sites; /* largest first; they belong to the run */
 };

@@ -54,7 +54,8 @@ static void add_lines(struct finding *finding, const struct leak *leak)
     if (rows.count < 2 || !leak->line) {
         add_line(finding, "allocated at", space, leak->stack);
     } else {
-        add_summary(finding, "allocated under", symbol_label(leak->line));
+        if (!leak->has_other_lines)
+            add_summary(finding, "allocated under", symbol_label(leak->line));
         add_rows(finding, &rows, LARGEST_ROWS);
     }
     held.tensors = space->tensors[MARK_PEAK];

@@ -27,6 +27,7 @@ FOUND = {
     "embedding_drift_monitor.py": ("leak", 0),
     "evaluation_after_training.py": ("leak", 0),
     "recording_callback.py": ("leak", 0),
+    "long_sum_of_losses.py": ("leak", 1),
     "chat_decoder_key_value_cache.py": (HEALTHY, 0),
     "finetune_gradual_unfreezing.py": (HEALTHY, 0),
 }
@@ -38,6 +39,7 @@ HOLDERS = {
     "embedding_drift_monitor.py": ("`samples[*]` (list)", ".detach().cpu()"),
     "evaluation_after_training.py": ("`outputs[*]` (list in main)", "from `outputs` "),
     "recording_callback.py": ("`callbacks[*].outputs[*]`", "from `callbacks[*].outputs` "),
+    "long_sum_of_losses.py": ("`total`, through its autograd graph", ".detach()"),
     "stored_exceptions.py": ("`errors[*].__traceback__`", "In `errors`, keep only str(error)"),
 }
 
