@@ -90,7 +90,7 @@ class Report {
     });
     byId("space").hidden = !space;
     this.view = space && new View(run, process, space);
-    byId(space ? "sites-card" : "details").before(byId("resident"));
+    byId(space?.name === "host" ? "sites-card" : "details").before(byId("resident"));
     this.resident = new Resident(process, run.at);
     byId("report").ariaBusy = false;
   }
