@@ -2,7 +2,7 @@
 
 #include "collector/gpu/gpu.h"
 
-void attempt_deinit(struct attempt *attempt)
+static void attempt_deinit(struct attempt *attempt)
 {
     vector_deinit(&attempt->events);
     map_deinit(&attempt->handles);

@@ -34,7 +34,6 @@ struct attempt {
     bool has_failed;
 };
 
-void attempt_deinit(struct attempt *attempt);
 /* Applies an allocation, a free, its success or an out-of-memory, or holds it back. */
 void attempt_apply(struct gpu *gpu, const struct memory_action *action, const void *payload);
 /* Applies what is held back, if its last event is at least this old. True if it did. */

@@ -20,7 +20,7 @@ static void piece_destroy(struct piece *piece)
     heap_free(piece, sizeof *piece);
 }
 
-void released_pieces_deinit(struct released_pieces *released)
+static void released_pieces_deinit(struct released_pieces *released)
 {
     for (struct piece *piece; (piece = released->first);) {
         released->first = piece->next_released;

@@ -18,8 +18,6 @@ struct released_pieces {
     struct piece *first;
 };
 
-void released_pieces_deinit(struct released_pieces *released);
-
 /* Each takes an event's range. `released` is the thread's own. */
 void mappings_map(struct mappings *mappings, const struct memory_action *action,
                   enum space_kind kind);

@@ -79,7 +79,6 @@ enum type_flag {
     X(int, PyType_IsSubtype, object *, object *) \
     X(object *, PyCFunction_NewEx, struct method *, object *, object *) \
     X(object *, PyWeakref_NewRef, object *, object *) \
-    X(object *, PyCell_Get, object *) \
     X(object *, Py_BuildValue, const char *, ...) \
     X(object *, PyDict_GetItemString, object *, const char *) \
     X(int, PyDict_Next, object *, ssize_t *, object **, object **) \
@@ -100,7 +99,7 @@ enum type_flag {
     X(void, PyErr_GetExcInfo, object **, object **, object **) \
     X(int, PyErr_GivenExceptionMatches, object *, object *)
 #define PYTHON_OBJECTS(X) \
-    X(_Py_NoneStruct) X(_Py_TrueStruct) X(PyModule_Type) X(PyCell_Type) X(PyTraceBack_Type) \
+    X(_Py_NoneStruct) X(_Py_TrueStruct) X(PyModule_Type) X(PyTraceBack_Type) \
     X(PyCFunction_Type) X(PyFunction_Type) X(PyMethodDescr_Type)
 // clang-format on
 

@@ -162,7 +162,8 @@ const char *finding_heading(const struct finding *finding)
     return intern(&run->strings, heading.text);
 }
 
-const char *finding_text(const struct finding *finding)
+/* All of it as one paragraph. Interned. */
+static const char *finding_text(const struct finding *finding)
 {
     SCOPED char *text = NULL;
     size_t length;

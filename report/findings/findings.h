@@ -53,6 +53,4 @@ struct findings run_findings_of(struct run *run, unsigned kinds);
 const char *finding_kind_name(enum finding_kind kind);
 /* The title, with the process if the run has several. Interned. */
 const char *finding_heading(const struct finding *finding);
-/* All of it as one paragraph. Interned. */
-const char *finding_text(const struct finding *finding);
 struct row finding_row(const struct finding *finding);
