@@ -1,6 +1,6 @@
 # Builds the library, the command and its built-in program. It installs nothing: scripts/setup does.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 OLDEST_GLIBC := 2.28
 # A build in a folder named debug, such as BUILD=build/debug, checks its invariants as it runs.
 BUILD ?= build
