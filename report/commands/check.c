@@ -2,6 +2,7 @@
 #include "report/commands/commands.h"
 
 #include "common/units.h"
+#include "report/analysis/pools.h"
 #include "report/commands/options.h"
 #include "report/formats/text/page.h"
 #include "report/model/family.h"
@@ -90,7 +91,12 @@ static void print_audit(struct page *page, const struct audit *audit)
             page_line(
                 page,
                 "That includes contexts, kernels and the driver's caches. Its blocks peaked at %s.",
-                size_words(breach->sites.whole_bytes).text);
+                size_words(breach->pool ? space_peak(breach->space) : breach->sites.whole_bytes)
+                    .text);
+        if (breach->pool)
+            page_line(page, "%s of it was %s. The %s peaked at %s:",
+                      size_words(breach->segment_bytes).text, pool_segments_words(breach->pool),
+                      pool_blocks_words(breach->pool), size_words(breach->sites.whole_bytes).text);
         page_table(page, &breach->sites);
     }
     page_more(page, audit->untold, 0, "more finding");

@@ -188,11 +188,23 @@ static void report_unmeasured(struct audit *audit, const struct process *process
                  process_phrase(process).text, reason);
 }
 
+/* The line at which a cache grew is whichever asked next, and says nothing of what filled it. */
+static void find_pool(struct breach *breach)
+{
+    const struct space *space = breach->space, *pool = largest_pool_in(space);
+    array_for_each (site, &space->sites)
+        if (pool && !site->is_ignored && site_pool(space, site) == pool)
+            breach->segment_bytes += site->at_peak.bytes;
+    breach->pool = breach->segment_bytes > space_peak(space) / 2 ? pool : NULL;
+}
+
 static void find_culprits(const struct audit *audit, struct breach *breach)
 {
     const struct filters *filters = audit->filters;
-    const struct space *space = breach->space;
     bool is_on_peak = audit->budget->is_on_peak;
+    if (is_on_peak && !filters->scope)
+        find_pool(breach);
+    const struct space *space = breach->pool ?: breach->space;
     SCOPED struct reading reading = filters->scope ? filters_read(filters, space)
                                     : is_on_peak   ? space_read_mark(space, MARK_PEAK)
                                                    : space_read_held(space, filters);
@@ -225,7 +237,8 @@ static void judge_figure(struct audit *audit, struct breach breach, const char *
 static void judge(struct audit *audit, const struct space *space, struct bounds figure,
                   const char *doubt)
 {
-    struct breach breach = {.process = space->process, .name = space->name, space, figure};
+    struct breach breach = {
+        .process = space->process, .name = space->name, space, .figure = figure};
     judge_figure(audit, breach, doubt);
 }
 

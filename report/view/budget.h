@@ -45,6 +45,9 @@ struct breach {
     const char *host;          /* for resident=, in place of a process */
     const char *name;          /* of the space, or gpu:0 */
     const struct space *space; /* NULL for a GPU on which the process had no blocks */
+    /* A pool whose segments were most of the peak. The sites are then those of its own peak. */
+    const struct space *pool;
+    int64_t segment_bytes;
     struct bounds figure;
 };
 

@@ -30,6 +30,21 @@ def held_shares(moment):
     return {owner: size // MIB for owner, size in shares(moment).items() if size}
 
 
+def test_a_broken_budget_names_the_tensors_and_not_the_line_that_grew_the_cache(tmp_path):
+    script = """import torch
+torch.empty(64 << 20, dtype=torch.uint8, device="cuda")
+kept = [torch.empty(16 << 20, dtype=torch.uint8, device="cuda") for _ in range(5)]
+"""
+    (tmp_path / "fill.py").write_text(script)
+    run = run_python(tmp_path, "fill.py")
+    for space in ("device", "gpu"):
+        result = gpumemtrace("check", run.directory, "--max-peak", f"{space}=70MiB")
+        assert result.returncode == 1
+        assert "80.0 MiB of it was torch tensors and cache" in result.stdout
+        assert "fill.py:3" in result.stdout
+        assert "fill.py:2" not in result.stdout
+
+
 def test_a_pluggable_allocators_tensors_leave_the_idle_cache_as_it_is(tmp_path):
     run = run_pluggable(tmp_path, 300, "drop")
     truth, (device,) = printed(run), gpu_process(run)["devices"]

@@ -57,6 +57,10 @@ def trace(frame, _event, _argument):
         tripped.append(f"traced {frame.f_code.co_name}")
 
 
+def state_of(watched):
+    return set(sys.modules), [sys.getrefcount(each) for each in watched]
+
+
 def main():
     global is_armed
     model = nn.Sequential(nn.Linear(8, 8), nn.ReLU()).cuda()
@@ -78,7 +82,7 @@ def main():
     gc.callbacks.append(tripwire("collection"))
     sys.addaudithook((lambda event, _: event == "gc.get_objects" and listings.append(event)))
     watched = [model, touchy, keyed, loss, lazy, sparse]
-    before = set(sys.modules), [sys.getrefcount(each) for each in watched]
+    before = state_of(watched)
     allocated = torch.cuda.memory_allocated()
 
     is_armed = True
@@ -93,7 +97,7 @@ def main():
             errors.append(run_out())
     is_armed = False
 
-    after = set(sys.modules), [sys.getrefcount(each) for each in watched]
+    after = state_of(watched)
     is_unchanged = before == after and allocated == torch.cuda.memory_allocated()
     weak = weakref.ref(model), weakref.ref(loss)
     del model, loss, watched
