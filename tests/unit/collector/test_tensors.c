@@ -99,12 +99,8 @@ START_TEST(among_very_many_shapes_the_large_ones_keep_theirs)
 START_TEST(a_pile_is_of_one_layer_and_is_news_once)
 {
     start();
-    for (int slot = 0; slot < 40; slot++) {
+    for (int slot = 0; slot < 40; slot++)
         make(slot, 1, 1, slot + 1);
-        make(100 + slot, 1, 2, NO_LAYER);
-        label(100 + slot);
-    }
-    SEND(NULL, TENSOR_CENSUS);
     ck_assert(!tensors_have_pile(&collector.tensors, PILE_OF_ANY_LEAK));
     for (int count = 1; count <= 70; count++) {
         make(200 + count, 1, 3, 1);
@@ -115,6 +111,19 @@ START_TEST(a_pile_is_of_one_layer_and_is_news_once)
     finish();
 }
 
+START_TEST(a_models_state_is_a_pile_only_at_exit)
+{
+    start();
+    for (int slot = 0; slot < 40; slot++) {
+        make(slot, 1, 2, NO_LAYER);
+        label(slot);
+    }
+    SEND(NULL, TENSOR_CENSUS);
+    ck_assert(!tensors_have_pile(&collector.tensors, PILE_IS_NEWS));
+    ck_assert(tensors_have_pile(&collector.tensors, PILE_OF_ANY_LEAK));
+    finish();
+}
+
 RUN_TESTS(a_mark_learns_from_later_censuses_and_forgets_nothing,
           among_very_many_shapes_the_large_ones_keep_theirs,
-          a_pile_is_of_one_layer_and_is_news_once)
+          a_pile_is_of_one_layer_and_is_news_once, a_models_state_is_a_pile_only_at_exit)
