@@ -72,8 +72,8 @@ struct tensor_mark *tensors_mark(const struct tensors *tensors, struct tensor_bo
  * rows are the caller's. */
 struct tensor_rows tensors_list(const struct tensors *tensors, struct tensor_book *book, int mark);
 
-/* Whether blocks of one site and layer, which are no part of a model or optimizer, have piled up.
- */
+/* Whether blocks of one site and layer have piled up. Those of a model or an optimizer count only
+ * for PILE_OF_ANY_LEAK. */
 bool tensors_have_pile(struct tensors *tensors, enum pile_test test);
 
 /* The block of pool:torch that has this address, or NULL. */

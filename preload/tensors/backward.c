@@ -36,12 +36,14 @@ bool backward_watch(void)
     return true;
 }
 
-/* A pass that began before the watch is known by its frame. */
 bool backward_is_running(void)
 {
+    if (passes)
+        return true;
+    /* A pass that began before the watch is known by its frame. */
     threads_for_each (thread_state)
         frames_for_each (frame, thread_state)
             if (frame_code(frame) == torch.backward_code)
                 return true;
-    return passes;
+    return false;
 }

@@ -91,13 +91,14 @@ void graph_follow(struct web *web, uint32_t number)
 {
     struct node node = web->nodes.items[number];
     struct hop hop = {web, number, true};
+    struct node *top = &web->nodes.items[number];
+    /* Down at once, so that no other head gets an object before this depth is known. */
     if (node.class == CLASS_TENSOR && !web->has_deep_graph) {
         OWNED object *head = tensor_graph(node.value);
         web_reach(hop, head);
-        number = web_find(web, head) ? web_find(web, head) - web->nodes.items : number;
+        top = web_find(web, head);
     }
-    struct node *top = &web->nodes.items[number];
-    if (top->class == CLASS_GRAPH_NODE && !top->height && !web->has_deep_graph)
+    if (top && top->class == CLASS_GRAPH_NODE && !top->height && !web->has_deep_graph)
         descend(web, top);
     for (object *type = node.class == CLASS_GRAPH_NODE ? type_of(node.value) : NULL; type;
          type = python.PyType_GetSlot(type, SLOT_BASE))

@@ -100,8 +100,9 @@ static const char *link_of_exception(object *owner, const object *value)
 {
     static const char *const links[] = {"__traceback__", "__cause__", "__context__"};
     object *base = *python.PyExc_MemoryError; /* whose getters run no code of the program's */
-    for (size_t i = 0; type_has(type_of(owner), IS_EXCEPTION) && i < sizeof links / sizeof *links;
-         i++) {
+    if (!type_has(type_of(owner), IS_EXCEPTION))
+        return NULL;
+    for (size_t i = 0; i < sizeof links / sizeof *links; i++) {
         OWNED object *link = torch_get(owner, type_getter(base, links[i]));
         if (link == value)
             return links[i];
@@ -145,9 +146,9 @@ static void add_step(struct speller *speller, const struct node *from, const obj
 
 static void begin_path(struct speller *speller, const struct root *root, const object *value)
 {
-    struct holder_name *name = speller->holder;
-    name->kind = root->kind;
-    set_type(speller->holder, value);
+    struct holder_name *holder = speller->holder;
+    holder->kind = root->kind;
+    set_type(holder, value);
     if (root->kind != HOLDER_VARIABLE) {
         text_add(&speller->text, root->kind == HOLDER_GARBAGE ? "garbage" : "(native code)");
         speller->is_done = true;
@@ -157,7 +158,7 @@ static void begin_path(struct speller *speller, const struct root *root, const o
         text_format(&speller->text, "%s.", root->module_name);
     text_add(&speller->text, is_identifier(root->name) ? root->name : "*");
     if (root->code)
-        set_text(name->place, sizeof name->place,
+        set_text(holder->place, sizeof holder->place,
                  python_text(PYTHON_MEMBER(object *, root->code, interpreter.layout.code_name)));
 }
 

@@ -4,6 +4,6 @@
 
 #include "preload/tensors/web.h"
 
-void path_spell(const struct web *web, const struct node *node, struct holder_name *name);
+void path_spell(const struct web *web, const struct node *node, struct holder_name *holder);
 /* Shortens a holder's path to the steps that it shares with another. */
 void path_keep_common(char *path, const char *other);

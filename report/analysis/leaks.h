@@ -12,7 +12,7 @@ struct leak {
     int64_t per_second;
     bool has_other_lines; /* that the same holder keeps */
     bool was_freed;
-    struct growths sites; /* largest first; they belong to the run */
+    struct growths sites; /* its main line's largest first; they belong to the run */
 };
 
 /* Largest first. Declare it SCOPED. */

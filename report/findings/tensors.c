@@ -61,8 +61,7 @@ const char *holder_next_step(struct inquiry *inquiry, const struct holder *holde
                         container.text);
     if (starts_with(holder->path, "Out["))
         return "IPython keeps each cell's result. End such cells with a semicolon. To free them, "
-               "run "
-               "%reset -f out and get_ipython().user_ns_hidden.update(_=0, __=0, ___=0).";
+               "run %reset -f out and get_ipython().user_ns_hidden.update(_=0, __=0, ___=0).";
     if (holder->kind == HOLDER_GRAPH)
         return sentence(inquiry,
                         "A result keeps its whole graph. In %s, keep only its .item() or "
@@ -81,21 +80,16 @@ const struct holder *add_leak_holders(struct inquiry *inquiry, struct finding *f
     if (!found.seen_bytes || found.largest->holder->kind >= HOLDER_OTHERS)
         return NULL;
     bool is_early = found.seen_bytes < leak->held.bytes / 2;
+    struct phrase when = phrase_of(", when the leak was %s", size_words(found.seen_bytes).text);
     for (size_t i = 0; i < COUNT_OF(found.largest); i++) {
         int64_t bytes = found.largest[i].bytes;
         if (i && bytes <= found.seen_bytes / NOTABLE_PART)
             break;
         bool is_most = bytes >= found.seen_bytes - found.seen_bytes / NOTABLE_PART;
-        add_summary(
-            finding,
-            phrase_of("%s%sheld by", is_most ? "" : share_words(bytes, found.seen_bytes).text,
-                      is_most ? "" : " ")
-                .text,
-            sentence(
-                inquiry, "%s%s", holder_phrase(found.largest[i].holder).text,
-                is_early
-                    ? phrase_of(", when the leak was %s", size_words(found.seen_bytes).text).text
-                    : ""));
+        struct phrase held = phrase_of("%s held by", share_words(bytes, found.seen_bytes).text);
+        add_summary(finding, is_most ? "held by" : held.text,
+                    sentence(inquiry, "%s%s", holder_phrase(found.largest[i].holder).text,
+                             is_early ? when.text : ""));
     }
     return found.largest->holder;
 }

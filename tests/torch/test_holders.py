@@ -1,4 +1,4 @@
-"""The search for holders: what it finds, and that the program cannot tell that it ran."""
+"""The search for holders: what it finds, and that it leaves the program as it was."""
 
 import json
 import sys
